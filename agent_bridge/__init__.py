@@ -1,0 +1,1 @@
+"""The socket protocol, its client and server, and the games behind it."""

@@ -1,0 +1,1 @@
+"""The built-in game: Brood War's published numbers on open ground."""

@@ -1,0 +1,1 @@
+"""The vocabulary and its storage: schema, states, traces, relations, events, SQLite."""

@@ -1,0 +1,105 @@
+"""Events: what a command was seen to do, and when. They are all that the planner knows."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import force_setattr
+
+from kb.relations import Expr, Relation, frozen, text
+from kb.schema import Schema
+
+
+def lead(value: Any, bound: Any) -> Any:
+    """How far a value is above a bound, as a share of their mean size. Works on arrays too."""
+    return 2 * (value - bound) / (abs(value) + abs(bound) + 1e-9)
+
+
+class Precondition(Struct, frozen=True, omit_defaults=True):
+    """A bound on a quantity, or the set of names that it may take.
+
+    With a `spread`, the bound is uncertain: the chance that it is met rises along a logistic curve,
+    from 27% at one spread short of it to 73% at one spread past it.
+    """
+
+    quantity: Expr
+    op: Literal[">=", "<=", "in", "not in"]
+    bound: Any
+    spread: float = 0.0
+    seen: tuple[float, ...] = ()  # the least and greatest value in the evidence
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "quantity", frozen(self.quantity))
+        force_setattr(self, "bound", frozen(self.bound))
+
+    @property
+    def relation(self) -> Relation:
+        if self.op in (">=", "<="):
+            return (self.op, self.quantity, self.bound)
+        single = len(self.bound) == 1
+        member = ("=", self.quantity, *self.bound) if single else ("in", self.quantity, self.bound)
+        return member if self.op == "in" else ("not", member)
+
+    def holds(self, value: Any) -> bool:
+        if value is None:
+            return False
+        if self.op in ("in", "not in"):
+            return (value in self.bound) == (self.op == "in")
+        return bool(value >= self.bound if self.op == ">=" else value <= self.bound)
+
+    def chance(self, value: Any) -> float:
+        if not self.spread or value is None or math.isnan(value):
+            return float(self.holds(value))
+        margin = lead(value, self.bound) / self.spread
+        return 0.5 + 0.5 * math.tanh((margin if self.op == ">=" else -margin) / 2)
+
+    def implies(self, other: Precondition) -> bool:
+        if (self.quantity, self.op) != (other.quantity, other.op):
+            return False
+        if self.op == "in":
+            return set(self.bound) <= set(other.bound)
+        if self.op == "not in":
+            return set(self.bound) >= set(other.bound)
+        return other.holds(self.bound)
+
+    def __str__(self) -> str:
+        return text(self.relation)
+
+
+class Event(Struct, frozen=True, omit_defaults=True):
+    """With `probability`, the command has these effects where the preconditions hold.
+
+    A fail event stands in the way of the effects that it `prevents`.
+    """
+
+    command: str
+    success: bool
+    probability: float
+    preconditions: tuple[Precondition, ...] = ()
+    effects: tuple[Relation, ...] = ()
+    side_effects: tuple[Relation, ...] = ()  # come with the effects, in estimated amounts
+    holds: tuple[Relation, ...] = ()
+    prevents: tuple[Relation, ...] = ()
+    entities: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each variable, and its types so far
+    duration: Expr = 0  # expected frames
+    evidence: tuple[int, ...] = ()  # executions in the event bank
+
+    def __post_init__(self) -> None:
+        for field in ("effects", "side_effects", "holds", "prevents", "duration"):
+            force_setattr(self, field, frozen(getattr(self, field)))
+
+
+class Knowledge(Struct, frozen=True, dict=True):
+    schema: Schema
+    events: tuple[Event, ...] = ()
+    executions: dict[str, int] = {}  # by command
+
+    @cached_property
+    def by_command(self) -> dict[str, list[Event]]:
+        return {
+            name: [event for event in self.events if event.command == name]
+            for name in self.schema.command
+        }

@@ -1,0 +1,116 @@
+"""What a game declares: types, attributes, figures and commands, but never what a command does.
+
+Code outside a game finds attributes by role and parameters by kind, never by name.
+"""
+
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from kb.relations import Value
+
+Role = Literal[
+    "x",
+    "y",
+    "owner",
+    "existence",  # false once the entity is gone
+    "ready",  # false while the entity is being made
+    "visible",  # false while fog hides an entity seen before
+    "resting",  # true while the entity does nothing
+    "life",  # wears down, up to `limit`
+    "stock",  # a player's resource
+    "speed",  # distance a frame
+    "radius",
+    "reach",  # the gap across which the entity can act
+    "dead_zone",  # the gap inside which it cannot
+    "notice",  # the gap at which it takes an interest in others
+]
+
+
+class Attribute(Struct, frozen=True, omit_defaults=True):
+    name: str
+    kind: Literal["number", "flag", "name", "entity"] = "number"
+    role: Role | None = None
+    aliases: tuple[str, ...] = ()
+    limit: str | None = None  # the attribute that holds this one's full value
+    settable: bool = False  # by a scenario or an edit
+
+
+class EntityType(Struct, frozen=True, omit_defaults=True):
+    name: str
+    values: dict[str, Value] = {}  # attributes that all entities of the type share
+
+
+class Figure(Struct, frozen=True, omit_defaults=True):
+    """A closed-form figure of two entities, ?a and ?b, as a formula in the relation language.
+
+    An `effort` is the frames that ?a needs to be done with ?b. A figure `over_time` also takes a
+    number of frames, ?t.
+    """
+
+    name: str
+    formula: str
+    role: Literal["effort", "over_time"] | None = None
+    meaning: str = ""
+
+
+class Parameter(Struct, frozen=True):
+    name: str
+    kind: Literal["actor", "entity", "x", "y", "type", "number"]
+
+    @property
+    def variable(self) -> str:
+        return f"?{self.name}"
+
+
+class Signature(Struct, frozen=True):
+    name: str
+    parameters: tuple[Parameter, ...]
+
+    def variable(self, kind: str) -> str | None:
+        """The variable of the first parameter of that kind."""
+        return next((p.variable for p in self.parameters if p.kind == kind), None)
+
+
+class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
+    game: str
+    types: tuple[EntityType, ...]
+    attributes: tuple[Attribute, ...]
+    commands: tuple[Signature, ...]
+    figures: tuple[Figure, ...] = ()
+    goals: dict[str, str] = {}  # named goals, such as `won`, as relations
+    settings: tuple[str, ...] = ()  # further keys that the game's scenarios may have
+    owners: tuple[str, ...] = ("self", "ally", "enemy", "neutral")
+    player: str = "self"  # our owner, and the id of the entity that holds our stocks
+    rivals: tuple[str, ...] = ("enemy",)
+    settle: int = 0  # frames without change after which a resting unit counts as stable
+    patience: int = 3000  # frames after which an order is taken never to end
+
+    @cached_property
+    def role(self) -> dict[str, str]:
+        """The name of the first attribute or figure with each role."""
+        named = [(a.role, a.name) for a in self.attributes]
+        figures = [(f.role, f.name) for f in self.figures]
+        return {role: name for role, name in reversed([*named, *figures]) if role}
+
+    @cached_property
+    def attribute(self) -> dict[str, Attribute]:
+        return {attribute.name: attribute for attribute in self.attributes}
+
+    @cached_property
+    def figure(self) -> dict[str, Figure]:
+        return {figure.name: figure for figure in self.figures}
+
+    @cached_property
+    def command(self) -> dict[str, Signature]:
+        return {command.name: command for command in self.commands}
+
+    @cached_property
+    def type_values(self) -> dict[str, dict[str, Value]]:
+        return {kind.name: kind.values for kind in self.types}
+
+    @cached_property
+    def position(self) -> tuple[str, ...]:
+        """The names of the two coordinates; empty in a game without positions."""
+        return (self.role["x"], self.role["y"]) if "x" in self.role else ()

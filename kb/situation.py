@@ -1,0 +1,187 @@
+"""Gives expressions their values in a state, for a goal or for one command.
+
+A value is None where it is not known, such as an attribute of a unit that fog has always hidden.
+Logic is three-valued, so neither a relation on such a value nor its negation is true.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from kb.relations import ARITHMETIC, COMPARISONS, Bindings, Command, Expr, Id, Relation
+from kb.route import Leg
+from kb.state import Point, State
+from kb.syntax import formula
+from kb.tours import WAYS, Tour
+
+AIM = "?aim"  # the enemy that stands at a command's point
+EACH = "?e"  # runs over the enemies of a sum
+
+
+def is_true(relation: Relation, state: State) -> bool:
+    return bool(Situation(state).value(relation))
+
+
+class Situation:
+    """Values are remembered, so the state must not change while the situation is in use."""
+
+    def __init__(self, state: State, command: Command | None = None) -> None:
+        self.state = state
+        self.schema = state.schema
+        self.bindings: dict[str, Any] = {}
+        self.actor: Any = None
+        self.aim: Id | None = None
+        self.end: Point | None = None
+        self._known: dict[Expr, Any] = {}
+        self._tours: dict[str, Tour] = {}
+        if command:
+            self._bind(command)
+
+    def value(self, expr: Expr) -> Any:
+        if expr not in self._known:
+            self._known[expr] = self._value(expr, self.bindings)
+        return self._known[expr]
+
+    def tour(self, way: str) -> Tour:
+        if way not in self._tours:
+            self._tours[way] = tour = Tour(self.state, self.actor, self._effort)
+            if self.end:
+                WAYS[way](tour, self.end, self.aim)
+        return self._tours[way]
+
+    def terms(self, total: Expr) -> dict[Id, float]:
+        """What each enemy contributes to a `sum` or a `least`."""
+        return self._terms(total[1], total[2], self.bindings)
+
+    @cached_property
+    def path(self) -> Leg | None:
+        start = self.state.position(self.actor)
+        return Leg.between(start, self.end) if start and self.end else None
+
+    def _bind(self, command: Command) -> None:
+        signature = self.schema.command[command[0]]
+        variables = [parameter.variable for parameter in signature.parameters]
+        self.bindings = dict(zip(variables, command[1:], strict=True))
+        self.actor, self.aim, x, y = (
+            self.bindings.get(signature.variable(kind) or "") for kind in ("actor", "entity", "x", "y")
+        )
+        if x is not None and y is not None:
+            self.end = (x, y)
+            if self.aim is None and (aim := self._enemy_at(self.end)) is not None:
+                self.aim = self.bindings[AIM] = aim
+        elif self.aim is not None:
+            self.end = self.state.position(self.aim)
+
+    def _enemy_at(self, point: Point) -> Id | None:
+        state, margin = self.state, self.state.by_role(self.actor, "radius")
+        gaps = {
+            enemy: math.dist(at, point) - state.by_role(enemy, "radius")
+            for enemy in state.hostiles()
+            if (at := state.position(enemy))
+        }
+        return min((e for e in gaps if gaps[e] <= margin), key=gaps.__getitem__, default=None)
+
+    def _value(self, expr: Expr, bindings: Bindings) -> Any:
+        if type(expr) is str:
+            return bindings.get(expr) if expr[:1] == "?" else expr
+        if type(expr) is not tuple:
+            return expr
+        head = expr[0]
+        if head in ("sum", "least"):
+            terms = self._terms(expr[1], expr[2], bindings).values()
+            return sum(terms) if head == "sum" else min(terms, default=None)
+        if head == "in":
+            return self._value(expr[1], bindings) in expr[2]
+        operands = [self._value(operand, bindings) for operand in expr[1:]]
+        if head in ("and", "or"):
+            decisive = head == "or"
+            if any(value is not None and bool(value) == decisive for value in operands):
+                return decisive
+            return None if None in operands else not decisive
+        return None if None in operands else self._apply(head, operands)
+
+    def _apply(self, head: str, operands: list[Any]) -> Any:
+        if len(operands) == 1 and (head in self.schema.attribute or head == "type"):
+            nowhere = head in self.schema.position and operands[0] in self.state.entities
+            if nowhere and not self.state.exists(operands[0]):
+                return math.nan
+            return self.state.get(operands[0], head)
+        if function := ARITHMETIC.get(head) or COMPARISONS.get(head):
+            return function(*operands)
+        if head in self.schema.figure:
+            return self._figure(head, *operands)
+        if head in WAYS:
+            return self.tour(head).contact.get(operands[0], 0.0)
+        return MEASURES[head](self, *operands)
+
+    def _figure(self, name: str, *operands: Any) -> Any:
+        key = (name, *operands)
+        if key not in self._known:
+            bindings = dict(zip(("?a", "?b", "?t"), operands, strict=False))
+            self._known[key] = self._value(formula(self.schema.figure[name].formula), bindings)
+        return self._known[key]
+
+    def _effort(self, entity: Id) -> float:
+        name = self.schema.role.get("effort")
+        return (name and self._figure(name, self.actor, entity)) or 0.0
+
+    def _terms(self, region: str, term: Expr, bindings: Bindings) -> dict[Id, float]:
+        values = {e: self._value(term, {**bindings, EACH: e}) for e in self._region(region)}
+        return {entity: value for entity, value in values.items() if value is not None}
+
+    def _region(self, name: str) -> list[Id]:
+        if name in WAYS:
+            return list(self.tour(name).contact)
+        if ("region", name) not in self._known:
+            inside = REGIONS[name]
+            self._known["region", name] = [e for e in self.state.hostiles() if inside(self, e)]
+        return list(self._known["region", name])
+
+
+def _path_gap(at: Situation, entity: Id) -> float:
+    point = at.state.position(entity)
+    if at.path is None or point is None:
+        return math.nan
+    return at.path.distance(point) - _touch(at, entity)
+
+
+def _end_gap(at: Situation, entity: Id) -> float:
+    point = at.state.position(entity)
+    return math.dist(at.end, point) - _touch(at, entity) if at.end and point else math.nan
+
+
+def _touch(at: Situation, entity: Id) -> float:
+    return float(at.state.by_role(entity, "radius") + at.state.by_role(at.actor, "radius"))
+
+
+def _range(at: Situation, entity: Id) -> float:
+    """The gap at which the actor and the entity start to matter to each other."""
+    return float(max(at.state.by_role(e, r) for e in (at.actor, entity) for r in ("reach", "notice")))
+
+
+def _distance(at: Situation, a: Id, b: Id) -> float | None:
+    here, there = at.state.position(a), at.state.position(b)
+    if here is None or there is None:
+        return None
+    return math.dist(here, there) if at.state.exists(a) and at.state.exists(b) else math.nan
+
+
+REGIONS: dict[str, Callable[[Situation, Id], bool]] = {
+    "enemies": lambda at, entity: True,
+    "near_path": lambda at, entity: _path_gap(at, entity) <= _range(at, entity),
+    "near_end": lambda at, entity: _end_gap(at, entity) <= _range(at, entity),
+}
+
+MEASURES: dict[str, Callable[..., Any]] = {
+    "not": lambda at, value: not value,
+    "count": lambda at, kind, owner: len(at.state.ready(owner, kind)),
+    "distance": _distance,
+    "near": lambda at, a, b: at.state.gap(a, b) <= at.state.by_role(a, "reach"),
+    "path_gap": _path_gap,
+    "end_gap": _end_gap,
+    "path_length": lambda at: at.path and at.path.length,
+    "frames": lambda at, way: at.tour(way).frames,
+}

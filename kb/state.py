@@ -1,0 +1,106 @@
+"""What a player knows of a game at one frame, and the trace of one command from there."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from msgspec import Struct
+
+from kb.relations import Command, Id, Value
+from kb.schema import Schema
+
+Entity = dict[str, Value]  # "id", "type" and the attributes that its type does not fix
+Change = tuple[int, Id, str, Value]  # frame, entity, attribute, new value
+Point = tuple[float, float]
+
+ANY_TYPE = "any"
+
+
+@dataclass
+class State:
+    schema: Schema
+    entities: dict[Id, Entity]
+    size: tuple[float, ...] = ()
+    frame: int = 0
+
+    @classmethod
+    def of(
+        cls, schema: Schema, entities: Iterable[Entity], size: Iterable[float] = (), frame: int = 0
+    ) -> State:
+        by_id: dict[Any, Entity] = {entity["id"]: entity for entity in entities}
+        return cls(schema, by_id, tuple(size), frame)
+
+    def copy(self) -> State:
+        """Copies share entities, which `set` replaces and never alters."""
+        return replace(self, entities=dict(self.entities))
+
+    def get(self, entity: Id, attribute: str) -> Any:
+        """The attribute's value, or None if it is not known."""
+        values: Any = self.entities.get(entity)
+        if values is None:
+            return None
+        if attribute in values:
+            return values[attribute]
+        return self.schema.type_values.get(values.get("type"), {}).get(attribute)
+
+    def set(self, entity: Id, attribute: str, value: Value) -> None:
+        self.entities[entity] = {**self.entities.get(entity, {"id": entity}), attribute: value}
+
+    def by_role(self, entity: Id, role: str, default: Any = 0) -> Any:
+        value = self.get(entity, self.schema.role.get(role, ""))
+        return default if value is None else value
+
+    def exists(self, entity: Id) -> bool:
+        return entity in self.entities and bool(self.by_role(entity, "existence", True))
+
+    def position(self, entity: Id) -> Point | None:
+        x, y = self.by_role(entity, "x", None), self.by_role(entity, "y", None)
+        return None if x is None or y is None else (x, y)
+
+    def gap(self, a: Id, b: Id) -> float:
+        """The distance between two entities' edges."""
+        here, there = self.position(a), self.position(b)
+        if here is None or there is None:
+            return math.nan
+        return math.dist(here, there) - self.by_role(a, "radius") - self.by_role(b, "radius")
+
+    def living(self, *owners: str) -> list[Id]:
+        """The existing entities of these owners; of all owners if none is given."""
+        owner = self.schema.role.get("owner", "")
+        return [
+            entity
+            for entity, values in self.entities.items()
+            if (not owners or values.get(owner) in owners)
+            and entity != self.schema.player
+            and self.exists(entity)
+        ]
+
+    def ready(self, owner: str, kind: str = ANY_TYPE) -> list[Id]:
+        """The owner's finished, living entities of a type."""
+        return [
+            entity
+            for entity in self.living(*([owner] if "owner" in self.schema.role else []))
+            if kind in (ANY_TYPE, self.entities[entity].get("type"))
+            and self.by_role(entity, "ready", True)
+        ]
+
+    def hostiles(self) -> list[Id]:
+        return self.living(*self.schema.rivals) if self.schema.rivals else []
+
+
+class Trace(Struct):
+    """One execution of a command: the state before it, and every change until its unit settled."""
+
+    command: Command
+    entities: list[Entity]
+    size: tuple[float, ...]
+    frame: int
+    changes: list[Change] = []
+    frames: int = 0
+    ended: int | None = None  # frames after which the order ended; None if it never did
+
+    def start(self, schema: Schema) -> State:
+        return State.of(schema, self.entities, self.size, self.frame)

@@ -1,0 +1,169 @@
+"""The knowledge base file: one SQLite database with the event bank and the events.
+
+The event bank (raw traces, compressed) is the truth. Observations and events are derived from it;
+they are kept, under the stamp of the learner that made them, only to save time.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import msgspec
+
+from kb.errors import InputError
+from kb.events import Event, Knowledge
+from kb.schema import Schema
+from kb.state import Trace
+
+T = TypeVar("T")
+
+APPLICATION_ID = 0x4452494C  # "DRIL"
+FORMAT_VERSION = 1
+TABLES = (
+    "CREATE TABLE game (schema BLOB NOT NULL)",
+    """CREATE TABLE executions (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, purpose TEXT NOT NULL,
+        command TEXT NOT NULL, trace BLOB NOT NULL)""",
+    "CREATE INDEX executions_by_command ON executions (command)",
+    """CREATE TABLE observations (
+        id INTEGER PRIMARY KEY REFERENCES executions, stamp TEXT NOT NULL, body BLOB NOT NULL)""",
+    """CREATE TABLE events (
+        command TEXT PRIMARY KEY, stamp TEXT NOT NULL, executions INTEGER NOT NULL,
+        body BLOB NOT NULL)""",
+)
+
+
+class Store:
+    """An open knowledge base. With a schema it is open for writing, and made if it is missing."""
+
+    def __init__(self, path: Path | None, schema: Schema | None = None) -> None:
+        self.path = path
+        if path and schema is None and not path.exists():
+            raise InputError(f"{path}: no such knowledge base; make one with `drillmaster learn`")
+        with self._explained():
+            self._db = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)
+        try:
+            self.schema = self._open(schema)
+        except BaseException:
+            self._db.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def add(self, trace: Trace, stage: str, purpose: str, stamp: str, observation: object) -> int:
+        """Stores one execution, in one transaction, and returns its number."""
+        with self._transaction():
+            row = (stage, purpose, trace.command[0], _packed(trace))
+            number = self._db.execute("INSERT INTO executions VALUES (NULL,?,?,?,?)", row).lastrowid
+            derived = (number, stamp, _packed(observation))
+            self._db.execute("INSERT INTO observations VALUES (?,?,?)", derived)
+        return number or 0
+
+    def executions(self) -> dict[str, int]:
+        return dict(self._rows("SELECT command, count(*) FROM executions GROUP BY command"))
+
+    def trace(self, number: int) -> Trace:
+        [(body,)] = self._rows("SELECT trace FROM executions WHERE id = ?", number)
+        return self._unpacked(body, Trace)
+
+    def observations(self, stamp: str, kind: type[T], after: int = 0) -> dict[int, T | None]:
+        """Each execution's observation; None where it has none under this stamp."""
+        query = """SELECT e.id, o.body FROM executions e
+            LEFT JOIN observations o ON o.id = e.id AND o.stamp = ? WHERE e.id > ? ORDER BY e.id"""
+        rows = self._rows(query, stamp, after)
+        return {number: body and self._unpacked(body, kind) for number, body in rows}
+
+    def save_events(self, command: str, stamp: str, executions: int, events: list[Event]) -> None:
+        with self._transaction():
+            row = (command, stamp, executions, _packed(events))
+            self._db.execute("INSERT OR REPLACE INTO events VALUES (?,?,?,?)", row)
+
+    def knowledge(self, stamp: str) -> Knowledge:
+        """The events stored under this stamp, with the number of executions behind them."""
+        query = "SELECT command, executions, body FROM events WHERE stamp = ?"
+        rows = {name: (count, body) for name, count, body in self._rows(query, stamp)}
+        names = [name for name in self.schema.command if name in rows]
+        events = [event for name in names for event in self._unpacked(rows[name][1], list[Event])]
+        return Knowledge(self.schema, tuple(events), {name: rows[name][0] for name in names})
+
+    def _open(self, schema: Schema | None) -> Schema:
+        if schema and not self._rows("SELECT 1 FROM sqlite_master"):
+            self._create(schema)
+        if self._rows("PRAGMA application_id") != [(APPLICATION_ID,)]:
+            raise self._foreign()
+        [(version,)] = self._rows("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{self.path} has format {version}, and this Drillmaster reads up to "
+                f"{FORMAT_VERSION}; upgrade Drillmaster"
+            )
+        stored = self._unpacked(self._rows("SELECT schema FROM game")[0][0], Schema)
+        if schema is None or schema == stored:
+            return stored
+        check_same_game(self.path, stored, schema)
+        with self._transaction():
+            self._db.execute("UPDATE game SET schema = ?", (_packed(schema),))
+        return schema
+
+    def _create(self, schema: Schema) -> None:
+        with self._transaction():
+            if self._rows("SELECT 1 FROM sqlite_master"):
+                return  # another process was first
+            for table in TABLES:
+                self._db.execute(table)
+            self._db.execute("INSERT INTO game VALUES (?)", (_packed(schema),))
+            self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._db.execute(query, values).fetchall()
+
+    def _unpacked(self, body: bytes, kind: type[T]) -> T:
+        with self._explained():
+            return msgspec.json.decode(zlib.decompress(body), type=kind)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._explained(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as fault:
+            remedy = "check that its folder exists, can be written and has room"
+            raise InputError(f"{self.path}: {fault}; {remedy}") from None
+        except (sqlite3.DatabaseError, zlib.error, msgspec.DecodeError) as fault:
+            if getattr(fault, "sqlite_errorname", "") == "SQLITE_NOTADB":
+                raise self._foreign() from None
+            raise InputError(f"{self.path} is damaged ({fault}); restore it from a copy") from None
+
+    def _foreign(self) -> InputError:
+        return InputError(
+            f"{self.path} is not a Drillmaster knowledge base; "
+            "give --kb a file that `drillmaster learn` made, or a new name to learn into"
+        )
+
+
+def check_same_game(path: Path | None, stored: Schema, schema: Schema) -> None:
+    """A game may gain types, attributes and commands, but old traces must keep their meaning."""
+    if stored.game != schema.game:
+        raise InputError(f"{path} knows {stored.game}, not {schema.game}; use a file for each game")
+    if not set(stored.commands) <= set(schema.commands):
+        raise InputError(f"{path} knows commands that {schema.game} has lost; use a new file")
+
+
+def _packed(data: object) -> bytes:
+    return zlib.compress(msgspec.json.encode(data), 3)

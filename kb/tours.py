@@ -1,0 +1,155 @@
+"""How long each enemy would have the actor within reach, for several ways of getting somewhere.
+
+These are raw material for quantities. Nothing says which way a command takes, or whether time
+within an enemy's reach matters at all: the learner finds that out from traces.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from kb.relations import HUGE, Id
+from kb.route import Body, Leg
+from kb.state import Point, State
+
+# A follower only as fast as its quarry drops behind in the end.
+FOLLOWING_SPEED = 0.93
+
+
+class Tour:
+    """The actor walks and waits; enemies that notice it come after it."""
+
+    def __init__(self, state: State, actor: Id, effort: Callable[[Id], float]) -> None:
+        self.me = Body.of(state, actor, actor)
+        self.effort = effort
+        self.others = {e: Body.of(state, e, actor) for e in state.hostiles()}
+        self.contact: dict[Id, float] = {}
+        self.frames = 0.0
+        self._following: set[Id] = set()
+
+    def walk(self, leg: Leg) -> None:
+        if not leg.length:
+            return
+        if not self.me.speed:
+            self.wait(HUGE)
+            return
+        for other in self.others.values():
+            self._pass(other, leg)
+        self.me.at = leg.at(leg.length)
+        self.frames += leg.length / self.me.speed
+
+    def wait(self, frames: float) -> None:
+        for other in self.others.values():
+            distance = math.dist(other.at, self.me.at)
+            if other.entity in self._following or other.dead_zone <= distance <= other.notice:
+                self._add(other, other.close_in(self.me.at, frames))
+        self.frames += frames
+
+    def deal_with(self, entity: Id) -> None:
+        """Comes within reach of an enemy, and stays for as long as the effort takes."""
+        other = self.others[entity]
+        reach = self.me.reach - self.me.touch + other.touch
+        self.walk(self._approach(other, reach))
+        if other.speed:
+            self._following.add(entity)
+        self.wait(self.effort(entity))
+        del self.others[entity]
+
+    def clear(self, end: Point, until: Id | None) -> None:
+        """Walks to `end`, dealing with each enemy on the way, or only up to `until`."""
+        while (until is None or until in self.others) and self.frames < HUGE:
+            leg = Leg.between(self.me.at, end)
+            met = [(self._meeting(other, leg), entity) for entity, other in self.others.items()]
+            (along, _), entity = min(met, key=lambda pair: pair[0], default=((HUGE, 0), 0))
+            self.walk(Leg(leg.start, leg.heading, min(along, leg.length)))
+            if along > leg.length:
+                return
+            self.deal_with(entity)
+
+    def _approach(self, other: Body, reach: float) -> Leg:
+        """The walk that brings an enemy within reach, shortened if it comes to meet us."""
+        leg = Leg.between(self.me.at, other.at, reach)
+        shared = min(other.notice, reach + leg.length) - max(reach, other.reach)
+        if shared > 0 and other.speed:
+            theirs = shared * other.speed / (other.speed + self.me.speed)
+            other.at = Leg.between(other.at, self.me.at).at(theirs)
+            return Leg(leg.start, leg.heading, leg.length - theirs)
+        return leg
+
+    def _meeting(self, other: Body, leg: Leg) -> tuple[float, float]:
+        """Where on the leg either party first notices the other, then how near it is now."""
+        radius = max(self.me.notice - self.me.touch + other.touch, other.reach)
+        stretch = leg.within(other.at, radius + 1e-6)
+        return stretch[0] if stretch else HUGE, math.dist(leg.start, other.at)
+
+    def _pass(self, other: Body, leg: Leg) -> None:
+        speed = self.me.speed
+        if not other.speed:
+            outer = leg.within(other.at, other.reach) or (0, 0)
+            inner = (other.dead_zone and leg.within(other.at, other.dead_zone)) or (0, 0)
+            self._add(other, (outer[1] - outer[0] - inner[1] + inner[0]) / speed)
+            return
+        following = other.entity in self._following
+        noticed = (0.0, 0.0) if following else leg.within(other.at, other.notice)
+        if noticed is None:
+            return
+        self._following.add(other.entity)
+        caught, lost = _pursuit(other, leg, noticed[0], speed)
+        self._add(other, (lost - caught) / speed)
+        if caught < leg.length:
+            other.close_in(leg.at(lost), HUGE)
+        free = leg.length - (lost if caught < leg.length else noticed[0])
+        other.close_in(leg.at(leg.length), free / speed)
+
+    def _add(self, other: Body, frames: float) -> None:
+        if frames > 1e-6:
+            self.contact[other.entity] = self.contact.get(other.entity, 0.0) + frames
+
+
+def _pursuit(other: Body, leg: Leg, noticed: float, speed: float) -> tuple[float, float]:
+    """Where on the leg a pursuer first has the walker within reach, and where it loses it."""
+    ratio = other.speed / speed
+    along, aside = leg.project(other.at)
+    caught = noticed + _interception(along - noticed, aside, other.reach, ratio)
+    if caught >= leg.length or ratio > 1:
+        return min(caught, leg.length), leg.length
+    # It stands while the walker passes, then trails it on a tractrix until it is too slow.
+    aside = min(aside, other.reach)
+    leave = max(caught, along + math.sqrt(other.reach**2 - aside**2))
+    angle, last = math.asin(aside / other.reach), math.acos(min(ratio, FOLLOWING_SPEED))
+    trail = math.log(math.tan(angle / 2) / math.tan(last / 2)) if angle > last else 0.0
+    return caught, min(leg.length, max(leave + other.reach * trail, caught + speed))
+
+
+def _interception(ahead: float, aside: float, reach: float, ratio: float) -> float:
+    """The least s with hypot(ahead - s, aside) <= reach + ratio * s."""
+    a, b, c = 1 - ratio**2, ahead + reach * ratio, ahead**2 + aside**2 - reach**2
+    if c <= 1e-6:
+        return 0.0
+    root = b + math.sqrt(b * b - a * c) if b * b >= a * c else 0.0
+    return c / root if root > 0 else HUGE
+
+
+def _passing(tour: Tour, end: Point, aim: Id | None) -> None:
+    short_by = tour.others[aim].touch if aim in tour.others else 0.0
+    tour.walk(Leg.between(tour.me.at, end, short_by))
+
+
+def _approaching(tour: Tour, end: Point, aim: Id | None) -> None:
+    if aim in tour.others:
+        tour.deal_with(aim)
+
+
+def _arriving(tour: Tour, end: Point, aim: Id | None) -> None:
+    _passing(tour, end, aim)
+    tour.clear(tour.me.at, aim)
+
+
+WAYS: dict[str, Callable[[Tour, Point, Id | None], None]] = {
+    "passing": _passing,
+    "approaching": _approaching,
+    "clearing": lambda tour, end, aim: tour.clear(end, None),
+    "clearing_to_aim": lambda tour, end, aim: tour.clear(end, aim),
+    "arriving": _arriving,
+}

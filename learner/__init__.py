@@ -1,0 +1,1 @@
+"""Traces in, events out: generate, generalize, propose experiments."""

@@ -1,0 +1,1 @@
+"""State and goal in, plan out: selection, causal links, repair."""
