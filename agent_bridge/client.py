@@ -1,0 +1,111 @@
+"""Drillmaster's end of the protocol. Every fault of the agent becomes a GameError."""
+
+import socket
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+
+from agent_bridge import protocol as p
+from kb.errors import GameError, InputError
+from kb.relations import Command, Id, Value
+from kb.scenario import Scenario
+from kb.state import State
+
+R = TypeVar("R", bound=p.Message)
+
+TIMEOUT = 15.0
+
+
+class Client:
+    def __init__(self, address: str, timeout: float = TIMEOUT) -> None:
+        host, _, port = address.rpartition(":")
+        if not (host and port.isdecimal() and int(port) < 65536):
+            raise InputError(f"{address!r} is no address; write HOST:PORT, such as 127.0.0.1:7654")
+        self._address, self._timeout = address, timeout
+        with self._explained():
+            link = socket.create_connection((host.strip("[]"), int(port)), timeout)
+        self._channel = p.Channel(link, p.Reply, timeout)
+        try:
+            welcome = self._ask(p.Hello(p.VERSION), p.Welcome)
+            if welcome.version != p.VERSION:
+                raise self._fault(f"speaks protocol {welcome.version}, not {p.VERSION}")
+        except BaseException:
+            self.close()
+            raise
+        self.schema, self.capabilities = welcome.schema, welcome.capabilities
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def load(self, scenario: Scenario, seed: int = 0) -> State:
+        data: dict[str, Any] = msgspec.to_builtins(scenario)
+        data |= data.pop("settings", {})
+        return self._state(p.Load(data, seed))
+
+    def observe(self) -> State:
+        return self._state(p.Observe())
+
+    def query(self, entity: Id, attribute: str) -> Value | None:
+        return self._ask(p.Query(entity, attribute), p.Answer).value
+
+    def order(self, commands: Iterable[Command]) -> None:
+        self._ask(p.Order([list(command) for command in commands]), p.Ordered)
+
+    def run(self, frames: int) -> p.Frames:
+        """The whole run, its chunks joined."""
+        chunk = self._ask(p.Run(frames), p.Frames)
+        changes = chunk.changes
+        for _ in range(frames):
+            if not chunk.more:
+                return p.Frames(chunk.frame, changes, chunk.ended)
+            chunk = self._reply(p.Frames)
+            changes += chunk.changes
+        raise self._fault("sent more chunks than frames")
+
+    def snapshot(self) -> int:
+        return self._ask(p.Snapshot(), p.Saved).snapshot
+
+    def restore(self, snapshot: int) -> State:
+        return self._state(p.Restore(snapshot))
+
+    def edit(self, edit: p.Edit) -> State:
+        return self._state(edit)
+
+    def _state(self, request: p.Message) -> State:
+        view = self._ask(request, p.View)
+        if not all("id" in entity for entity in view.entities):
+            raise self._fault("sent an entity without an id")
+        return State.of(self.schema, view.entities, view.size, view.frame)
+
+    def _ask(self, request: p.Message, kind: type[R]) -> R:
+        with self._explained():
+            self._channel.send(request)
+        return self._reply(kind)
+
+    def _reply(self, kind: type[R]) -> R:
+        with self._explained():
+            reply = self._channel.receive()
+        if isinstance(reply, p.Error):
+            if reply.kind == "input":
+                raise InputError(reply.message, reply.place)
+            raise self._fault(f"failed: {reply.message}")
+        if not isinstance(reply, kind):
+            raise self._fault(f"sent {type(reply).__name__} where {kind.__name__} was due")
+        return reply
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except TimeoutError:
+            problem = f"gave no answer in {self._timeout:g} s; restart it, or raise --timeout"
+            raise self._fault(problem) from None
+        except OSError as fault:
+            raise self._fault(f"is not there ({fault}); start it, then run this again") from None
+        except ValueError as fault:
+            raise self._fault(f"broke the protocol ({fault})") from None
+
+    def _fault(self, problem: str) -> GameError:
+        return GameError(f"the game's agent at {self._address} {problem}")

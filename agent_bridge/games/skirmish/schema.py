@@ -1,0 +1,83 @@
+"""What skirmish tells a player about itself."""
+
+from agent_bridge.games.skirmish.units import MULTIPLIERS, SIZES, TYPES, UnitType
+from kb.relations import Value
+from kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
+
+_ACTOR = Parameter("unit", "actor")
+_POINT = (Parameter("x", "x"), Parameter("y", "y"))
+_MULTIPLIER = "(+ " + " ".join(f"(* (versus_{size} ?a) ({size} ?b))" for size in SIZES) + ")"
+_POWER = "(/ (* (+ (hp {0}) (shields {0})) (damage {0}) (hits {0})) (cooldown {0}))"
+
+
+def _values(kind: UnitType) -> dict[str, Value]:
+    versus = zip(SIZES, MULTIPLIERS[kind.damage_type], strict=True)
+    plain = ("armor", "speed", "sight", "damage", "hits", "cooldown", "min_range", "range")
+    return {
+        "max_hp": kind.hp,
+        "max_shields": kind.shields,
+        "radius": (kind.width + kind.height) / 4,
+        "seek_range": max(kind.range, kind.seek),
+        **{name: getattr(kind, name) for name in plain},
+        **{size: int(size == kind.size) for size in SIZES},
+        **{f"versus_{size}": share for size, share in versus},
+    }
+
+
+SCHEMA = Schema(
+    game="skirmish",
+    types=tuple(EntityType(name, _values(kind)) for name, kind in TYPES.items()),
+    attributes=(
+        Attribute("x", role="x", aliases=("getX",), settable=True),
+        Attribute("y", role="y", aliases=("getY",), settable=True),
+        Attribute("owner", "name", "owner", settable=True),
+        Attribute("hp", role="life", aliases=("getHitPoints",), limit="max_hp", settable=True),
+        Attribute("shields", role="life", aliases=("getShields",), limit="max_shields", settable=True),
+        Attribute("alive", "flag", "existence", ("isAlive",)),
+        Attribute("stopped", "flag", "resting", ("isStopped",)),
+        Attribute("visible", "flag", "visible", ("isVisible",)),
+        Attribute("minerals", role="stock"),
+        Attribute("gas", role="stock"),
+        Attribute("speed", role="speed"),
+        Attribute("radius", role="radius"),
+        Attribute("range", role="reach"),
+        Attribute("min_range", role="dead_zone"),
+        Attribute("seek_range", role="notice"),
+        *map(Attribute, ("max_hp", "max_shields", "armor", "sight", "damage", "hits", "cooldown")),
+        *(Attribute(size, "flag") for size in SIZES),
+        *(Attribute(f"versus_{size}") for size in SIZES),
+    ),
+    commands=(
+        Signature("move", (_ACTOR, *_POINT)),
+        Signature("attack_move", (_ACTOR, *_POINT)),
+        Signature("attack", (_ACTOR, Parameter("target", "entity"))),
+    ),
+    figures=(
+        Figure(
+            "powerDifferential",
+            f"(- {_POWER.format('?a')} {_POWER.format('?b')})",
+            meaning="?a's life times its damage a frame, less ?b's",
+        ),
+        Figure(
+            "shots_to_kill",
+            "(/ (+ (/ (shields ?b) (damage ?a))"
+            f" (/ (hp ?b) (max 0.5 (* (- (damage ?a) (armor ?b)) {_MULTIPLIER})))) (hits ?a))",
+            meaning="the shots that ?a needs to kill ?b",
+        ),
+        Figure(
+            "kill_time",
+            "(+ 1 (* (- (ceil (shots_to_kill ?a ?b)) 1) (max 1 (cooldown ?a))))",
+            "effort",
+            "the frames that ?a needs to kill ?b",
+        ),
+        Figure(
+            "toll",
+            "(/ (* (min 1 (hits ?a)) (ceil (/ ?t (cooldown ?a)))) (shots_to_kill ?a ?b))",
+            "over_time",
+            "the share of ?b's life that ?a shoots off in ?t frames",
+        ),
+    ),
+    goals={"won": "(= (count any enemy) 0)"},
+    settings=("jitter",),
+    settle=32,
+)

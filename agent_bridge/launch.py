@@ -1,0 +1,51 @@
+"""Starts a game in a process of its own and stops it afterwards, or joins one that is running."""
+
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from agent_bridge.client import TIMEOUT, Client
+from agent_bridge.game import installed_game
+from kb.errors import GameError, InputError
+
+START_SECONDS = 300  # a first start compiles the built-in engine
+
+
+@contextmanager
+def open_game(name: str, connect: str | None = None, timeout: float = TIMEOUT) -> Iterator[Client]:
+    with ExitStack() as stack:
+        address = connect or stack.enter_context(_process(installed_game(name)))
+        client = stack.enter_context(closing(Client(address, timeout)))
+        if client.schema.game.lower() != name.lower():
+            raise InputError(
+                f"the agent at {address} plays {client.schema.game}, not {name}; "
+                "connect to another, or correct the file's `game`"
+            )
+        yield client
+
+
+@contextmanager
+def _process(name: str) -> Iterator[str]:
+    # -P keeps the user's folder off the import path; a new session keeps Ctrl-C for us alone.
+    call = [sys.executable, "-P", "-m", "agent_bridge", name]
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        subprocess.Popen(call, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True) as child,
+    ):
+        watchdog = threading.Timer(START_SECONDS, child.kill)
+        watchdog.start()
+        try:
+            address = child.stdout.readline().decode().strip() if child.stdout else ""
+            watchdog.cancel()
+            if not address:
+                log.seek(0)
+                last_words = log.read().strip().rpartition("\n")[2]
+                raise GameError(f"{name} did not start: {last_words or 'its process was stopped'}")
+            yield address
+        finally:
+            watchdog.cancel()
+            child.kill()

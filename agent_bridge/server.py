@@ -1,0 +1,123 @@
+"""Serves a Python game over the protocol. Each connection gets a game of its own."""
+
+import socketserver
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from itertools import count
+from typing import Any
+
+from agent_bridge import protocol as p
+from agent_bridge.game import Game
+from kb.errors import InputError, pick
+from kb.language import Reader
+from kb.relations import text
+from kb.scenario import checked_scenario, checked_unit, keyed, number
+from kb.state import State
+
+MAX_SNAPSHOTS = 64
+MAX_RUN = 1_000_000
+
+
+class Server(socketserver.ThreadingTCPServer):
+    allow_reuse_address = True
+    daemon_threads = True
+
+    def __init__(self, make_game: Callable[[], Game], host: str = "127.0.0.1", port: int = 0):
+        self.make_game = make_game
+        try:
+            super().__init__((host, port), socketserver.BaseRequestHandler)
+        except (OSError, OverflowError) as fault:
+            raise InputError(f"cannot listen on {host}:{port} ({fault}); choose another") from None
+
+    @property
+    def address(self) -> str:
+        return "{}:{}".format(*self.socket.getsockname())
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        with closing(p.Channel(request, p.Request)) as channel, suppress(OSError):
+            try:
+                self._converse(channel)
+            except ValueError as fault:
+                channel.send(p.Error(f"not a request of protocol {p.VERSION}: {fault}"))
+
+    def _converse(self, channel: p.Channel) -> None:
+        if channel.receive() != p.Hello(p.VERSION):
+            raise ValueError(f'start with {{"op":"hello","version":{p.VERSION}}}')
+        game = self.make_game()
+        channel.send(p.Welcome(p.VERSION, game.schema, list(game.capabilities)))
+        host = Host(game)
+        while True:
+            for reply in host.replies(channel.receive()):
+                channel.send(reply)
+
+
+class Host:
+    """Checks requests and passes them to one game."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self._size: tuple[float, ...] | None = None
+        self._frame = 0
+        self._snapshots: dict[int, Any] = {}
+        self._numbers = count(1)
+
+    def replies(self, request: p.Request) -> Iterator[p.Message]:
+        try:
+            if self._size is None and not isinstance(request, p.Load):
+                raise InputError("load a scenario first")
+            if isinstance(request, p.Run):
+                yield from self._run(number(request.frames, "frames", (), 1, MAX_RUN))
+            else:
+                yield self._reply(request)
+        except InputError as fault:
+            yield p.Error(str(fault), "input", fault.place)
+        except Exception as fault:  # a game's bug reaches the user as an error, not a hang
+            yield p.Error(f"{type(fault).__name__}: {fault}")
+
+    def _reply(self, request: p.Request) -> p.Message:
+        game, schema = self.game, self.game.schema
+        match request:
+            case p.Load(data, seed):
+                scenario = checked_scenario(data, schema)
+                if scenario.fog and "fog" not in game.capabilities:
+                    raise InputError(f"{schema.game} has no fog; remove this key", ("fog",))
+                game.load(scenario, seed)
+            case p.Query(entity, attribute):
+                state = State.of(schema, game.observe().entities)
+                return p.Answer(state.get(entity, pick(attribute, schema.attribute, "attribute")))
+            case p.Order(commands):
+                reader = Reader(schema, None, self._size or ())
+                for command in [reader.command(text(tuple(words))) for words in commands]:
+                    game.order(command)
+                return p.Ordered()
+            case p.Snapshot():
+                return self._snapshot()
+            case p.Restore(key):
+                if key not in self._snapshots:
+                    raise InputError(f"no snapshot {key}; the latest {MAX_SNAPSHOTS} are kept")
+                game.restore(self._snapshots[key])
+            case p.Edit():
+                game.edit(self._checked(request))
+        view = game.observe()
+        self._size, self._frame = view.size, view.frame
+        return view
+
+    def _run(self, frames: int) -> Iterator[p.Frames]:
+        last, more = self._frame + frames, True
+        while more:
+            chunk = self.game.run(last - self._frame)
+            self._frame = chunk.frame
+            more = chunk.more = chunk.more and chunk.frame < last
+            yield chunk
+
+    def _snapshot(self) -> p.Saved:
+        key = next(self._numbers)
+        self._snapshots[key] = self.game.snapshot()
+        self._snapshots.pop(key - MAX_SNAPSHOTS, None)
+        return p.Saved(key)
+
+    def _checked(self, edit: p.Edit) -> p.Edit:
+        schema = self.game.schema
+        stocks = [attribute.name for attribute in schema.attributes if attribute.role == "stock"]
+        units = [checked_unit(unit, schema, self._size or (), ("place",)) for unit in edit.place]
+        return p.Edit(edit.remove, units, keyed(edit.resources, stocks, ("resources",)))
