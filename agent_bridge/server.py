@@ -118,6 +118,5 @@ class Host:
 
     def _checked(self, edit: p.Edit) -> p.Edit:
         schema = self.game.schema
-        stocks = [attribute.name for attribute in schema.attributes if attribute.role == "stock"]
         units = [checked_unit(unit, schema, self._size or (), ("place",)) for unit in edit.place]
-        return p.Edit(edit.remove, units, keyed(edit.resources, stocks, ("resources",)))
+        return p.Edit(edit.remove, units, keyed(edit.resources, schema.stocks, ("resources",)))

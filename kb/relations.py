@@ -74,6 +74,13 @@ def atoms(expr: Expr) -> Iterator[Value]:
         yield expr
 
 
+def subject(relation: Relation) -> Expr:
+    """The term that a simple relation speaks of, or that an effect changes."""
+    if relation[0] == "not":
+        return subject(relation[1])
+    return relation[1] if isinstance(relation[1], tuple) else relation
+
+
 def unify(pattern: Expr, ground: Expr, bindings: Bindings) -> dict[str, Any] | None:
     """`bindings`, extended so that the pattern equals `ground`; None if it cannot."""
     if is_variable(pattern):

@@ -55,8 +55,7 @@ def truth(value: Any, what: str, place: Place) -> bool:
 def checked_scenario(data: Any, schema: Schema) -> Scenario:
     """The scenario that a mapping describes, with names in the schema's spelling."""
     fields = keyed(data, ("size", "fog", "resources", "units", *schema.settings))
-    stocks = [attribute.name for attribute in schema.attributes if attribute.role == "stock"]
-    resources = keyed(fields.pop("resources", {}), stocks, ("resources",))
+    resources = keyed(fields.pop("resources", {}), schema.stocks, ("resources",))
     units = listed(fields.pop("units", []), "units", ("units",))
     if len(units) > MAX_UNITS:
         raise InputError(f"a map holds at most {MAX_UNITS} units; remove some", ("units",))

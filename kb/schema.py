@@ -4,11 +4,11 @@ Code outside a game finds attributes by role and parameters by kind, never by na
 """
 
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from kb.relations import Value
+from kb.relations import Command, Id, Value
 
 Role = Literal[
     "x",
@@ -114,3 +114,20 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     def position(self) -> tuple[str, ...]:
         """The names of the two coordinates; empty in a game without positions."""
         return (self.role["x"], self.role["y"]) if "x" in self.role else ()
+
+    @cached_property
+    def stocks(self) -> list[str]:
+        return [attribute.name for attribute in self.attributes if attribute.role == "stock"]
+
+    def actor(self, command: Command) -> Any:
+        """The entity that carries the command out; None if the command names none."""
+        arguments = zip(self.command[command[0]].parameters, command[1:], strict=True)
+        return next((value for parameter, value in arguments if parameter.kind == "actor"), None)
+
+    def fresh(self, entity: Id, kind: str, owner: str) -> dict[str, Value]:
+        """A new, unharmed entity of a type, as yet without a position."""
+        full = self.type_values[kind]
+        values = {a.name: full[a.limit] for a in self.attributes if a.limit and a.limit in full}
+        roles: dict[str, Value] = {"owner": owner, "existence": 1}
+        values |= {self.role[role]: value for role, value in roles.items() if role in self.role}
+        return {"id": entity, "type": kind, **values}

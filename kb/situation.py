@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from kb.relations import ARITHMETIC, COMPARISONS, Bindings, Command, Expr, Id, Relation
+from kb.relations import ARITHMETIC, COMPARISONS, HUGE, Bindings, Command, Expr, Id, Relation
 from kb.route import Leg
 from kb.state import Point, State
 from kb.syntax import formula
@@ -62,7 +62,7 @@ class Situation:
         return Leg.between(start, self.end) if start and self.end else None
 
     def _bind(self, command: Command) -> None:
-        signature = self.schema.command[command[0]]
+        self.signature = signature = self.schema.command[command[0]]
         variables = [parameter.variable for parameter in signature.parameters]
         self.bindings = dict(zip(variables, command[1:], strict=True))
         self.actor, self.aim, x, y = (
@@ -92,7 +92,7 @@ class Situation:
         head = expr[0]
         if head in ("sum", "least"):
             terms = self._terms(expr[1], expr[2], bindings).values()
-            return sum(terms) if head == "sum" else min(terms, default=None)
+            return sum(terms) if head == "sum" else min(terms, default=HUGE)
         if head == "in":
             return self._value(expr[1], bindings) in expr[2]
         operands = [self._value(operand, bindings) for operand in expr[1:]]
@@ -179,7 +179,6 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "not": lambda at, value: not value,
     "count": lambda at, kind, owner: len(at.state.ready(owner, kind)),
     "distance": _distance,
-    "near": lambda at, a, b: at.state.gap(a, b) <= at.state.by_role(a, "reach"),
     "path_gap": _path_gap,
     "end_gap": _end_gap,
     "path_length": lambda at: at.path and at.path.length,

@@ -157,7 +157,7 @@ class Store:
         )
 
 
-def check_same_game(path: Path | None, stored: Schema, schema: Schema) -> None:
+def check_same_game(path: object, stored: Schema, schema: Schema) -> None:
     """A game may gain types, attributes and commands, but old traces must keep their meaning."""
     if stored.game != schema.game:
         raise InputError(f"{path} knows {stored.game}, not {schema.game}; use a file for each game")

@@ -79,5 +79,6 @@ SCHEMA = Schema(
     ),
     goals={"won": "(= (count any enemy) 0)"},
     settings=("jitter",),
-    settle=32,
+    settle=48,
+    patience=10_000,
 )

@@ -1,0 +1,93 @@
+"""Curriculum files: stages in order, each a map with what to try on it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from curricula.documents import Document
+from curricula.maps import Map
+from kb.errors import InputError, pick
+from kb.relations import Command
+from kb.scenario import keyed, listed, number, truth
+from kb.schema import Schema
+
+SHIPPED = Path(__file__).parent / "shipped"
+MAX_EXPERIMENTS = 100_000
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    map: Map
+    commands: tuple[str | Command, ...] = ()  # names to aim at the goal, or whole commands
+    attempts: int = 1
+    experiments: int = 0  # the most to spend on each command
+    types: dict[str, list[str]] | None = None  # by owner, what experiments may put on the map
+    frames: int | None = None  # after which an order that has not ended is cut short
+    test: bool = False  # solve the map by planning, rather than try each command
+
+
+def find_curriculum(name: str | Path) -> Path:
+    """A curriculum file's path, or that of a shipped curriculum."""
+    path = Path(name)
+    if path.is_file() or path.suffix or len(path.parts) > 1:
+        return path
+    return SHIPPED / f"{pick(name, sorted(p.stem for p in SHIPPED.glob('*.yaml')), 'curriculum')}.yaml"
+
+
+def read_stages(document: Document, schema: Schema) -> list[Stage]:
+    with document.blamed():
+        if document.split("units")[0]:
+            raise InputError("this is a scenario; list it under `stages` in a curriculum file")
+        fields = keyed(document.data, ("game", "name", "stages"))
+        stages = listed(fields.get("stages") or None, "stages", ("stages",))
+    return [_stage(document.part(data, "stages", at), at + 1, schema) for at, data in enumerate(stages)]
+
+
+def _stage(document: Document, position: int, schema: Schema) -> Stage:
+    with document.blamed():
+        keys = ("name", "scenario", "commands", "attempts", "experiments", "types", "frames", "test")
+        fields = keyed(document.data, keys)
+        found = Map.checked(_scenario(document, fields.get("scenario")), schema)
+        commands = listed(fields.get("commands", list(schema.command)), "commands", ("commands",))
+        stage = Stage(
+            str(fields.get("name", f"Stage {position}")),
+            found,
+            tuple(_command(document, found, word, at) for at, word in enumerate(commands)),
+            int(number(fields.get("attempts", 1), "attempts", ("attempts",), 1, 1000)),
+            int(number(fields.get("experiments", 0), "experiments", ("experiments",), 0, MAX_EXPERIMENTS)),
+            _types(fields["types"], schema) if "types" in fields else None,
+            int(number(fields.get("frames", schema.patience), "frames", ("frames",), 1)),
+            truth(fields.get("test", False), "test", ("test",)),
+        )
+    if stage.test or any(isinstance(command, str) for command in stage.commands):
+        found.needed_goal()
+    return stage
+
+
+def _scenario(stage: Document, data: Any) -> Document:
+    if isinstance(data, dict):
+        return stage.part(data, "scenario")
+    if not isinstance(data, str):
+        raise InputError("give the stage a `scenario`: a file's path, or the map itself", ("scenario",))
+    with stage.blamed("scenario"):
+        return Document.read(Path(stage.path).parent / data.replace("\\", "/"))
+
+
+def _command(stage: Document, found: Map, word: Any, at: int) -> str | Command:
+    with stage.blamed("commands", at):
+        if str(word).startswith("("):
+            return found.command(word)
+        return pick(word, found.reader.schema.command, "command")
+
+
+def _types(data: Any, schema: Schema) -> dict[str, list[str]]:
+    return {
+        owner: [
+            pick(kind, schema.type_values, "unit type", ("types", owner, at))
+            for at, kind in enumerate(listed(kinds, "types", ("types", owner)))
+        ]
+        for owner, kinds in keyed(data, schema.owners, ("types",)).items()
+    }

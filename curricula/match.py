@@ -1,0 +1,106 @@
+"""A map being played: keeps the state, watches the goal, and records a trace for each command."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from agent_bridge.client import Client
+from kb.errors import GameError
+from kb.relations import Command, Id, Relation, atoms
+from kb.situation import is_true
+from kb.state import Change, State, Trace
+
+
+@dataclass(eq=False)
+class Execution:
+    trace: Trace
+    actor: Id | None
+    patience: int
+    stirred: int = 0  # frames into the trace at which the actor last did or suffered something
+
+
+class Match:
+    def __init__(self, client: Client, state: State, goal: Relation | None = None) -> None:
+        self.client, self.state, self.goal = client, state.copy(), goal
+        self.commands: list[Command] = []
+        self.running: list[Execution] = []
+        self.achieved_at = state.frame if goal and is_true(goal, state) else None
+        role = state.schema.role
+        self._lives = {a.name for a in state.schema.attributes if a.role == "life"}
+        self._watched = {*atoms(goal or ()), "type", role.get("existence"), role.get("ready")}
+        self._watch_all = bool(self._watched & {"distance", *state.schema.figure})
+
+    @property
+    def achieved(self) -> bool:
+        return self.achieved_at is not None
+
+    def start(self, commands: list[Command], patience: int | None = None) -> list[Execution]:
+        state = self.state
+        self.client.order(commands)
+        self.commands += commands
+        started = [
+            Execution(
+                Trace(command, list(state.entities.values()), state.size, state.frame),
+                state.schema.actor(command),
+                patience or state.schema.patience,
+            )
+            for command in commands
+        ]
+        actors = [execution.actor for execution in started]
+        self.running = [e for e in self.running if e.actor not in actors] + started
+        return started
+
+    def stop(self, execution: Execution) -> Trace:
+        """Stops recording. The order itself stands until the unit gets another."""
+        self.running = [other for other in self.running if other is not execution]
+        return execution.trace
+
+    def perform(self, command: Command, patience: int | None = None) -> Trace:
+        """Runs one command until its unit is stable again."""
+        [execution] = self.start([command], patience)
+        while not self.settled(execution):
+            self.advance()
+        return self.stop(execution)
+
+    def settled(self, execution: Execution) -> bool:
+        return self._frames_left(execution) <= 0
+
+    def advance(self, frames: int | None = None) -> None:
+        """Runs the game until something ends, settles or appears, or for at most so many frames."""
+        waits = [*map(self._frames_left, self.running), *([frames] if frames else [])]
+        run = self.client.run(max(1, min(waits, default=1)))
+        if run.frame <= self.state.frame:
+            raise GameError("the game's agent ran no frame; a run must advance by at least one")
+        for frame, changes in groupby(run.changes, key=lambda change: change[0]):
+            self._apply(frame, list(changes))
+        self.state.frame = run.frame
+        for execution in self.running:
+            trace = execution.trace
+            trace.changes += run.changes
+            trace.frames = run.frame - trace.frame
+            mine = execution.actor in run.ended or execution.actor is None
+            if mine and trace.ended is None:
+                trace.ended = execution.stirred = trace.frames
+
+    def _apply(self, frame: int, changes: list[Change]) -> None:
+        state, relevant = self.state, self._watch_all
+        stirred = set()
+        for _, entity, attribute, value in changes:
+            if attribute not in self._lives or value < (state.get(entity, attribute) or 0):
+                stirred.add(entity)  # healing is no sign of action
+            state.set(entity, attribute, value)
+            relevant = relevant or attribute in self._watched
+        for execution in self.running:
+            if execution.actor in stirred:
+                execution.stirred = frame - execution.trace.frame
+        if relevant and self.goal and not self.achieved and is_true(self.goal, state):
+            self.achieved_at = frame
+
+    def _frames_left(self, execution: Execution) -> int:
+        trace, state, actor = execution.trace, self.state, execution.actor
+        left = execution.patience - trace.frames
+        if trace.ended is None:
+            return left
+        if actor is None or not state.exists(actor):
+            return 0
+        quiet = trace.frames - execution.stirred if state.by_role(actor, "resting", True) else -1
+        return min(left, state.schema.settle - quiet)

@@ -1,0 +1,145 @@
+"""Runs a curriculum's stages, and feeds every execution to the learner."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+
+from agent_bridge.client import Client
+from agent_bridge.protocol import Edit
+from curricula.curriculum import Stage
+from curricula.executor import Executor
+from curricula.match import Match
+from kb.relations import Command
+from kb.situation import Situation
+from kb.state import State
+from learner.bank import Bank
+from learner.edits import Editor, Experiment
+from learner.experiments import Experimenter
+from learner.generate import Observation
+from learner.retests import in_dispute, retry
+from planner.explore import aimed
+from planner.planner import Planner
+
+
+@dataclass
+class Trial:
+    command: Command
+    achieved: bool | None
+
+
+@dataclass
+class StageResult:
+    name: str
+    trials: list[Trial] = field(default_factory=list)
+    executions: int = 0
+
+
+@dataclass
+class Teacher:
+    client: Client
+    bank: Bank
+    seed: int = 0
+    on_execution: Callable[[], None] = lambda: None
+    _known: list[tuple[Stage, State]] = field(default_factory=list)
+    _tried: set[tuple[int, str]] = field(default_factory=set)  # (index in _known, command's name)
+    _types: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+
+    def __post_init__(self) -> None:
+        self._dice = Random(self.seed)
+
+    def teach(self, stage: Stage) -> StageResult:
+        self._stage, self._result = stage, StageResult(stage.name)
+        self._start = stage.map.load(self.client, self._dice.getrandbits(30))
+        self._snapshot = self.client.snapshot() if "snapshot" in self.client.capabilities else None
+        for unit in self._start.living():
+            owner = self._start.by_role(unit, "owner", self._start.schema.player)
+            self._types[owner][self._start.get(unit, "type")] = None
+        if stage.test:
+            self._test()
+        else:
+            commands = _commands(stage, self._start)
+            for command in commands:
+                self._trial(command)
+            self._experiment(commands)
+            self._retest(commands)
+        return self._result
+
+    def _reset(self) -> State:
+        """The stage as it began. Games that play with chance get new luck."""
+        if self._snapshot is None or self._stage.map.scenario.settings:
+            return self._stage.map.load(self.client, self._dice.getrandbits(30))
+        return self.client.restore(self._snapshot)
+
+    def _perform(self, match: Match, command: Command, purpose: str) -> Observation:
+        observation = self.bank.add(match.perform(command, self._stage.frames), self._stage.name, purpose)
+        self._result.executions += 1
+        self.on_execution()
+        return observation
+
+    def _trial(self, command: Command) -> None:
+        for _ in range(self._stage.attempts):
+            match = Match(self.client, self._reset(), self._stage.map.goal)
+            self._perform(match, command, "trial")
+            self._result.trials.append(Trial(command, match.achieved if match.goal else None))
+        events = self.bank.knowledge(exact=False).by_command[command[0]]
+        observations = self.bank.observations[command[0]].values()
+        if other := retry(command, self._start, events, observations, self._dice):
+            self._perform(Match(self.client, self._reset()), other, "retry")
+
+    def _test(self) -> None:
+        goal = self._stage.map.needed_goal()
+        match, planner = Match(self.client, self._start, goal), Planner(self.bank.knowledge())
+        Executor(match, planner, goal, self._dice, bank=self.bank, stage=self._stage.name).run()
+        self._result.executions = len(match.commands)
+        self._result.trials = [Trial(command, match.achieved) for command in match.commands]
+
+    def _retest(self, commands: list[Command]) -> None:
+        """Tries each command on one earlier map that is new to it, where its events disagree."""
+        names = dict.fromkeys(command[0] for command in commands)
+        self._tried |= {(len(self._known), name) for name in names}
+        self._known.append((self._stage, self._start))
+        for name in names:
+            events = self.bank.knowledge(exact=False).by_command[name]
+            for at, (stage, state) in enumerate(self._known):
+                if (at, name) in self._tried or not stage.map.goal:
+                    continue
+                command = aimed(state.schema.command[name], state, stage.map.goal)
+                if command and in_dispute(events, Situation(state, command)):
+                    self._tried.add((at, name))
+                    match = Match(self.client, stage.map.load(self.client, self.seed))
+                    self._perform(match, command, "retest")
+                    break
+
+    def _experiment(self, commands: list[Command]) -> None:
+        if "edit" not in self.client.capabilities:
+            return
+        types = self._stage.types or {owner: list(kinds) for owner, kinds in self._types.items()}
+        editor = Editor(self._start, types, self._dice)
+        experimenters = [Experimenter(Experiment(self._start, c), editor, self._dice) for c in commands]
+        for _ in range(self._stage.experiments):
+            for experimenter in (each for each in experimenters if not each.finished):
+                experiment = experimenter.propose(self.bank.knowledge(exact=False))
+                state = self.client.edit(_edit(self._reset(), experiment.state))
+                match = Match(self.client, state)
+                experimenter.review(self._perform(match, experiment.command, "experiment"))
+
+
+def _commands(stage: Stage, state: State) -> list[Command]:
+    """The stage's commands, less those that cannot be aimed at its goal."""
+    commands = [
+        aimed(state.schema.command[c], state, stage.map.needed_goal()) if isinstance(c, str) else c
+        for c in stage.commands
+    ]
+    return [command for command in commands if command]
+
+
+def _edit(state: State, wanted: State) -> Edit:
+    schema = state.schema
+    settable = {"id", "type", *(a.name for a in schema.attributes if a.settable)}
+    changed = [wanted.entities[e] for e in wanted.living() if wanted.entities[e] != state.entities.get(e)]
+    return Edit(
+        [entity for entity in state.living() if entity not in wanted.entities],
+        [{key: value for key, value in unit.items() if key in settable} for unit in changed],
+        {name: wanted.get(schema.player, name) for name in schema.stocks if schema.player in wanted.entities},
+    )

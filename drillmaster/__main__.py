@@ -1,0 +1,3 @@
+from drillmaster.cli import main
+
+main()

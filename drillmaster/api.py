@@ -1,0 +1,119 @@
+"""The public calls. Each imports what it needs when it is called, so that start-up stays quick."""
+
+from collections.abc import Callable, Iterable
+from os import PathLike
+from pathlib import Path
+
+from drillmaster.results import Lesson, Outcome
+from kb.events import Knowledge
+from kb.schema import Schema
+from kb.store import Store, check_same_game
+from learner.stamp import stamp
+from planner.plan import Plan
+
+File = str | PathLike[str]
+Progress = Callable[[str, int, int], None]
+
+TIMEOUT = 15.0
+MAX_COMMANDS = 200
+
+
+def learn(
+    curriculum: File,
+    kb: File | None = None,
+    *,
+    seed: int = 0,
+    experiments: bool = True,
+    connect: str | None = None,
+    timeout: float = TIMEOUT,
+    progress: Progress | None = None,
+) -> Lesson:
+    """Runs a curriculum, a path or a shipped name, and adds what it teaches to the file `kb`.
+
+    Without `kb` nothing is stored. `progress` is called with a label, the work done and the total.
+    """
+    from drillmaster.lessons import run_curriculum
+
+    path = None if kb is None else Path(kb)
+    return run_curriculum(Path(curriculum), path, seed, experiments, connect, timeout, progress)
+
+
+def load(kb: File) -> Knowledge:
+    """The events of a knowledge base."""
+    return knowledge_for(kb, None)
+
+
+def plan(
+    map: File,
+    kb: File | Knowledge,
+    *,
+    goal: str | None = None,
+    max_commands: int = MAX_COMMANDS,
+    selector: str = "learned",
+    seed: int = 0,
+    connect: str | None = None,
+    timeout: float = TIMEOUT,
+) -> Plan:
+    """Plans for a map's goal, or for `goal`, without acting."""
+    from drillmaster.games import opened_maps
+    from planner.planner import Planner
+    from planner.selectors import selector_named
+
+    chooser = selector_named(selector, seed)
+    with opened_maps([map], goal, connect, timeout) as (client, [found]):
+        planner = Planner(knowledge_for(kb, client.schema), chooser)
+        return planner.plan(found.load(client, seed), found.needed_goal(), max_commands)
+
+
+def play(
+    maps: File | Iterable[File],
+    kb: File | Knowledge,
+    *,
+    goal: str | None = None,
+    max_commands: int = MAX_COMMANDS,
+    selector: str = "learned",
+    learn: bool = False,
+    seed: int = 0,
+    connect: str | None = None,
+    timeout: float = TIMEOUT,
+    on_outcome: Callable[[Outcome], None] | None = None,
+) -> list[Outcome]:
+    """Plans, acts and replans, one try a map. Writes to `kb` only with `learn`."""
+    from drillmaster.games import opened_maps, play_maps, told
+
+    with opened_maps(maps, goal, connect, timeout) as (client, found):
+        return told(play_maps(client, found, kb, max_commands, selector, learn, seed), on_outcome)
+
+
+def do(
+    maps: File | Iterable[File],
+    commands: str | Iterable[str],
+    *,
+    goal: str | None = None,
+    seed: int = 0,
+    connect: str | None = None,
+    timeout: float = TIMEOUT,
+    on_outcome: Callable[[Outcome], None] | None = None,
+) -> list[Outcome]:
+    """Runs the commands in turn on each map, with no knowledge base."""
+    from drillmaster.games import do_commands, opened_maps, told
+
+    sources = [commands] if isinstance(commands, str) else list(commands)
+    with opened_maps(maps, goal, connect, timeout) as (client, found):
+        return told(do_commands(client, found, sources, seed), on_outcome)
+
+
+def knowledge_for(kb: File | Knowledge, schema: Schema | None) -> Knowledge:
+    """The events for a running game. Stale ones are derived afresh, leaving the file as it is."""
+    if isinstance(kb, Knowledge):
+        check_same_game("this knowledge", kb.schema, schema or kb.schema)
+        return kb
+    with Store(Path(kb)) as store:
+        schema = schema or store.schema
+        check_same_game(kb, store.schema, schema)
+        stored = store.knowledge(stamp(schema))
+        if stored.executions == store.executions():
+            return stored
+        from learner.bank import Bank
+
+        return Bank(store, schema).knowledge()

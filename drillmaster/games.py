@@ -1,0 +1,119 @@
+"""Opens games and maps for the API, and plays them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from os import PathLike
+from pathlib import Path
+from random import Random
+
+from agent_bridge.client import Client
+from agent_bridge.game import installed_game
+from agent_bridge.launch import open_game
+from curricula.documents import Document
+from curricula.maps import Map, game_of
+from curricula.match import Match
+from drillmaster.api import File, knowledge_for
+from drillmaster.results import Outcome
+from kb.errors import InputError
+from kb.events import Knowledge
+from kb.relations import Command, text
+from kb.state import State
+from kb.store import Store
+
+
+@contextmanager
+def opened_game(document: Document, connect: str | None, timeout: float) -> Iterator[Client]:
+    name = game_of(document)
+    with document.blamed("game"):
+        name = name if connect else installed_game(name)
+    with open_game(name, connect, timeout) as client:
+        yield client
+
+
+@contextmanager
+def opened_maps(
+    files: File | Iterable[File], goal: str | None, connect: str | None, timeout: float
+) -> Iterator[tuple[Client, list[Map]]]:
+    """The game, with every map checked before any is played."""
+    paths = [files] if isinstance(files, str | PathLike) else files
+    documents = [Document.read(path) for path in paths]
+    if not documents:
+        raise InputError("give at least one map")
+    with opened_game(documents[0], connect, timeout) as client:
+        yield client, [Map.checked(document, client.schema, goal) for document in documents]
+
+
+def play_maps(
+    client: Client,
+    maps: list[Map],
+    kb: File | Knowledge,
+    max_commands: int,
+    selector: str,
+    learn: bool,
+    seed: int,
+) -> Iterator[Outcome]:
+    from curricula.executor import Executor
+    from learner.bank import Bank
+    from planner.planner import Planner
+    from planner.selectors import selector_named
+
+    goals, chooser = [found.needed_goal() for found in maps], selector_named(selector, seed)
+    with ExitStack() as stack:
+        bank = None
+        if learn:
+            if isinstance(kb, Knowledge):
+                raise InputError("learning needs a file; give `kb` as a path")
+            bank = Bank(stack.enter_context(Store(Path(kb), client.schema)))
+        knowledge = bank.knowledge() if bank else knowledge_for(kb, client.schema)
+        for found, goal in zip(maps, goals, strict=True):
+            start = found.load(client, seed)
+            planner = Planner(bank.knowledge(exact=False) if bank else knowledge, chooser)
+            match, name = Match(client, start, goal), Path(found.document.path).name
+            verdict = Executor(match, planner, goal, Random(seed), max_commands, bank, name).run()
+            yield _outcome(found, start, match, verdict)
+        if bank:
+            bank.save()
+
+
+def do_commands(client: Client, maps: list[Map], sources: list[str], seed: int) -> Iterator[Outcome]:
+    scripts = [[_command(found, source) for source in sources] for found in maps]
+    for found, commands in zip(maps, scripts, strict=True):
+        start = found.load(client, seed)
+        match = Match(client, start, found.goal)
+        for number, command in enumerate(commands, 1):
+            [execution] = match.start([command])
+            last = number == len(commands)
+            while not match.settled(execution) and (last or execution.trace.ended is None):
+                match.advance()
+            match.stop(execution)
+        verdict = "achieved" if match.achieved else "the commands ran out" if found.goal else "done"
+        yield _outcome(found, start, match, verdict)
+
+
+def told(outcomes: Iterable[Outcome], listener: Callable[[Outcome], None] | None) -> list[Outcome]:
+    heard = []
+    for outcome in outcomes:
+        heard.append(outcome)
+        if listener:
+            listener(outcome)
+    return heard
+
+
+def _command(found: Map, source: str) -> Command:
+    try:
+        return found.command(source)
+    except InputError as fault:
+        raise InputError(f"a command for {found.document.path}, {fault}") from None
+
+
+def _outcome(found: Map, start: State, match: Match, verdict: str) -> Outcome:
+    end = match.state.frame if match.achieved_at is None else match.achieved_at
+    return Outcome(
+        str(found.document.path),
+        match.achieved if found.goal else None,
+        tuple(map(text, match.commands)),
+        end - start.frame,
+        verdict,
+        start.entities,
+        match.state.entities,
+    )

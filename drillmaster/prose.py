@@ -1,0 +1,120 @@
+"""Results as text, for people."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from drillmaster.results import Lesson, Outcome
+from kb.events import Event, Knowledge, Precondition
+from kb.relations import atoms, text
+from planner.plan import Plan
+
+TERMS = {
+    "?aim": "the enemy that stands at the command's point",
+    "sum": "(sum GROUP TERM) adds TERM up over each enemy ?e of the group",
+    "least": "(least GROUP TERM) is the smallest TERM among the enemies ?e of the group",
+    "frames": "(frames WAY) is how long that way of getting there takes",
+    "near_path": "the enemies near enough to the straight path to matter",
+    "near_end": "the enemies near enough to the path's end to matter",
+    "path_gap": "an entity's distance from the straight path",
+    "end_gap": "an entity's distance from the path's end",
+    "path_length": "the straight distance to the command's point or target",
+    "passing": "walking there without a stop",
+    "approaching": "walking up to the target, and staying until done with it",
+    "clearing": "walking there, and dealing with each enemy met",
+    "clearing_to_aim": "dealing with each enemy met, until done with the target",
+    "arriving": "walking there without a stop, then dealing with the enemies there",
+}
+WAY_AS_TERM = "(WAY ?e) is the frames for which ?e has the unit within reach, on that way"
+
+
+def lesson_lines(lesson: Lesson) -> Iterator[str]:
+    for stage in lesson.stages:
+        yield f"{stage.name}: {_counted(stage.executions, 'execution')}"
+        for attempt in dict.fromkeys(stage.attempts):
+            result = {True: ": achieved", False: ": not achieved", None: ""}[attempt.achieved]
+            yield f"  {attempt.command}{result}"
+    events = _counted(len(lesson.knowledge.events), "event")
+    yield f"{_counted(lesson.executions, 'execution')}; the knowledge base now has {events}."
+
+
+def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
+    for name in names:
+        call = text((name, *(p.variable for p in knowledge.schema.command[name].parameters)))
+        yield f"{call}: {_counted(knowledge.executions.get(name, 0), 'execution')}"
+        for event in knowledge.by_command[name]:
+            yield from _event_lines(event)
+        yield ""
+    yield from _glossary(knowledge, [event for name in names for event in knowledge.by_command[name]])
+
+
+def _event_lines(event: Event) -> Iterator[str]:
+    kind, evidence = "Success" if event.success else "Fail", _counted(len(event.evidence), "execution")
+    yield f"  {kind} event, probability {event.probability:.2f}, from {evidence}"
+    entities = [f"{v} ({types[0] if len(types) == 1 else f'{len(types)} types'})" for v, types in event.entities]
+    yield from _section("Entities", [", ".join(entities)])
+    yield from _section("Preconditions", [*map(_precondition, event.preconditions)] or ["none"])
+    yield from _section("Effects", [*map(text, (*event.effects, *event.side_effects))] or ["none"])
+    yield from _section("Prevents", [" ".join(map(text, event.prevents))])
+    holds = " ".join(text(hold).replace(" ", "\0") for hold in event.holds)
+    yield from _section("Holds", [line.replace("\0", " ") for line in textwrap.wrap(holds, 80)])
+    yield from _section("Frames", [text(event.duration)] if event.success else [])
+
+
+def _precondition(precondition: Precondition) -> str:
+    return f"{precondition}  ±{precondition.spread:.0%}" if precondition.spread else str(precondition)
+
+
+def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
+    for at, line in enumerate(filter(None, lines)):
+        yield f"    {'' if at else title + ':':<15}{line}"
+
+
+def _glossary(knowledge: Knowledge, events: list[Event]) -> Iterator[str]:
+    used = set()
+    for event in events:
+        quantities = tuple(precondition.quantity for precondition in event.preconditions)
+        used |= set(atoms((quantities, event.effects, event.side_effects, event.duration)))
+    figures = {figure.name: figure.meaning or figure.formula for figure in knowledge.schema.figures}
+    terms = {term: meaning for term, meaning in (TERMS | figures).items() if term in used}
+    if terms:
+        yield "Terms"
+        yield from (f"  {term:<19}{meaning}" for term, meaning in terms.items())
+        yield from [f"  {'':<19}{WAY_AS_TERM}"] if "sum" in terms else []
+
+
+def plan_lines(plan: Plan) -> Iterator[str]:
+    if not plan.steps:
+        yield "The goal already holds." if plan.status == "planned" else f"No plan: {plan.verdict}."
+        return
+    size = _counted(len(plan.steps), "step")
+    warning = "" if plan.status == "planned" else f"; {plan.verdict}"
+    yield f"Plan: {size}, probability {plan.probability:.2f}, about {plan.frames:.0f} frames{warning}"
+    for number, step in enumerate(plan.steps, 1):
+        after = f", after {', '.join(map(str, plan.before(number)))}" if plan.before(number) else ""
+        yield f"{number:>3}. {text(step.command)}  probability {step.probability:.2f}{after}"
+        yield f"       for {text(step.purpose)}"
+        yield f"       {step.reason}"
+        yield from (f"       outside experience: {novelty}" for novelty in step.novelties)
+        for other in step.rejected:
+            yield f"       rejected {text(other.command)}, {other.probability:.2f}: {other.reason}"
+    yield "Causal links"
+    yield from (f"  {k.source} --{text(k.relation)}--> {k.target}" for k in plan.links)
+
+
+def outcome_lines(outcome: Outcome) -> Iterator[str]:
+    verdict = f"not achieved ({outcome.verdict})" if outcome.achieved is False else outcome.verdict
+    yield f"{outcome.map}: {verdict}, {_counted(outcome.frames, 'frame')}"
+    yield from (f"  {command}" for command in outcome.commands)
+    for entity, values in outcome.after.items():
+        old = outcome.before.get(entity, {})
+        changes = [
+            f"{name} {old[name]} -> {value}" if name in old else f"{name} {value}"
+            for name, value in values.items()
+            if old.get(name) != value and name not in ("id", "type")
+        ]
+        if changes:
+            yield f"    {values.get('type', 'player')} {entity}: {', '.join(changes)}"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

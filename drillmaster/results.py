@@ -1,0 +1,42 @@
+"""What the API's calls return."""
+
+from dataclasses import dataclass
+
+from kb.events import Knowledge
+from kb.relations import Id
+from kb.state import Entity
+
+
+@dataclass(frozen=True)
+class Attempt:
+    command: str
+    achieved: bool | None  # None if the stage has no goal
+
+
+@dataclass(frozen=True)
+class StageSummary:
+    name: str
+    attempts: tuple[Attempt, ...]
+    executions: int
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A curriculum's run. `executions` counts every command, experiments included."""
+
+    executions: int
+    stages: tuple[StageSummary, ...]
+    knowledge: Knowledge
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One map, played. `frames` counts up to the goal if it was achieved, or else to the end."""
+
+    map: str
+    achieved: bool | None  # None if the map has no goal
+    commands: tuple[str, ...]
+    frames: int
+    verdict: str
+    before: dict[Id, Entity]
+    after: dict[Id, Entity]

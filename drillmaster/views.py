@@ -1,0 +1,80 @@
+"""Results as JSON, for programs."""
+
+from typing import Any
+
+from drillmaster.results import Lesson, Outcome
+from kb.events import Event, Knowledge
+from kb.relations import text
+from planner.plan import Plan, Step
+
+Json = dict[str, Any]
+
+
+def lesson_json(lesson: Lesson) -> Json:
+    return {"executions": lesson.executions, "stages": lesson.stages, "events": len(lesson.knowledge.events)}
+
+
+def knowledge_json(knowledge: Knowledge, names: list[str]) -> Json:
+    commands = {
+        name: {
+            "parameters": [p.variable for p in knowledge.schema.command[name].parameters],
+            "executions": knowledge.executions.get(name, 0),
+            "events": [_event(event) for event in knowledge.by_command[name]],
+        }
+        for name in names
+    }
+    return {"game": knowledge.schema.game, "commands": commands}
+
+
+def _event(event: Event) -> Json:
+    return {
+        "success": event.success,
+        "probability": event.probability,
+        "preconditions": [str(precondition) for precondition in event.preconditions],
+        "spreads": [precondition.spread for precondition in event.preconditions],
+        "effects": [text(effect) for effect in (*event.effects, *event.side_effects)],
+        "holds": [text(hold) for hold in event.holds],
+        "prevents": [text(effect) for effect in event.prevents],
+        "entities": dict(event.entities),
+        "duration": text(event.duration) if event.success else None,
+        "evidence": event.evidence,
+    }
+
+
+def plan_json(plan: Plan) -> Json:
+    return {
+        "status": plan.status,
+        "probability": round(plan.probability, 4),
+        "frames": round(plan.frames),
+        "missing": plan.missing and text(plan.missing),
+        "steps": [_step(plan, number, step) for number, step in enumerate(plan.steps, 1)],
+        "links": [{"from": k.source, "relation": text(k.relation), "to": k.target} for k in plan.links],
+    }
+
+
+def _step(plan: Plan, number: int, step: Step) -> Json:
+    return {
+        "id": number,
+        "command": text(step.command),
+        "for": text(step.purpose),
+        "after": plan.before(number),
+        "probability": round(step.probability, 4),
+        "frames": round(step.frames),
+        "reason": step.reason,
+        "outside_experience": step.novelties,
+        "rejected": [
+            {"command": text(r.command), "probability": round(r.probability, 4), "reason": r.reason}
+            for r in step.rejected
+        ],
+    }
+
+
+def outcome_json(outcome: Outcome) -> Json:
+    return {
+        "map": outcome.map,
+        "achieved": outcome.achieved,
+        "commands": outcome.commands,
+        "frames": outcome.frames,
+        "verdict": outcome.verdict,
+        "entities": list(outcome.after.values()),
+    }

@@ -1,0 +1,64 @@
+"""The event bank at work: takes traces in, and keeps the events up to date with them."""
+
+from collections import defaultdict
+
+from kb.events import Event, Knowledge
+from kb.schema import Schema
+from kb.state import Trace
+from kb.store import Store
+from learner.generalize import generalize
+from learner.generate import Observation, generate
+from learner.quantities import quantities
+from learner.stamp import stamp
+
+# Events are derived anew each time a command's observations grow by this factor, which keeps the
+# cost of an observation constant on average.
+GROWTH = 1.3
+
+
+class Bank:
+    def __init__(self, store: Store, schema: Schema | None = None) -> None:
+        self.store, self.schema = store, schema or store.schema
+        self.observations: dict[str, dict[int, Observation]] = defaultdict(dict)
+        self._stamp = stamp(self.schema)
+        self._quantities = {c.name: quantities(self.schema, c) for c in self.schema.commands}
+        stored = store.knowledge(self._stamp)
+        self._events: dict[str, list[Event]] = {n: stored.by_command[n] for n in stored.executions}
+        self._covered = dict(stored.executions)
+        self._latest = 0
+        self._read()
+
+    def add(self, trace: Trace, stage: str, purpose: str) -> Observation:
+        observation = self._generate(trace)
+        number = self.store.add(trace, stage, purpose, self._stamp, observation)
+        if number == self._latest + 1:
+            self.observations[trace.command[0]][number] = observation
+            self._latest = number
+        else:
+            self._read()  # another process has added some too
+        return observation
+
+    def knowledge(self, exact: bool = True) -> Knowledge:
+        """The events. Unless `exact`, they may leave out the latest few observations."""
+        for name, bank in self.observations.items():
+            covered = self._covered.get(name, 0)
+            if len(bank) != covered and (exact or len(bank) >= GROWTH * covered):
+                self._events[name] = generalize(self.schema, self.schema.command[name], bank)
+                self._covered[name] = len(bank)
+        events = [event for name in self.schema.command for event in self._events.get(name, ())]
+        return Knowledge(self.schema, tuple(events), dict(self._covered))
+
+    def save(self) -> Knowledge:
+        knowledge = self.knowledge()
+        for name, count in knowledge.executions.items():
+            self.store.save_events(name, self._stamp, count, self._events[name])
+        return knowledge
+
+    def _generate(self, trace: Trace) -> Observation:
+        return generate(self.schema, trace, self._quantities[trace.command[0]])
+
+    def _read(self) -> None:
+        for number, kept in self.store.observations(self._stamp, Observation, self._latest).items():
+            observation = kept or self._generate(self.store.trace(number))
+            self.observations[observation.command[0]][number] = observation
+            self._latest = number

@@ -1,0 +1,63 @@
+"""Chooses experiments: of several edits of a stage, the one whose outcome is least certain.
+
+Every third experiment is taken blindly, since a rule cannot be unsure about a cause of failure
+that it has not met. Experiments stop once a run of them has gone as the events foretold.
+"""
+
+from random import Random
+
+from kb.chance import chance_of
+from kb.events import Knowledge
+from kb.relations import Relation
+from kb.situation import Situation
+from learner.edits import Editor, Experiment
+from learner.generate import Observation
+
+CANDIDATES = 8
+BLIND_EVERY = 3
+SURPRISE = 0.25
+CALM_RUN = 20
+
+
+class Experimenter:
+    """The experiments on one command in one stage."""
+
+    def __init__(self, first: Experiment, editor: Editor, dice: Random) -> None:
+        self._editor, self._dice = editor, dice
+        self._tried = [first]
+        self._foretold: dict[Relation, float] = {}
+        self._calm = 0
+
+    @property
+    def finished(self) -> bool:
+        return self._calm >= CALM_RUN
+
+    def propose(self, knowledge: Knowledge) -> Experiment:
+        blind = len(self._tried) % BLIND_EVERY == 1
+        candidates = [self._candidate(blind) for _ in range(1 if blind else CANDIDATES)]
+        forecasts = [_forecast(knowledge, c) for c in candidates]
+        doubts = [max((p * (1 - p) for p in f.values()), default=0.25) for f in forecasts]
+        at = doubts.index(max(doubts))
+        self._tried.append(candidates[at])
+        self._foretold = forecasts[at]
+        return candidates[at]
+
+    def review(self, observation: Observation) -> None:
+        """Takes in how the last proposal went."""
+        seen = dict(observation.effects)
+        errors = [abs((effect in seen) - chance) for effect, chance in self._foretold.items()]
+        self._calm = 0 if max(errors, default=0) > SURPRISE else self._calm + 1
+
+    def _candidate(self, blind: bool) -> Experiment:
+        parent = self._dice.choice([self._tried[0], *self._tried[-10:]])
+        return self._editor.varied(parent, self._dice.randint(3, 8) if blind else self._dice.randint(1, 5))
+
+
+def _forecast(knowledge: Knowledge, experiment: Experiment) -> dict[Relation, float]:
+    situation = Situation(experiment.state, experiment.command)
+    events = knowledge.by_command[experiment.command[0]]
+    return {
+        event.effects[0]: chance_of(event.effects[0], events, situation)
+        for event in events
+        if event.success and dict(event.entities).keys() <= situation.bindings.keys()
+    }

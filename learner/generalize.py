@@ -1,0 +1,189 @@
+"""Generalize: all observations of a command become a few events. A pure function of the bank.
+
+Each effect is explained on its own. Where it stayed away though the actor lived, the conditions
+become preconditions of its success event; where the actor was lost first, they become fail
+events. Then the events are compared in pairs, and merged.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from kb.events import Event, Precondition
+from kb.relations import Relation, atoms, is_variable, subject
+from kb.schema import Schema, Signature
+from learner.compare import reconciled
+from learner.effects import chosen_effects
+from learner.estimates import estimate, wear_fit
+from learner.generate import Observation
+from learner.quantities import quantities
+from learner.rules import Fit, Model, Rule
+from learner.table import Mask, Table
+
+MAX_SUCCESS_RULES = 5
+MAX_FAIL_RULES = 3
+
+
+def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation]) -> list[Event]:
+    events: list[Event] = []
+    for selection, observations in _variants(signature, bank).items():
+        explained = _explain_all(schema, signature, observations)
+        events += [replace(e, preconditions=selection + e.preconditions) for e in explained]
+    return sorted(reconciled(events), key=lambda event: not event.success)
+
+
+def _variants(
+    signature: Signature, bank: dict[int, Observation]
+) -> dict[tuple[Precondition, ...], dict[int, Observation]]:
+    """A command that names a type is a different matter for each type."""
+    groups: dict[tuple[Precondition, ...], dict[int, Observation]] = defaultdict(dict)
+    for number, observation in bank.items():
+        arguments = zip(signature.parameters, observation.command[1:], strict=True)
+        key = tuple(Precondition(p.variable, "in", (v,)) for p, v in arguments if p.kind == "type")
+        groups[key][number] = observation
+    return groups
+
+
+def _explain_all(schema: Schema, signature: Signature, bank: dict[int, Observation]) -> list[Event]:
+    # Effects that always come together need one explanation.
+    together: dict[tuple[tuple[int, ...], tuple[int, ...]], list[Relation]] = defaultdict(list)
+    effects = chosen_effects(schema, bank.values())
+    readings = {number: dict(observation.effects) for number, observation in bank.items()}
+    for effect in effects:
+        needed = {v for v in atoms(subject(effect)) if is_variable(v)}
+        possible = tuple(n for n, o in bank.items() if needed <= o.entities.keys())
+        together[possible, tuple(n for n in possible if effect in readings[n])].append(effect)
+    cases = [
+        Case.of(schema, signature, tuple(group), {n: bank[n] for n in possible})
+        for (possible, _), group in together.items()
+    ]
+    events = [event for case in cases for event in case.events()]
+    return [_extended(event, cases) for event in events] or list(_only_failures(schema, signature, bank))
+
+
+@dataclass
+class Case:
+    """One group of effects, with the observations in which they could have come about."""
+
+    schema: Schema
+    signature: Signature
+    effects: tuple[Relation, ...]
+    bank: dict[int, Observation]
+    table: Table
+    happened: Mask
+    lost: Mask
+
+    @classmethod
+    def of(
+        cls,
+        schema: Schema,
+        signature: Signature,
+        effects: tuple[Relation, ...],
+        bank: dict[int, Observation],
+    ) -> "Case":
+        table = Table(quantities(schema, signature), [o.values for o in bank.values()])
+        happened = np.array([effects[0] in dict(o.effects) for o in bank.values()])
+        lost = np.array([o.lost for o in bank.values()]) & ~happened
+        return cls(schema, signature, effects, bank, table, happened, lost)
+
+    def events(self) -> Iterator[Event]:
+        quiet = Fit(self.table, self.happened, ~self.lost)
+        rules = quiet.best(MAX_SUCCESS_RULES).rules
+        needs = [rule for rule in rules if len(rule.conditions) == 1 and rule.strength > 0.7]
+        hitches = [rule for rule in rules if rule not in needs][:1]
+        prior = quiet.predicted(Model(tuple(Rule(rule.conditions, 1.0) for rule in needs), 1.0))
+        wear = np.array([observation.wear for observation in self.bank.values()])
+        table = self.table.favouring(wear_fit(self.table, wear, self.happened, self.lost))
+        losses = Fit(table, self.happened, self.happened | self.lost, prior).best(MAX_FAIL_RULES)
+        whole = Fit(self.table, self.happened, np.ones_like(self.lost), prior)
+        model = whole.tuned(Model((*hitches, *losses.rules), losses.base))
+        yield self._success(needs, model.base)
+        for at, rule in enumerate(model.rules):
+            fatal = at >= len(hitches)
+            rows = (whole.activity(rule) > 0.5) & ~self.happened & (self.lost == fatal)
+            preconditions = tuple(map(self.table.precondition, rule.conditions))
+            event = _failure(self.schema, self.signature, self._among(rows), fatal)
+            yield replace(
+                event, probability=rule.strength, preconditions=preconditions, prevents=self.effects
+            )
+
+    def contradicts(self, failure: Event) -> bool:
+        """Whether the effects came about where this fail event applies."""
+        exprs = [quantity.expr for quantity in quantities(self.schema, self.signature)]
+        return any(
+            all(p.holds(observation.values[exprs.index(p.quantity)]) for p in failure.preconditions)
+            for observation in self._among(self.happened).values()
+        )
+
+    def _among(self, rows: Mask) -> dict[int, Observation]:
+        return {n: o for (n, o), chosen in zip(self.bank.items(), rows, strict=True) if chosen}
+
+    def _success(self, needs: list[Rule], probability: float) -> Event:
+        evidence = self._among(self.happened)
+        conditions = [self.table.opposite(rule.conditions[0]) for rule in needs]
+        frames = np.array([dict(o.effects)[self.effects[0]] for o in evidence.values()], float)
+        first, *others = evidence.values()
+        holds = set(first.holds).intersection(*(other.holds for other in others))
+        return Event(
+            self.signature.name,
+            True,
+            probability,
+            tuple(map(self.table.precondition, conditions)),
+            self.effects,
+            tuple(self._side_effects(list(evidence.values()))),
+            tuple(hold for hold in first.holds if hold in holds),
+            entities=_entities(evidence),
+            duration=estimate(self.table, self.happened, frames),
+            evidence=tuple(evidence),
+        )
+
+    def _side_effects(self, evidence: list[Observation]) -> Iterator[Relation]:
+        """Where the actor usually ends up, and estimates of the numbers that change on the way."""
+        moves = any(subject(effect)[0] in self.schema.position for effect in self.effects)
+        nearby = Counter(relation for observation in evidence for relation in observation.nearby)
+        yield from (r for r, times in nearby.items() if times > 0.7 * len(evidence) and not moves)
+        amounts = [dict(observation.amounts) for observation in evidence]
+        for term in amounts[0]:
+            if term in map(subject, self.effects) or not all(term in each for each in amounts):
+                continue
+            changes = np.array([each[term] for each in amounts], float)
+            if sign := np.sign(changes.sum()):
+                amount = estimate(self.table, self.happened, sign * changes, term)
+                yield ("increase" if sign > 0 else "decrease", term, amount)
+
+
+def _extended(event: Event, cases: list[Case]) -> Event:
+    """Losing the actor is taken to prevent the command's other effects too, until they say more."""
+    if event.success or not event.effects:
+        return event
+    silent = [case for case in cases if not case.lost.any() and not case.contradicts(event)]
+    return replace(event, prevents=event.prevents + tuple(e for c in silent for e in c.effects))
+
+
+def _only_failures(
+    schema: Schema, signature: Signature, bank: dict[int, Observation]
+) -> Iterator[Event]:
+    """With no success to compare them with, failures have no preconditions."""
+    for fatal in (True, False):
+        if evidence := {n: o for n, o in bank.items() if o.lost == fatal}:
+            probability = round((len(evidence) + 0.5) / (len(bank) + 1), 3)
+            yield replace(_failure(schema, signature, evidence, fatal), probability=probability)
+
+
+def _failure(schema: Schema, signature: Signature, evidence: dict[int, Observation], fatal: bool) -> Event:
+    effects = (("not", (schema.role["existence"], signature.variable("actor"))),) if fatal else ()
+    entities = _entities(evidence)
+    return Event(signature.name, False, 0, effects=effects, entities=entities, evidence=tuple(evidence))
+
+
+def _entities(evidence: dict[int, Observation]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """The variables that all of the evidence binds, each with the types that it stood for."""
+    types: dict[str, list[str]] = defaultdict(list)
+    for observation in evidence.values():
+        for variable, kind in observation.entities.items():
+            types[variable].append(kind)
+    shared = {v: kinds for v, kinds in types.items() if len(kinds) == len(evidence)}
+    return tuple((variable, tuple(dict.fromkeys(kinds))) for variable, kinds in shared.items())

@@ -1,0 +1,168 @@
+"""Generate: one trace becomes an observation, the most specific event that describes it.
+
+Its preconditions are the value of every quantity at the start. A change may have several
+readings (x became 700, became ?x, rose by 600); all are kept, for generalize to choose from.
+The observation is a failure if nothing came of it before the actor was lost, or at all.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from msgspec import Struct
+
+from kb.relations import Command, Expr, Id, Relation, Value, frozen
+from kb.schema import Attribute, Schema
+from kb.situation import Situation
+from kb.state import State, Trace
+from learner.quantities import Quantity, entity_variables
+
+PASSING = ("visible", "resting")  # roles of attributes that say nothing of a command's result
+
+
+class Observation(Struct):
+    command: Command
+    values: list[Value | None]  # of the command's quantities, at the start
+    effects: list[tuple[Relation, int]]  # each reading of a change, and the frames that it took
+    amounts: list[tuple[Expr, float]]  # the change in each number when the effects came about
+    holds: list[Relation]
+    nearby: list[Relation]  # the entities that the actor ended within reach of
+    entities: dict[str, str]  # the type behind each variable
+    wear: float  # the share of its life that the actor had lost when the effects came about
+    lost: bool  # the actor was gone by the end
+
+    def __post_init__(self) -> None:
+        self.effects, self.amounts = list(frozen(self.effects)), list(frozen(self.amounts))
+        self.holds, self.nearby = list(frozen(self.holds)), list(frozen(self.nearby))
+
+
+def generate(schema: Schema, trace: Trace, quantities: list[Quantity]) -> Observation:
+    before = Situation(trace.start(schema), trace.command)
+    variables = entity_variables(before.signature)
+    subjects = {v: before.bindings[v] for v in variables if v in before.bindings}
+    if schema.player in before.state.entities:
+        subjects[schema.player] = schema.player
+    milestones, moment, after = _replay(before, trace, subjects)
+    lost = before.actor is not None and not after.exists(before.actor)
+    effects = dict(milestones)
+    took = trace.frames if trace.ended is None else trace.ended
+    if not lost:
+        effects = dict.fromkeys(_changes(before, moment, subjects), took) | effects
+    return Observation(
+        trace.command,
+        [_storable(before.value(quantity.expr)) for quantity in quantities],
+        list(effects.items()),
+        list(_amounts(before.state, moment, subjects)),
+        list(_holds(before, moment, subjects)),
+        list(_nearby(before, moment, subjects)),
+        {v: str(kind) for v, e in subjects.items() if (kind := before.state.get(e, "type"))},
+        _wear(before.state, moment, before.actor),
+        lost,
+    )
+
+
+def _replay(
+    before: Situation, trace: Trace, subjects: dict[str, Id]
+) -> tuple[dict[Relation, int], State, State]:
+    """Finds the effects that count as soon as they come about: arrivals and disappearances.
+
+    Returns them with their frames, the state at the first of them or at the end, and the last state.
+    """
+    state, milestones = before.state.copy(), dict[Relation, int]()
+    moment = state
+    awaited = list(_milestones(before, subjects))
+    for frame, changes in groupby(trace.changes, key=lambda change: change[0]):
+        for _, entity, attribute, value in changes:
+            state.set(entity, attribute, value)
+        for effects, entity, point in awaited:
+            there = state.exists(entity) and (not point or state.position(entity) == point)
+            if there == bool(point) and effects[0] not in milestones:
+                moment = moment if milestones else state.copy()
+                milestones |= dict.fromkeys(effects, frame - trace.frame)
+        if before.actor is not None and not state.exists(before.actor):
+            break
+    return milestones, moment, state
+
+
+def _milestones(
+    before: Situation, subjects: dict[str, Id]
+) -> Iterator[tuple[list[Relation], Id, tuple[Any, ...]]]:
+    """Effects, with the entity that must reach the given point, or vanish if there is none."""
+    schema, state = before.schema, before.state
+    for variable, entity in subjects.items():
+        if entity == before.actor:
+            continue
+        if "existence" in schema.role and state.exists(entity) and entity != schema.player:
+            yield [("not", (schema.role["existence"], variable))], entity, ()
+    actor, *point = map(before.signature.variable, ("actor", "x", "y"))
+    if actor and all(point) and before.end and state.position(before.actor) != before.end:
+        effects = [("=", (axis, actor), v) for axis, v in zip(schema.position, point, strict=False)]
+        yield effects, before.actor, before.end
+
+
+def _attributes(state: State, subjects: dict[str, Id]) -> Iterator[tuple[Attribute, Expr, Id]]:
+    for variable, entity in subjects.items():
+        for attribute in state.schema.attributes:
+            if attribute.name in state.entities.get(entity, ()) and attribute.role not in PASSING:
+                yield attribute, (attribute.name, variable), entity
+
+
+def _changes(before: Situation, after: State, subjects: dict[str, Id]) -> Iterator[Relation]:
+    for attribute, term, entity in _attributes(after, subjects):
+        old, new = before.state.get(entity, attribute.name), after.get(entity, attribute.name)
+        if old == new or attribute.role == "life" or not after.exists(entity):
+            continue
+        if attribute.kind == "flag":
+            yield term if new else ("not", term)
+            continue
+        if attribute.kind == "number" and old is not None:
+            yield by_amount(term, new - old)
+        if attribute.role != "stock":
+            yield ("=", term, new)
+        if attribute.role not in ("x", "y", "stock"):
+            kinds = ("number",) if attribute.kind == "number" else ("actor", "entity", "type")
+            for parameter in before.signature.parameters:
+                if parameter.kind in kinds and before.bindings[parameter.variable] == new:
+                    yield ("=", term, parameter.variable)
+    player = after.schema.player
+    made = [e for e in after.ready(player) if e not in before.state.entities]
+    for kind, number in Counter(after.get(entity, "type") for entity in made).items():
+        yield by_amount(("count", kind, player), number)
+
+
+def by_amount(term: Expr, amount: float) -> Relation:
+    return ("increase" if amount > 0 else "decrease", term, abs(amount))
+
+
+def _amounts(before: State, after: State, subjects: dict[str, Id]) -> Iterator[tuple[Expr, float]]:
+    for attribute, term, entity in _attributes(before, subjects):
+        if attribute.kind == "number" and attribute.role not in ("x", "y") and after.exists(entity):
+            yield term, after.get(entity, attribute.name) - before.get(entity, attribute.name)
+
+
+def _holds(before: Situation, after: State, subjects: dict[str, Id]) -> Iterator[Relation]:
+    for attribute, term, entity in _attributes(before.state, subjects):
+        value = after.get(entity, attribute.name)
+        if value == before.state.get(entity, attribute.name) and after.exists(entity):
+            yield term if attribute.kind == "flag" and value else ("unchanged", term)
+
+
+def _nearby(before: Situation, after: State, subjects: dict[str, Id]) -> Iterator[Relation]:
+    reach = after.by_role(before.actor, "reach") + after.by_role(before.actor, "radius")
+    for variable, entity in subjects.items():
+        if entity != before.actor and after.gap(before.actor, entity) <= reach:
+            yield ("near", before.signature.variable("actor"), variable)
+
+
+def _wear(before: State, after: State, actor: Id) -> float:
+    lives = [attribute.name for attribute in before.schema.attributes if attribute.role == "life"]
+    old, new = (sum(state.get(actor, name) or 0 for name in lives) for state in (before, after))
+    return round(1 - new / old, 6) if old else 0.0
+
+
+def _storable(value: Any) -> Value | None:
+    if value is None or isinstance(value, str):
+        return value
+    return round(float(value), 6) if math.isfinite(value) else None

@@ -1,0 +1,93 @@
+"""The quantities that a command's preconditions may speak of, derived from the schema alone.
+
+None mentions a coordinate or an id, so what is learned holds on a mirrored, shifted or renumbered
+map. Sums over enemies make one rule cover one enemy or five, of any type.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from kb.relations import Expr
+from kb.schema import Schema, Signature
+from kb.situation import AIM, EACH
+from kb.tours import WAYS
+
+UNINFORMATIVE = ("x", "y", "existence", "visible", "resting", "stock")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`cost` counts against a rule that uses it, so that of two that fit, the simpler wins."""
+
+    expr: Expr
+    kind: Literal["real", "whole", "name"] = "real"
+    cost: float = 0.0
+
+
+def entity_variables(signature: Signature) -> list[str]:
+    """The entities that a command concerns, the actor first."""
+    named = [p.variable for kind in ("actor", "entity") for p in signature.parameters if p.kind == kind]
+    aims = signature.variable("x") and not signature.variable("entity")
+    return [*named, AIM] if aims else named
+
+
+def quantities(schema: Schema, signature: Signature) -> list[Quantity]:
+    variables = entity_variables(signature)
+    found = [quantity for variable in variables for quantity in _own(schema, variable)]
+    found += _holdings(schema)
+    if actor := signature.variable("actor"):
+        for other in variables[1:]:
+            found += _pair(schema, actor, other)
+        if schema.position and len(variables) > 1:
+            found += _surroundings(schema, actor)
+    return found
+
+
+def _own(schema: Schema, variable: str) -> Iterator[Quantity]:
+    yield Quantity(("type", variable), "name", 0.5)
+    for attribute in schema.attributes:
+        term = (attribute.name, variable)
+        if attribute.role in UNINFORMATIVE:
+            continue
+        if attribute.kind == "number":
+            yield Quantity(term, "real", 0.3 if attribute.role else 0.6)
+        elif attribute.kind != "entity":
+            yield Quantity(term, "name" if attribute.kind == "name" else "whole", 0.6)
+
+
+def _holdings(schema: Schema) -> Iterator[Quantity]:
+    for name in schema.stocks:
+        yield Quantity((name, schema.player), "whole", 0.1)
+    for kind in schema.types:
+        yield Quantity(("count", kind.name, schema.player), "whole", 1.0)
+
+
+def _figures(schema: Schema, a: str, b: str) -> list[Expr]:
+    names = [figure.name for figure in schema.figures if figure.role != "over_time"]
+    return [term for name in names for term in ((name, a, b), (name, b, a))]
+
+
+def _pair(schema: Schema, actor: str, other: str) -> Iterator[Quantity]:
+    for term in _figures(schema, actor, other):
+        yield Quantity(term, cost=0.3)
+    if effort := schema.role.get("effort"):
+        yield Quantity(("/", (effort, actor, other), (effort, other, actor)), cost=0.4)
+    for name in filter(None, map(schema.role.get, ("speed", "reach", "life"))):
+        yield Quantity(("-", (name, actor), (name, other)), cost=0.5)
+
+
+def _surroundings(schema: Schema, actor: str) -> Iterator[Quantity]:
+    yield Quantity(("path_length",), cost=0.2)
+    for gap in ("path_gap", "end_gap"):
+        yield Quantity(("least", "enemies", (gap, EACH)), cost=0.1)
+    for region in ("near_path", "near_end"):
+        yield Quantity(("sum", region, 1), "whole", 0.5)
+        for term in _figures(schema, EACH, actor):
+            yield Quantity(("sum", region, term), cost=0.4)
+    for way in WAYS if "speed" in schema.role else ():
+        yield Quantity(("frames", way), cost=0.6)
+        yield Quantity(("sum", way, (way, EACH)), cost=0.6)
+        for figure in schema.figures:
+            if figure.role == "over_time":
+                yield Quantity(("sum", way, (figure.name, EACH, actor, (way, EACH))), cost=0.6)

@@ -1,0 +1,54 @@
+"""Aims a command at a goal without knowing what the command does."""
+
+from random import Random
+from typing import Any
+
+from kb.relations import COMPARISONS, Command, Relation, alternatives, atoms, subject
+from kb.schema import Signature
+from kb.situation import is_true
+from kb.state import State
+
+
+def aimed(signature: Signature, state: State, goal: Relation, dice: Random | None = None) -> Command | None:
+    """The command, with arguments copied from the goal's open relations.
+
+    An argument that the goal does not suggest is drawn at random or, without dice, there is none.
+    """
+    relations = [r for r in next(alternatives(goal)) if not is_true(r, state)]
+    suggested = _suggestions(relations, state)
+    arguments = [suggested.get(parameter.kind) for parameter in signature.parameters]
+    for at, parameter in enumerate(signature.parameters):
+        if arguments[at] is None and dice:
+            arguments[at] = dice.choice(_choices(parameter.kind, state, arguments) or [None])
+    return None if None in arguments else (signature.name, *arguments)
+
+
+def _suggestions(relations: list[Relation], state: State) -> dict[str, Any]:
+    schema, ours = state.schema, state.ready(state.schema.player)
+    named = [word for relation in relations for word in atoms(subject(relation)[1:])]
+    for relation in relations:
+        if (term := subject(relation))[0] == "count" and term[2] != schema.player:
+            named += state.ready(term[2], term[1])
+    found: dict[str, Any] = {
+        "actor": next((entity for entity in named + list(ours) if entity in ours), None),
+        "entity": next((e for e in named if e in state.living() and e not in ours), None),
+        "type": next((word for word in named if word in schema.type_values), None),
+    }
+    kinds = dict(zip(schema.position, "xy", strict=False))
+    wanted = {
+        kinds.get(relation[1][0], "number"): relation[2]
+        for relation in relations
+        if relation[0] in COMPARISONS and isinstance(relation[2], int | float)
+    }
+    anchor = found["actor"] if wanted.keys() & {"x", "y"} else found["entity"]
+    return found | dict(zip("xy", state.position(anchor) or (), strict=False)) | wanted
+
+
+def _choices(kind: str, state: State, taken: list[Any]) -> list[Any]:
+    if kind in ("x", "y"):
+        return list(range(int(state.size["xy".index(kind)]))) if state.size else []
+    if kind == "entity":
+        return [entity for entity in state.living() if entity != taken[0]]
+    if kind == "type":
+        return list(state.schema.type_values)
+    return [1, 2, 3] if kind == "number" else []

@@ -1,0 +1,37 @@
+"""Relations that no effect names, restated as relations that one may."""
+
+from collections.abc import Iterator
+
+from kb.relations import COMPARISONS, Relation
+from kb.route import Leg
+from kb.situation import Situation
+from kb.state import State
+
+MARGIN = 2  # keeps rounding from leaving a distance just outside its bound
+
+
+def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...]]:
+    """Conjunctions, any of which would bring the relation nearer."""
+    if relation[0] not in COMPARISONS or not isinstance(term := relation[1], tuple):
+        return
+    now, role = Situation(state), state.schema.role
+    value, wanted = now.value(term), now.value(relation[2])
+    if not isinstance(value, int | float) or not isinstance(wanted, int | float):
+        return
+    falls = relation[0] in ("<", "<=") or (relation[0] == "=" and value > wanted)
+    if term[0] == "distance" and all(map(state.exists, term[1:])):
+        for mover, other in (term[1:], term[:0:-1]):
+            start, end = state.position(other), state.position(mover)
+            if start and end:
+                point = Leg.between(start, end).at(max(0, wanted + (-MARGIN if falls else MARGIN)))
+                yield standing_at(mover, point, state)
+    elif falls and "existence" in role:
+        if term[0] == "count":
+            yield from ((("not", (role["existence"], e)),) for e in state.ready(term[2], term[1]))
+        elif term[0] == role.get("life") and COMPARISONS[relation[0]](0, wanted):
+            yield (("not", (role["existence"], term[1])),)
+
+
+def standing_at(entity: object, point: tuple[float, float], state: State) -> tuple[Relation, ...]:
+    axes = zip(state.schema.position, point, strict=True)
+    return tuple(("=", (axis, entity), round(value)) for axis, value in axes)
