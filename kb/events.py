@@ -13,16 +13,20 @@ from kb.relations import Expr, Relation, frozen, text
 from kb.schema import Schema
 
 
-def lead(value: Any, bound: Any) -> Any:
-    """How far a value is above a bound, as a share of their mean size. Works on arrays too."""
-    return 2 * (value - bound) / (abs(value) + abs(bound) + 1e-9)
+def chance_above(value: Any, bound: Any, spread: Any) -> Any:
+    """The chance that a value is above an uncertain bound. Works on arrays too.
+
+    The curve has long tails, so it still ranks two commands that are both far from their bounds.
+    """
+    lead = 2 * (value - bound) / (abs(value) + abs(bound) + 1e-9)
+    return 0.5 + 0.5 * lead / (lead**2 + spread**2 + 1e-24) ** 0.5
 
 
 class Precondition(Struct, frozen=True, omit_defaults=True):
     """A bound on a quantity, or the set of names that it may take.
 
-    With a `spread`, the bound is uncertain: the chance that it is met rises along a logistic curve,
-    from 27% at one spread short of it to 73% at one spread past it.
+    With a `spread`, a share of the bound, the bound is uncertain: the chance that it is met rises
+    from 15% at one spread short of it to 85% at one spread past it.
     """
 
     quantity: Expr
@@ -53,8 +57,8 @@ class Precondition(Struct, frozen=True, omit_defaults=True):
     def chance(self, value: Any) -> float:
         if not self.spread or value is None or math.isnan(value):
             return float(self.holds(value))
-        margin = lead(value, self.bound) / self.spread
-        return 0.5 + 0.5 * math.tanh((margin if self.op == ">=" else -margin) / 2)
+        above: float = chance_above(value, self.bound, self.spread)
+        return above if self.op == ">=" else 1 - above
 
     def implies(self, other: Precondition) -> bool:
         if (self.quantity, self.op) != (other.quantity, other.op):

@@ -22,9 +22,12 @@ Role = Literal[
     "stock",  # a player's resource
     "speed",  # distance a frame
     "radius",
+    "width",  # with `height`, of an entity whose gaps are measured from a box
+    "height",
     "reach",  # the gap across which the entity can act
     "dead_zone",  # the gap inside which it cannot
     "notice",  # the gap at which it takes an interest in others
+    "glance",  # left alone, it looks around only on frames that are multiples of this
 ]
 
 

@@ -47,8 +47,9 @@ class Situation:
 
     def tour(self, way: str) -> Tour:
         if way not in self._tours:
-            self._tours[way] = tour = Tour(self.state, self.actor, self._effort)
-            if self.end:
+            path = self.path or Leg.between((0, 0), (0, 0))
+            self._tours[way] = tour = Tour(self.state, self.actor, path, self._effort)
+            if self.path and self.end:
                 WAYS[way](tour, self.end, self.aim)
         return self._tours[way]
 

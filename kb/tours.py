@@ -20,16 +20,17 @@ FOLLOWING_SPEED = 0.93
 class Tour:
     """The actor walks and waits; enemies that notice it come after it."""
 
-    def __init__(self, state: State, actor: Id, effort: Callable[[Id], float]) -> None:
-        self.me = Body.of(state, actor, actor)
+    def __init__(self, state: State, actor: Id, path: Leg, effort: Callable[[Id], float]) -> None:
+        self.me = Body.of(state, actor, actor, path)
         self.effort = effort
-        self.others = {e: Body.of(state, e, actor) for e in state.hostiles()}
+        self.others = {e: Body.of(state, e, actor, path) for e in state.hostiles()}
         self.contact: dict[Id, float] = {}
         self.frames = 0.0
-        self._following: set[Id] = set()
+        self._start = state.frame
+        self._aware: set[Id] = set()
 
     def walk(self, leg: Leg) -> None:
-        if not leg.length:
+        if leg.length < 1e-6:
             return
         if not self.me.speed:
             self.wait(HUGE)
@@ -41,19 +42,21 @@ class Tour:
 
     def wait(self, frames: float) -> None:
         for other in self.others.values():
-            distance = math.dist(other.at, self.me.at)
-            if other.entity in self._following or other.dead_zone <= distance <= other.notice:
-                self._add(other, other.close_in(self.me.at, frames))
+            near = other.dead_zone <= math.dist(other.at, self.me.at) <= other.notice + 1e-6
+            delay = self._delay(other, 0)
+            if other.entity in self._aware or (near and delay < frames):
+                self._aware.add(other.entity)
+                self._add(other, other.close_in(self.me.at, frames - delay))
         self.frames += frames
 
     def deal_with(self, entity: Id) -> None:
         """Comes within reach of an enemy, and stays for as long as the effort takes."""
-        other = self.others[entity]
-        reach = self.me.reach - self.me.touch + other.touch
-        self.walk(self._approach(other, reach))
-        if other.speed:
-            self._following.add(entity)
-        self.wait(self.effort(entity))
+        other, effort = self.others[entity], self.effort(entity)
+        overshoot = self.me.speed / 2  # of the last step
+        self.walk(self._approach(other, self.me.reach - self.me.touch + other.touch - overshoot))
+        self.wait(min(1, effort))  # one that was unaware only reacts after that
+        self._aware.add(entity)
+        self.wait(max(0, effort - 1))
         del self.others[entity]
 
     def clear(self, end: Point, until: Id | None) -> None:
@@ -67,40 +70,57 @@ class Tour:
                 return
             self.deal_with(entity)
 
+    def _delay(self, other: Body, ahead: float) -> float:
+        """The frames that an enemy takes to notice what comes near so many frames from now."""
+        if other.entity in self._aware or not other.glance:
+            return 0
+        return -math.ceil(self._start + self.frames + ahead - 1e-6) % other.glance
+
     def _approach(self, other: Body, reach: float) -> Leg:
         """The walk that brings an enemy within reach, shortened if it comes to meet us."""
         leg = Leg.between(self.me.at, other.at, reach)
-        shared = min(other.notice, reach + leg.length) - max(reach, other.reach)
+        start = reach + leg.length
+        if other.entity not in self._aware:
+            unseen = max(0, start - other.notice)
+            if unseen and not self.me.speed:
+                return leg
+            start -= unseen + self.me.speed * self._delay(other, unseen / (self.me.speed or 1))
+        shared = start - max(reach, other.reach)
         if shared > 0 and other.speed:
             theirs = shared * other.speed / (other.speed + self.me.speed)
-            other.at = Leg.between(other.at, self.me.at).at(theirs)
             return Leg(leg.start, leg.heading, leg.length - theirs)
         return leg
 
     def _meeting(self, other: Body, leg: Leg) -> tuple[float, float]:
         """Where on the leg either party first notices the other, then how near it is now."""
-        radius = max(self.me.notice - self.me.touch + other.touch, other.reach)
-        stretch = leg.within(other.at, radius + 1e-6)
-        return stretch[0] if stretch else HUGE, math.dist(leg.start, other.at)
+        mine = leg.within(other.at, self.me.notice - self.me.touch + other.touch + 1e-6)
+        along = mine[0] if mine else HUGE
+        if theirs := self._noticed(other, leg):
+            along = min(along, _pursuit(other, leg, theirs[0], self.me.speed)[0])
+        return along, math.dist(leg.at(along), other.at) - other.touch
+
+    def _noticed(self, other: Body, leg: Leg) -> tuple[float, float] | None:
+        """The stretch of the leg from where an enemy takes notice to where it is left behind."""
+        stretch = leg.within(other.at, other.notice + 1e-6)
+        if other.entity in self._aware and other.speed:
+            return 0.0, leg.length
+        if stretch is None or not self.me.speed:
+            return stretch
+        start = stretch[0] + self.me.speed * self._delay(other, stretch[0] / self.me.speed)
+        return (start, stretch[1]) if start <= stretch[1] else None
 
     def _pass(self, other: Body, leg: Leg) -> None:
-        speed = self.me.speed
-        if not other.speed:
-            outer = leg.within(other.at, other.reach) or (0, 0)
-            inner = (other.dead_zone and leg.within(other.at, other.dead_zone)) or (0, 0)
-            self._add(other, (outer[1] - outer[0] - inner[1] + inner[0]) / speed)
-            return
-        following = other.entity in self._following
-        noticed = (0.0, 0.0) if following else leg.within(other.at, other.notice)
+        speed, noticed = self.me.speed, self._noticed(other, leg)
         if noticed is None:
+            self._aware.discard(other.entity)
             return
-        self._following.add(other.entity)
+        self._aware.add(other.entity)
         caught, lost = _pursuit(other, leg, noticed[0], speed)
-        self._add(other, (lost - caught) / speed)
-        if caught < leg.length:
+        inner = (other.dead_zone and leg.within(other.at, other.dead_zone)) or (0, 0)
+        self._add(other, (lost - caught - inner[1] + inner[0]) / speed)
+        if caught < HUGE and other.speed:
             other.close_in(leg.at(lost), HUGE)
-        free = leg.length - (lost if caught < leg.length else noticed[0])
-        other.close_in(leg.at(leg.length), free / speed)
+        other.close_in(leg.at(leg.length), (leg.length - (lost if caught < HUGE else noticed[0])) / speed)
 
     def _add(self, other: Body, frames: float) -> None:
         if frames > 1e-6:
@@ -108,16 +128,21 @@ class Tour:
 
 
 def _pursuit(other: Body, leg: Leg, noticed: float, speed: float) -> tuple[float, float]:
-    """Where on the leg a pursuer first has the walker within reach, and where it loses it."""
-    ratio = other.speed / speed
+    """Where on the leg a pursuer first has the walker within reach, and where it loses it.
+
+    Both are HUGE if it never does.
+    """
+    ratio = other.speed / max(speed, 1e-3)
     along, aside = leg.project(other.at)
     caught = noticed + _interception(along - noticed, aside, other.reach, ratio)
-    if caught >= leg.length or ratio > 1:
-        return min(caught, leg.length), leg.length
+    if caught > leg.length:
+        return HUGE, HUGE
+    if ratio > 1:
+        return caught, leg.length
     # It stands while the walker passes, then trails it on a tractrix until it is too slow.
     aside = min(aside, other.reach)
     leave = max(caught, along + math.sqrt(other.reach**2 - aside**2))
-    angle, last = math.asin(aside / other.reach), math.acos(min(ratio, FOLLOWING_SPEED))
+    angle, last = math.asin(aside / (other.reach or 1)), math.acos(min(ratio, FOLLOWING_SPEED))
     trail = math.log(math.tan(angle / 2) / math.tan(last / 2)) if angle > last else 0.0
     return caught, min(leg.length, max(leave + other.reach * trail, caught + speed))
 
@@ -125,7 +150,7 @@ def _pursuit(other: Body, leg: Leg, noticed: float, speed: float) -> tuple[float
 def _interception(ahead: float, aside: float, reach: float, ratio: float) -> float:
     """The least s with hypot(ahead - s, aside) <= reach + ratio * s."""
     a, b, c = 1 - ratio**2, ahead + reach * ratio, ahead**2 + aside**2 - reach**2
-    if c <= 1e-6:
+    if c <= 1e-3:
         return 0.0
     root = b + math.sqrt(b * b - a * c) if b * b >= a * c else 0.0
     return c / root if root > 0 else HUGE
@@ -142,8 +167,12 @@ def _approaching(tour: Tour, end: Point, aim: Id | None) -> None:
 
 
 def _arriving(tour: Tour, end: Point, aim: Id | None) -> None:
-    _passing(tour, end, aim)
+    if tour.me.speed:
+        _passing(tour, end, aim)
+        tour.wait(tour.me.glance / 2)
     tour.clear(tour.me.at, aim)
+    if aim in tour.others:
+        tour.deal_with(aim)
 
 
 WAYS: dict[str, Callable[[Tour, Point, Id | None], None]] = {

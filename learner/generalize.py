@@ -85,8 +85,11 @@ class Case:
         bank: dict[int, Observation],
     ) -> "Case":
         table = Table(quantities(schema, signature), [o.values for o in bank.values()])
-        happened = np.array([effects[0] in dict(o.effects) for o in bank.values()])
-        lost = np.array([o.lost for o in bank.values()]) & ~happened
+        times = [(dict(o.effects).get(effects[0]), o) for o in bank.values()]
+        happened = np.array([time is not None for time, _ in times])
+        # A loss after the order ended is not to blame if the effect never comes that late.
+        late = any(time is not None and time > o.ended for time, o in times)
+        lost = ~happened & [o.lost is not None and (late or o.lost <= o.ended) for _, o in times]
         return cls(schema, signature, effects, bank, table, happened, lost)
 
     def events(self) -> Iterator[Event]:
@@ -95,9 +98,10 @@ class Case:
         needs = [rule for rule in rules if len(rule.conditions) == 1 and rule.strength > 0.7]
         hitches = [rule for rule in rules if rule not in needs][:1]
         prior = quiet.predicted(Model(tuple(Rule(rule.conditions, 1.0) for rule in needs), 1.0))
+        unhindered = prior * quiet.predicted(Model(tuple(hitches), 1.0))
         wear = np.array([observation.wear for observation in self.bank.values()])
         table = self.table.favouring(wear_fit(self.table, wear, self.happened, self.lost))
-        losses = Fit(table, self.happened, self.happened | self.lost, prior).best(MAX_FAIL_RULES)
+        losses = Fit(table, self.happened, self.happened | self.lost, unhindered).best(MAX_FAIL_RULES)
         whole = Fit(self.table, self.happened, np.ones_like(self.lost), prior)
         model = whole.tuned(Model((*hitches, *losses.rules), losses.base))
         yield self._success(needs, model.base)
@@ -168,7 +172,7 @@ def _only_failures(
 ) -> Iterator[Event]:
     """With no success to compare them with, failures have no preconditions."""
     for fatal in (True, False):
-        if evidence := {n: o for n, o in bank.items() if o.lost == fatal}:
+        if evidence := {n: o for n, o in bank.items() if (o.lost is not None) == fatal}:
             probability = round((len(evidence) + 0.5) / (len(bank) + 1), 3)
             yield replace(_failure(schema, signature, evidence, fatal), probability=probability)
 

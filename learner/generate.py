@@ -31,7 +31,8 @@ class Observation(Struct):
     nearby: list[Relation]  # the entities that the actor ended within reach of
     entities: dict[str, str]  # the type behind each variable
     wear: float  # the share of its life that the actor had lost when the effects came about
-    lost: bool  # the actor was gone by the end
+    ended: int  # the frames that the order took
+    lost: int | None  # the frames after which the actor was gone
 
     def __post_init__(self) -> None:
         self.effects, self.amounts = list(frozen(self.effects)), list(frozen(self.amounts))
@@ -44,11 +45,10 @@ def generate(schema: Schema, trace: Trace, quantities: list[Quantity]) -> Observ
     subjects = {v: before.bindings[v] for v in variables if v in before.bindings}
     if schema.player in before.state.entities:
         subjects[schema.player] = schema.player
-    milestones, moment, after = _replay(before, trace, subjects)
-    lost = before.actor is not None and not after.exists(before.actor)
+    milestones, moment, lost = _replay(before, trace, subjects)
     effects = dict(milestones)
     took = trace.frames if trace.ended is None else trace.ended
-    if not lost:
+    if lost is None:
         effects = dict.fromkeys(_changes(before, moment, subjects), took) | effects
     return Observation(
         trace.command,
@@ -59,16 +59,18 @@ def generate(schema: Schema, trace: Trace, quantities: list[Quantity]) -> Observ
         list(_nearby(before, moment, subjects)),
         {v: str(kind) for v, e in subjects.items() if (kind := before.state.get(e, "type"))},
         _wear(before.state, moment, before.actor),
+        took,
         lost,
     )
 
 
 def _replay(
     before: Situation, trace: Trace, subjects: dict[str, Id]
-) -> tuple[dict[Relation, int], State, State]:
+) -> tuple[dict[Relation, int], State, int | None]:
     """Finds the effects that count as soon as they come about: arrivals and disappearances.
 
-    Returns them with their frames, the state at the first of them or at the end, and the last state.
+    Returns them with their frames, the state at the first of them or else at the end, and the frames
+    after which the actor was lost.
     """
     state, milestones = before.state.copy(), dict[Relation, int]()
     moment = state
@@ -82,8 +84,8 @@ def _replay(
                 moment = moment if milestones else state.copy()
                 milestones |= dict.fromkeys(effects, frame - trace.frame)
         if before.actor is not None and not state.exists(before.actor):
-            break
-    return milestones, moment, state
+            return milestones, moment, frame - trace.frame
+    return milestones, moment, None
 
 
 def _milestones(

@@ -13,7 +13,7 @@ from kb.schema import Schema, Signature
 from kb.situation import AIM, EACH
 from kb.tours import WAYS
 
-UNINFORMATIVE = ("x", "y", "existence", "visible", "resting", "stock")
+UNINFORMATIVE = ("x", "y", "existence", "visible", "resting", "stock", "width", "height")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ def entity_variables(signature: Signature) -> list[str]:
 def quantities(schema: Schema, signature: Signature) -> list[Quantity]:
     variables = entity_variables(signature)
     found = [quantity for variable in variables for quantity in _own(schema, variable)]
-    found += _holdings(schema)
+    if signature.variable("type") or not schema.position:
+        found += _holdings(schema)
     if actor := signature.variable("actor"):
         for other in variables[1:]:
             found += _pair(schema, actor, other)

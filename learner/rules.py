@@ -19,6 +19,7 @@ from learner.table import Condition, Floats, Mask, Table
 
 MAX_CONDITIONS = 3  # in a rule
 EXACT_SIZE = 6  # conditions up to which a model without errors needs to pay no price
+LEAST_CORRECTIONS = 3  # outcomes that a condition must put right, in a model with errors
 SHARES = 1 / (1 + np.exp(-np.linspace(-3, 7, 41)))  # the strengths and bases to choose from
 SLACK = 1e-4  # keeps one freak outcome from outweighing everything
 
@@ -100,8 +101,8 @@ class Fit:
         return replace(model, base=self._best_share(chances))
 
     def _best_share(self, chances: Floats) -> float:
-        # Half a success and half a failure are added, so that little evidence claims little.
-        scores = self._logs(chances) @ self.weight + 0.5 * np.log(SHARES * (1 - SHARES))
+        # Up to half a success and half a failure are added, so that little evidence claims little.
+        scores = self._logs(chances) @ self.weight + min(0.5, 10 / self.evidence) * np.log(SHARES * (1 - SHARES))
         return round(float(SHARES[scores.argmax()]), 3)
 
     def _logs(self, chances: Floats) -> Floats:
@@ -173,9 +174,16 @@ class Fit:
         for at, rule in enumerate(model.rules):
             kept = [rule.conditions[:i] + rule.conditions[i + 1 :] for i in range(len(rule.conditions))]
             for conditions in dict.fromkeys([(), *kept]):
-                smaller = self.tuned(model.with_rule(at, replace(rule, conditions=conditions)))
-                saved = (price or 0) * (len(model.conditions) - len(smaller.conditions))
-                worth = self._score(smaller) + saved >= self._score(model)
-                if worth if price else not self._errors(smaller):
-                    return self._pruned(self._polished(smaller), price)
+                smaller = self._polished(model.with_rule(at, replace(rule, conditions=conditions)))
+                if self._as_good(smaller, model, price):
+                    return self._pruned(smaller, price)
         return model
+
+    def _as_good(self, smaller: Model, model: Model, price: float | None) -> bool:
+        more_errors = self._errors(smaller) - self._errors(model)
+        if price is None:
+            return not more_errors
+        dropped = len(model.conditions) - len(smaller.conditions)
+        # A condition that only makes the others surer, and corrects next to nothing, is garbage too.
+        idle = more_errors < LEAST_CORRECTIONS * dropped and bool(smaller.rules)
+        return idle or self._score(smaller) + price * dropped >= self._score(model)

@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.events import Precondition, lead
+from kb.events import Precondition, chance_above
 from kb.relations import Value
 from learner.quantities import Quantity
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-SPREADS = np.array([0.015, 0.03, 0.05, 0.08, 0.12, 0.18, 0.25, 0.35, 0.5])
+SPREADS = np.array([0.05, 0.08, 0.12, 0.18, 0.25, 0.35, 0.5, 0.7])
 NEIGHBOURS = np.array([0, -1, 1, -2, 2, -4, 4, -8, 8, -16, 16, -32, 32, -64, 64])
 COST_OF_A_NAME = 1.5
+LUCK_OF_A_COUNT = 1.0
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,22 @@ class Table:
 
     def chances(self, condition: Condition, bound: Any, spread: Any) -> Floats:
         """The same for other bounds and spreads, which may be arrays of them."""
-        margin = lead(self.values[condition.column], bound) * (1 if condition.above else -1)
-        chance: Floats = 0.5 + 0.5 * np.tanh(margin / (2 * spread + 1e-12))
-        return chance
+        above: Floats = chance_above(self.values[condition.column], bound, spread)
+        return above if condition.above else 1 - above
 
     def cost(self, condition: Condition) -> float:
         others = len(self.names.get(condition.column, ())) - len(condition.members)
         names = max(0, min(len(condition.members), others) - 1)
-        return float(self.costs[condition.column]) + COST_OF_A_NAME * names
+        return float(self.costs[condition.column]) + COST_OF_A_NAME * names + self._luck(condition)
+
+    def _luck(self, condition: Condition) -> float:
+        """A bound that fits only in a narrow gap is more likely to fit by chance."""
+        if self.quantities[condition.column].kind != "real":
+            return LUCK_OF_A_COUNT
+        values = self._sorted[condition.column]
+        at = int(np.searchsorted(values, condition.bound))
+        low, high = values[at - 1 : at + 1].tolist()
+        return -math.log(max((high - low) / (abs(high) + abs(low)), condition.spread, 0.01))
 
     def best_conditions(self, gains: Floats, limit: int) -> Iterator[tuple[float, Condition]]:
         """Sharp conditions that select rows of much gain, with that gain less their cost."""
@@ -113,7 +122,7 @@ class Table:
         bounds = cuts[near[(near >= 0) & (near < len(cuts))]]
         if self.quantities[condition.column].kind == "whole":
             return bounds, np.zeros(1)
-        return bounds, SPREADS[min(0.3, 0.5 / evidence**0.6) <= SPREADS]
+        return bounds, SPREADS[min(0.5, 0.8 / evidence**0.6) <= SPREADS]
 
     def opposite(self, condition: Condition) -> Condition:
         if not condition.members:

@@ -19,7 +19,6 @@ from agent_bridge.games.skirmish.units import Rows
 F = TypeVar("F", bound=Callable[..., Any])
 Whole = NDArray[np.int64]
 
-LOOK_EVERY = 15
 SHIELD_GAIN = 7 / 256
 FLEE_DISTANCE = 160
 GIVE_UP_AFTER = 160  # frames without getting nearer
@@ -84,7 +83,7 @@ def choose_target(u: Rows, i: int, frame: int) -> None:
         if attacker != c.NOBODY:
             flee(u, i, attacker)
         return
-    look = frame % LOOK_EVERY == 0
+    look = frame % c.LOOK_EVERY == 0
     if target != c.NOBODY and not worth_chasing(u, i, target):
         target, look = c.NOBODY, True
     if target == c.NOBODY:

@@ -1,6 +1,6 @@
 """What skirmish tells a player about itself."""
 
-from agent_bridge.games.skirmish.units import MULTIPLIERS, SIZES, TYPES, UnitType
+from agent_bridge.games.skirmish.units import LOOK_EVERY, MULTIPLIERS, SIZES, TYPES, UnitType
 from kb.relations import Value
 from kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
 
@@ -12,11 +12,13 @@ _POWER = "(/ (* (+ (hp {0}) (shields {0})) (damage {0}) (hits {0})) (cooldown {0
 
 def _values(kind: UnitType) -> dict[str, Value]:
     versus = zip(SIZES, MULTIPLIERS[kind.damage_type], strict=True)
-    plain = ("armor", "speed", "sight", "damage", "hits", "cooldown", "min_range", "range")
+    plain = ("armor", "speed", "sight", "damage", "hits", "cooldown", "min_range", "range", "width", "height")
     return {
         "max_hp": kind.hp,
         "max_shields": kind.shields,
         "radius": (kind.width + kind.height) / 4,
+        "heals": int(kind.heals or kind.shields > 0),
+        "look_every": LOOK_EVERY,
         "seek_range": max(kind.range, kind.seek),
         **{name: getattr(kind, name) for name in plain},
         **{size: int(size == kind.size) for size in SIZES},
@@ -40,11 +42,14 @@ SCHEMA = Schema(
         Attribute("gas", role="stock"),
         Attribute("speed", role="speed"),
         Attribute("radius", role="radius"),
+        Attribute("width", role="width"),
+        Attribute("height", role="height"),
+        Attribute("look_every", role="glance"),
         Attribute("range", role="reach"),
         Attribute("min_range", role="dead_zone"),
         Attribute("seek_range", role="notice"),
         *map(Attribute, ("max_hp", "max_shields", "armor", "sight", "damage", "hits", "cooldown")),
-        *(Attribute(size, "flag") for size in SIZES),
+        *(Attribute(name, "flag") for name in (*SIZES, "heals")),
         *(Attribute(f"versus_{size}") for size in SIZES),
     ),
     commands=(
@@ -61,7 +66,8 @@ SCHEMA = Schema(
         Figure(
             "shots_to_kill",
             "(/ (+ (/ (shields ?b) (damage ?a))"
-            f" (/ (hp ?b) (max 0.5 (* (- (damage ?a) (armor ?b)) {_MULTIPLIER})))) (hits ?a))",
+            " (/ (+ (hp ?b) (* 0.5 (heals ?b)))"
+            f" (max 0.5 (* (- (damage ?a) (armor ?b)) {_MULTIPLIER})))) (hits ?a))",
             meaning="the shots that ?a needs to kill ?b",
         ),
         Figure(

@@ -26,6 +26,7 @@ SELF, ALLY, ENEMY, NEUTRAL = range(4)
 
 IDLE, MOVE, ATTACK_MOVE, ATTACK, FLEE = range(5)
 NOBODY = -1
+LOOK_EVERY = 15  # frames between an idle unit's looks for a target
 
 # The columns that a player sees come first.
 X, Y, HP, SHIELDS, ALIVE, STOPPED, VISIBLE = range(7)
@@ -59,6 +60,10 @@ class UnitType(msgspec.Struct, frozen=True):
     splash_middle: int
     splash_outer: int
 
+    @property
+    def heals(self) -> bool:
+        return self.type.startswith("Zerg")
+
     def row(self) -> Rows:
         """A fresh, idle unit of this type."""
         row = np.zeros(COLUMNS)
@@ -70,7 +75,7 @@ class UnitType(msgspec.Struct, frozen=True):
         row[[MIN_RANGE, RANGE, SEEK]] = self.min_range, self.range, max(self.range, self.seek)
         row[VERSUS : VERSUS + 3] = MULTIPLIERS[self.damage_type]
         row[SPLASH_INNER:HURTS_FRIENDS] = self.splash_inner, self.splash_middle, self.splash_outer
-        row[HEALING] = 4 / 256 if self.type.startswith("Zerg") else 0
+        row[HEALING] = 4 / 256 if self.heals else 0
         row[HURTS_FRIENDS] = self.type == "Terran_Siege_Tank_Siege_Mode"
         row[WORKER] = self.type == "Terran_SCV"
         row[SCENERY] = self.type.startswith("Resource")
