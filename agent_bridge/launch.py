@@ -34,7 +34,9 @@ def _process(name: str) -> Iterator[str]:
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(call, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True) as child,
+        subprocess.Popen(
+            call, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True
+        ) as child,
     ):
         watchdog = threading.Timer(START_SECONDS, child.kill)
         watchdog.start()

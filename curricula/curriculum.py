@@ -34,7 +34,9 @@ def find_curriculum(name: str | Path) -> Path:
     path = Path(name)
     if path.is_file() or path.suffix or len(path.parts) > 1:
         return path
-    return SHIPPED / f"{pick(name, sorted(p.stem for p in SHIPPED.glob('*.yaml')), 'curriculum')}.yaml"
+    return (
+        SHIPPED / f"{pick(name, sorted(p.stem for p in SHIPPED.glob('*.yaml')), 'curriculum')}.yaml"
+    )
 
 
 def read_stages(document: Document, schema: Schema) -> list[Stage]:
@@ -43,12 +45,23 @@ def read_stages(document: Document, schema: Schema) -> list[Stage]:
             raise InputError("this is a scenario; list it under `stages` in a curriculum file")
         fields = keyed(document.data, ("game", "name", "stages"))
         stages = listed(fields.get("stages") or None, "stages", ("stages",))
-    return [_stage(document.part(data, "stages", at), at + 1, schema) for at, data in enumerate(stages)]
+    return [
+        _stage(document.part(data, "stages", at), at + 1, schema) for at, data in enumerate(stages)
+    ]
 
 
 def _stage(document: Document, position: int, schema: Schema) -> Stage:
     with document.blamed():
-        keys = ("name", "scenario", "commands", "attempts", "experiments", "types", "frames", "test")
+        keys = (
+            "name",
+            "scenario",
+            "commands",
+            "attempts",
+            "experiments",
+            "types",
+            "frames",
+            "test",
+        )
         fields = keyed(document.data, keys)
         found = Map.checked(_scenario(document, fields.get("scenario")), schema)
         commands = listed(fields.get("commands", list(schema.command)), "commands", ("commands",))
@@ -57,7 +70,15 @@ def _stage(document: Document, position: int, schema: Schema) -> Stage:
             found,
             tuple(_command(document, found, word, at) for at, word in enumerate(commands)),
             int(number(fields.get("attempts", 1), "attempts", ("attempts",), 1, 1000)),
-            int(number(fields.get("experiments", 0), "experiments", ("experiments",), 0, MAX_EXPERIMENTS)),
+            int(
+                number(
+                    fields.get("experiments", 0),
+                    "experiments",
+                    ("experiments",),
+                    0,
+                    MAX_EXPERIMENTS,
+                )
+            ),
             _types(fields["types"], schema) if "types" in fields else None,
             int(number(fields.get("frames", schema.patience), "frames", ("frames",), 1)),
             truth(fields.get("test", False), "test", ("test",)),
@@ -71,7 +92,9 @@ def _scenario(stage: Document, data: Any) -> Document:
     if isinstance(data, dict):
         return stage.part(data, "scenario")
     if not isinstance(data, str):
-        raise InputError("give the stage a `scenario`: a file's path, or the map itself", ("scenario",))
+        raise InputError(
+            "give the stage a `scenario`: a file's path, or the map itself", ("scenario",)
+        )
     with stage.blamed("scenario"):
         return Document.read(Path(stage.path).parent / data.replace("\\", "/"))
 

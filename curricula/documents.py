@@ -50,7 +50,9 @@ class Document:
         except yaml.YAMLError:
             raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
         if root is None:
-            raise InputError(f"{path}: the file is empty; start it with a line such as `game: skirmish`")
+            raise InputError(
+                f"{path}: the file is empty; start it with a line such as `game: skirmish`"
+            )
         return cls(path, reader.value(root, ()), reader.lines)
 
     def part(self, data: Any, *place: str | int) -> Document:
@@ -72,7 +74,9 @@ class Document:
             raise
         except InputError as fault:
             full = _folded(self.place + place + fault.place)
-            line = next(self.lines[full[:n]] for n in range(len(full), -1, -1) if full[:n] in self.lines)
+            line = next(
+                self.lines[full[:n]] for n in range(len(full), -1, -1) if full[:n] in self.lines
+            )
             raise _PlacedError(f"{self.path}:{line}: {fault}") from None
 
 

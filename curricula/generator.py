@@ -10,6 +10,8 @@ from random import Random
 from typing import Any
 
 from curricula.curriculum import Stage
+from curricula.documents import Document
+from curricula.maps import Map
 from kb.errors import InputError
 from kb.relations import text
 from kb.schema import Schema
@@ -29,26 +31,42 @@ class Generator:
     def like(cls, stages: list[Stage], schema: Schema) -> Generator:
         owner = schema.role.get("owner", "")
         pairs = [(u.get(owner), u["type"]) for stage in stages for u in stage.map.scenario.units]
-        pairs += [(o, t) for stage in stages for o, kinds in (stage.types or {}).items() for t in kinds]
+        pairs += [
+            (o, t) for stage in stages for o, kinds in (stage.types or {}).items() for t in kinds
+        ]
         ours = [str(kind) for who, kind in dict.fromkeys(pairs) if who == schema.player]
         theirs = [str(kind) for who, kind in dict.fromkeys(pairs) if who in schema.rivals]
         sizes = [size for stage in stages if (size := stage.map.scenario.size)]
         if not (ours and theirs and sizes and schema.position and "existence" in schema.role):
-            raise InputError("random maps need a curriculum with units of ours and enemies on a map")
+            raise InputError(
+                "random maps need a curriculum with units of ours and enemies on a map"
+            )
         return cls(schema, ours, theirs, sizes)
 
-    def maps(self, seed: int) -> Iterator[dict[str, Any]]:
+    def checked_maps(self, seed: str) -> Iterator[Map]:
+        for data in self.maps(seed):
+            yield Map.checked(Document("a random map", data, {(): 1}), self.schema)
+
+    def maps(self, seed: str) -> Iterator[dict[str, Any]]:
         """Scenarios without end, as a file would hold them. Each is named for its kind of goal."""
-        dice = Random(f"maps {seed}")
+        dice = Random(seed)
         for kind in cycle(GOAL_KINDS):
             size = dice.choice(self.sizes)
             units: list[dict[str, Any]] = []
             for number in range(1, 2 + dice.randint(1, MAX_ENEMIES)):
                 units.append(self._unit(number, size, units, dice))
             goal = text(self._goal(kind, size, units, dice))
-            yield {"game": self.schema.game, "name": kind, "size": list(size), "units": units, "goal": goal}
+            yield {
+                "game": self.schema.game,
+                "name": kind,
+                "size": list(size),
+                "units": units,
+                "goal": goal,
+            }
 
-    def _unit(self, number: int, size: tuple[float, ...], others: list[Any], dice: Random) -> dict[str, Any]:
+    def _unit(
+        self, number: int, size: tuple[float, ...], others: list[Any], dice: Random
+    ) -> dict[str, Any]:
         schema = self.schema
         kind = dice.choice(self.theirs if others else self.ours)
         owner = schema.rivals[0] if others else schema.player
@@ -59,7 +77,9 @@ class Generator:
             unit[life] = dice.randint(1, int(full))
         return unit
 
-    def _free_spot(self, kind: str, size: tuple[float, ...], others: list[Any], dice: Random) -> dict[str, int]:
+    def _free_spot(
+        self, kind: str, size: tuple[float, ...], others: list[Any], dice: Random
+    ) -> dict[str, int]:
         def radius(name: str) -> float:
             return float(self.schema.type_values[name].get(self.schema.role.get("radius", ""), 0))
 
@@ -71,7 +91,9 @@ class Generator:
                 break
         return dict(zip(axes, spot, strict=True))
 
-    def _goal(self, kind: str, size: tuple[float, ...], units: list[Any], dice: Random) -> tuple[Any, ...]:
+    def _goal(
+        self, kind: str, size: tuple[float, ...], units: list[Any], dice: Random
+    ) -> tuple[Any, ...]:
         if kind == "reach":
             point = self._free_spot(units[0]["type"], size, units, dice)
             return ("and", *(("=", (axis, 1), value) for axis, value in point.items()))

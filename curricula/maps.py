@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from agent_bridge.client import Client
 from curricula.documents import Document
@@ -19,7 +20,8 @@ class Map:
     document: Document
     scenario: Scenario
     reader: Reader
-    goal: Relation | None
+    name: str
+    goal: Relation | None = None
 
     @classmethod
     def checked(cls, document: Document, schema: Schema, goal: str | None = None) -> Map:
@@ -27,13 +29,24 @@ class Map:
         with document.blamed():
             own, rest = document.split("game", "name", "goal")
             for key in rest:
-                keys = ("game", "name", "size", "fog", "resources", "units", "goal", *schema.settings)
+                keys = (
+                    "game",
+                    "name",
+                    "size",
+                    "fog",
+                    "resources",
+                    "units",
+                    "goal",
+                    *schema.settings,
+                )
                 pick(key, keys, "key", (key,))
             if str(own.get("game", schema.game)).lower() != schema.game.lower():
-                raise InputError(f"this map is not for {schema.game}; run one game at a time", ("game",))
+                raise InputError(
+                    f"this map is not for {schema.game}; run one game at a time", ("game",)
+                )
             scenario = checked_scenario(rest, schema)
         reader = Reader(schema, scenario.types() or None, scenario.size)
-        found = cls(document, scenario, reader, None)
+        found = cls(document, scenario, reader, str(own.get("name", Path(document.path).name)))
         if goal is not None:
             try:
                 return replace(found, goal=reader.goal(goal))
@@ -50,10 +63,14 @@ class Map:
     def command(self, source: str) -> Command:
         """Reads a command for this map."""
         command, schema = self.reader.command(source), self.reader.schema
-        owners = {unit["id"]: unit.get(schema.role.get("owner", "")) for unit in self.scenario.units}
+        owners = {
+            unit["id"]: unit.get(schema.role.get("owner", "")) for unit in self.scenario.units
+        }
         actor = schema.actor(command)
         if owners.get(actor) not in (None, schema.player):
-            raise InputError(f"unit {actor} is not yours; command one whose owner is {schema.player}")
+            raise InputError(
+                f"unit {actor} is not yours; command one whose owner is {schema.player}"
+            )
         return command
 
     def needed_goal(self) -> Relation:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 from agent_bridge.client import Client
 from kb.errors import GameError
 from kb.relations import Command, Id, Relation, atoms
 from kb.situation import is_true
-from kb.state import Change, State, Trace
+from kb.state import State, Trace
 
 
 @dataclass(eq=False)
@@ -81,7 +82,7 @@ class Match:
             if mine and trace.ended is None:
                 trace.ended = execution.stirred = trace.frames
 
-    def _apply(self, frame: int, changes: list[Change]) -> None:
+    def _apply(self, frame: int, changes: list[Any]) -> None:
         state, relevant = self.state, self._watch_all
         stirred = set()
         for _, entity, attribute, value in changes:

@@ -21,6 +21,8 @@ from learner.retests import in_dispute, retry
 from planner.explore import aimed
 from planner.planner import Planner
 
+RETEST_MAPS = 20  # the latest maps, among which a retest is sought
+
 
 @dataclass
 class Trial:
@@ -72,7 +74,9 @@ class Teacher:
         return self.client.restore(self._snapshot)
 
     def _perform(self, match: Match, command: Command, purpose: str) -> Observation:
-        observation = self.bank.add(match.perform(command, self._stage.frames), self._stage.name, purpose)
+        observation = self.bank.add(
+            match.perform(command, self._stage.frames), self._stage.name, purpose
+        )
         self._result.executions += 1
         self.on_execution()
         return observation
@@ -101,7 +105,7 @@ class Teacher:
         self._known.append((self._stage, self._start))
         for name in names:
             events = self.bank.knowledge(exact=False).by_command[name]
-            for at, (stage, state) in enumerate(self._known):
+            for at, (stage, state) in list(enumerate(self._known))[-RETEST_MAPS:]:
                 if (at, name) in self._tried or not stage.map.goal:
                     continue
                 command = aimed(state.schema.command[name], state, stage.map.goal)
@@ -116,7 +120,9 @@ class Teacher:
             return
         types = self._stage.types or {owner: list(kinds) for owner, kinds in self._types.items()}
         editor = Editor(self._start, types, self._dice)
-        experimenters = [Experimenter(Experiment(self._start, c), editor, self._dice) for c in commands]
+        experimenters = [
+            Experimenter(Experiment(self._start, c), editor, self._dice) for c in commands
+        ]
         for _ in range(self._stage.experiments):
             for experimenter in (each for each in experimenters if not each.finished):
                 experiment = experimenter.propose(self.bank.knowledge(exact=False))
@@ -137,9 +143,15 @@ def _commands(stage: Stage, state: State) -> list[Command]:
 def _edit(state: State, wanted: State) -> Edit:
     schema = state.schema
     settable = {"id", "type", *(a.name for a in schema.attributes if a.settable)}
-    changed = [wanted.entities[e] for e in wanted.living() if wanted.entities[e] != state.entities.get(e)]
+    changed = [
+        wanted.entities[e] for e in wanted.living() if wanted.entities[e] != state.entities.get(e)
+    ]
     return Edit(
         [entity for entity in state.living() if entity not in wanted.entities],
         [{key: value for key, value in unit.items() if key in settable} for unit in changed],
-        {name: wanted.get(schema.player, name) for name in schema.stocks if schema.player in wanted.entities},
+        {
+            name: wanted.get(schema.player, name)
+            for name in schema.stocks
+            if schema.player in wanted.entities
+        },
     )

@@ -1,7 +1,7 @@
 """Learns what a game's commands do from staged scenarios, and plans with them on new maps."""
 
-from drillmaster.api import do, learn, load, plan, play
-from drillmaster.results import Lesson, Outcome
+from drillmaster.api import do, evaluate, learn, load, plan, play, write_maps
+from drillmaster.results import Evaluation, Lesson, Outcome
 from kb.errors import DrillmasterError, GameError, InputError
 from kb.events import Event, Knowledge, Precondition
 from kb.relations import text
@@ -9,6 +9,7 @@ from planner.plan import Link, Plan, Step
 
 __all__ = [
     "DrillmasterError",
+    "Evaluation",
     "Event",
     "GameError",
     "InputError",
@@ -20,9 +21,11 @@ __all__ = [
     "Precondition",
     "Step",
     "do",
+    "evaluate",
     "learn",
     "load",
     "plan",
     "play",
     "text",
+    "write_maps",
 ]

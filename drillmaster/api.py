@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
-from drillmaster.results import Lesson, Outcome
+from drillmaster.results import Evaluation, Lesson, Outcome
 from kb.events import Knowledge
 from kb.schema import Schema
 from kb.store import Store, check_same_game
@@ -101,6 +101,38 @@ def do(
     sources = [commands] if isinstance(commands, str) else list(commands)
     with opened_maps(maps, goal, connect, timeout) as (client, found):
         return told(do_commands(client, found, sources, seed), on_outcome)
+
+
+def evaluate(
+    curriculum: File = "combat",
+    kb: File | Knowledge | None = None,
+    *,
+    maps: int = 500,
+    seeds: int = 1,
+    orders: Iterable[str] = ("staged",),
+    experiments: Iterable[bool] = (True,),
+    budget: int = 1500,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Marks the first command on random maps in the curriculum's manner.
+
+    It marks `kb` or, without one, learns afresh for each seed, order and value of `experiments`.
+    """
+    from drillmaster import evaluation
+
+    return evaluation.evaluate(
+        curriculum, kb, maps, seeds, orders, experiments, budget, seed, progress
+    )
+
+
+def write_maps(
+    folder: File, *, like: File = "combat", count: int = 10, seed: int = 0
+) -> list[Path]:
+    """Writes the random maps that `evaluate` would use, as scenario files."""
+    from drillmaster import evaluation
+
+    return evaluation.write_maps(folder, like, count, seed)
 
 
 def knowledge_for(kb: File | Knowledge, schema: Schema | None) -> Knowledge:

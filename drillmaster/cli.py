@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from drillmaster import api, prose, views
+from drillmaster import api, charts, prose, views
 from drillmaster.demo import comparison, comparison_lines
+from drillmaster.files import write_whole
 from drillmaster.results import Outcome
 from drillmaster.terminal import emit, progress_bar
 from kb.errors import GameError, InputError, pick
@@ -34,7 +35,9 @@ Goal = Annotated[str | None, Option(metavar="RELATION", help="Replaces the map's
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 Seed = Annotated[int, Option(help="Seeds everything that is left to chance.")]
 Connect = Annotated[str | None, Option(metavar="HOST:PORT", help="Use an agent that is running.")]
-Timeout = Annotated[float, Option(min=0.01, max=86400, help="Seconds to wait for the agent's reply.")]
+Timeout = Annotated[
+    float, Option(min=0.01, max=86400, help="Seconds to wait for the agent's reply.")
+]
 MaxCommands = Annotated[int, Option(min=1, help="The most commands to give on a map.")]
 Selector = Annotated[str, Option(metavar="learned|thesis|random", help="How to choose a command.")]
 
@@ -63,7 +66,13 @@ def learn(
     """Run a curriculum and add to a knowledge base."""
     with progress_bar() as progress:
         lesson = api.learn(
-            curriculum, kb, seed=seed, experiments=experiments, connect=connect, timeout=timeout, progress=progress
+            curriculum,
+            kb,
+            seed=seed,
+            experiments=experiments,
+            connect=connect,
+            timeout=timeout,
+            progress=progress,
         )
     emit(json, views.lesson_json(lesson), prose.lesson_lines(lesson))
 
@@ -76,7 +85,11 @@ def show(
 ) -> None:
     """Print the events that were learned."""
     knowledge = api.load(kb)
-    names = [pick(command, knowledge.schema.command, "command")] if command else list(knowledge.executions)
+    names = (
+        [pick(command, knowledge.schema.command, "command")]
+        if command
+        else list(knowledge.executions)
+    )
     lines = prose.knowledge_lines(knowledge, names) if names else ["Nothing has been learned yet."]
     emit(json, views.knowledge_json(knowledge, names), lines)
 
@@ -95,7 +108,14 @@ def plan(
 ) -> None:
     """Print the plan for a map and why, without acting."""
     found = api.plan(
-        map, kb, goal=goal, max_commands=max_commands, selector=selector, seed=seed, connect=connect, timeout=timeout
+        map,
+        kb,
+        goal=goal,
+        max_commands=max_commands,
+        selector=selector,
+        seed=seed,
+        connect=connect,
+        timeout=timeout,
     )
     emit(json, views.plan_json(found), prose.plan_lines(found))
     _finish(found.status == "planned")
@@ -108,7 +128,9 @@ def play(
     goal: Goal = None,
     max_commands: MaxCommands = api.MAX_COMMANDS,
     selector: Selector = "learned",
-    learn: Annotated[bool, Option("--learn", help="Add what happens to the knowledge base.")] = False,
+    learn: Annotated[
+        bool, Option("--learn", help="Add what happens to the knowledge base.")
+    ] = False,
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
@@ -116,8 +138,16 @@ def play(
 ) -> None:
     """Plan, act and replan, one try a map."""
     outcomes = api.play(
-        maps, kb, goal=goal, max_commands=max_commands, selector=selector, learn=learn, seed=seed,
-        connect=connect, timeout=timeout, on_outcome=_printer(json),
+        maps,
+        kb,
+        goal=goal,
+        max_commands=max_commands,
+        selector=selector,
+        learn=learn,
+        seed=seed,
+        connect=connect,
+        timeout=timeout,
+        on_outcome=_printer(json),
     )
     _finish(all(outcome.achieved for outcome in outcomes))
 
@@ -133,8 +163,75 @@ def do(
     timeout: Timeout = api.TIMEOUT,
 ) -> None:
     """Run the given commands and show what happened."""
-    outcomes = api.do(maps, command, goal=goal, seed=seed, connect=connect, timeout=timeout, on_outcome=_printer(json))
+    outcomes = api.do(
+        maps,
+        command,
+        goal=goal,
+        seed=seed,
+        connect=connect,
+        timeout=timeout,
+        on_outcome=_printer(json),
+    )
     _finish(all(outcome.achieved is not False for outcome in outcomes))
+
+
+@app.command()
+def evaluate(
+    curriculum: Annotated[str, Argument(help="Gives the stages, and the maps' types.")] = "combat",
+    kb: Annotated[Path | None, Option(help="Mark this, rather than learn afresh.")] = None,
+    maps: Annotated[int, Option(min=1, help="How many random maps to mark on.")] = 500,
+    seeds: Annotated[int, Option(min=1, help="How many times to learn.")] = 1,
+    order: Annotated[
+        list[str] | None,
+        Option(metavar="staged|shuffled|final|random", help="Repeat it to compare."),
+    ] = None,
+    experiments: Annotated[str, Option(metavar="yes|no|both")] = "yes",
+    budget: Annotated[int, Option(min=1, help="The most executions to learn from.")] = 1500,
+    csv: Annotated[
+        Path | None, Option(metavar="OUT.csv", help="Write the scores and curves.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="OUT.svg", help="Draw the learning curves.")
+    ] = None,
+    json: Json = False,
+    seed: Seed = 0,
+) -> None:
+    """Measure learning on random maps, beside baselines."""
+    ways = {"yes": [True], "no": [False], "both": [True, False]}
+    if plot:
+        charts.check_plotting()
+    with progress_bar() as progress:
+        result = api.evaluate(
+            curriculum,
+            kb,
+            maps=maps,
+            seeds=seeds,
+            orders=order or ["staged"],
+            experiments=ways[pick(experiments, ways, "choice")],
+            budget=budget,
+            seed=seed,
+            progress=progress,
+        )
+    emit(json, result, charts.table_lines(result))
+    if csv:
+        write_whole(csv, charts.csv_text(result))
+    if plot:
+        write_whole(plot, charts.curves_svg(result))
+
+
+@app.command(name="maps")
+def write_maps(
+    folder: Annotated[Path, Argument(help="Where to write them.")],
+    like: Annotated[
+        str, Option(metavar="CURRICULUM", help="Gives the types and sizes.")
+    ] = "combat",
+    count: Annotated[int, Option(min=1, max=100_000)] = 10,
+    json: Json = False,
+    seed: Seed = 0,
+) -> None:
+    """Write random scenario files."""
+    paths = [str(path) for path in api.write_maps(folder, like=like, count=count, seed=seed)]
+    emit(json, {"maps": paths}, paths)
 
 
 @agent.command()

@@ -25,12 +25,22 @@ def comparison(lesson: Lesson) -> dict[str, Any]:
     }
     words = {True: "Yes", False: "No", None: "N/A"}
     trials = [
-        {"stage": name, "command": command, "ours": words[results[name].get(command)], "thesis": cell}
+        {
+            "stage": name,
+            "command": command,
+            "ours": words[results[name].get(command)],
+            "thesis": cell,
+        }
         for name, (_, cells) in THESIS_TRIALS.items()
         for command, cell in zip(COMMANDS, cells, strict=True)
     ]
     tests = [
-        {"stage": name, "ours": " ".join(results[name]), "thesis": command, "achieved": any(results[name].values())}
+        {
+            "stage": name,
+            "ours": " ".join(results[name]),
+            "thesis": command,
+            "achieved": any(results[name].values()),
+        }
         for name, command in THESIS_TESTS.items()
     ]
     return {"executions": lesson.executions, "trials": trials, "tests": tests}
@@ -46,4 +56,4 @@ def comparison_lines(compared: dict[str, Any]) -> Iterator[str]:
         result = "achieved" if test["achieved"] else "not achieved"
         yield f"{test['stage']}: picked {test['ours']} (thesis: {test['thesis']}), {result}"
     yield ""
-    yield f"{compared['executions']} executions. To keep them: drillmaster learn thesis --kb thesis.kb"
+    yield f"{compared['executions']} executions. Next: drillmaster learn thesis --kb thesis.kb"

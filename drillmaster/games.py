@@ -68,14 +68,18 @@ def play_maps(
         for found, goal in zip(maps, goals, strict=True):
             start = found.load(client, seed)
             planner = Planner(bank.knowledge(exact=False) if bank else knowledge, chooser)
-            match, name = Match(client, start, goal), Path(found.document.path).name
-            verdict = Executor(match, planner, goal, Random(seed), max_commands, bank, name).run()
+            match = Match(client, start, goal)
+            verdict = Executor(
+                match, planner, goal, Random(seed), max_commands, bank, found.name
+            ).run()
             yield _outcome(found, start, match, verdict)
         if bank:
             bank.save()
 
 
-def do_commands(client: Client, maps: list[Map], sources: list[str], seed: int) -> Iterator[Outcome]:
+def do_commands(
+    client: Client, maps: list[Map], sources: list[str], seed: int
+) -> Iterator[Outcome]:
     scripts = [[_command(found, source) for source in sources] for found in maps]
     for found, commands in zip(maps, scripts, strict=True):
         start = found.load(client, seed)

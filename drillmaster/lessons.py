@@ -38,7 +38,9 @@ def run_curriculum(
     return Lesson(sum(summary.executions for summary in summaries), tuple(summaries), knowledge)
 
 
-def _teach(teacher: Teacher, stages: list[Stage], at: int, progress: Progress | None) -> StageSummary:
+def _teach(
+    teacher: Teacher, stages: list[Stage], at: int, progress: Progress | None
+) -> StageSummary:
     if progress:
         work = [len(stage.commands) * (stage.attempts + stage.experiments) for stage in stages]
         done = map(partial(min, sum(work[: at + 1])), count(sum(work[:at]) + 1))

@@ -44,13 +44,21 @@ def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
         for event in knowledge.by_command[name]:
             yield from _event_lines(event)
         yield ""
-    yield from _glossary(knowledge, [event for name in names for event in knowledge.by_command[name]])
+    yield from _glossary(
+        knowledge, [event for name in names for event in knowledge.by_command[name]]
+    )
 
 
 def _event_lines(event: Event) -> Iterator[str]:
-    kind, evidence = "Success" if event.success else "Fail", _counted(len(event.evidence), "execution")
+    kind, evidence = (
+        "Success" if event.success else "Fail",
+        _counted(len(event.evidence), "execution"),
+    )
     yield f"  {kind} event, probability {event.probability:.2f}, from {evidence}"
-    entities = [f"{v} ({types[0] if len(types) == 1 else f'{len(types)} types'})" for v, types in event.entities]
+    entities = [
+        f"{v} ({types[0] if len(types) == 1 else f'{len(types)} types'})"
+        for v, types in event.entities
+    ]
     yield from _section("Entities", [", ".join(entities)])
     yield from _section("Preconditions", [*map(_precondition, event.preconditions)] or ["none"])
     yield from _section("Effects", [*map(text, (*event.effects, *event.side_effects))] or ["none"])
@@ -61,7 +69,9 @@ def _event_lines(event: Event) -> Iterator[str]:
 
 
 def _precondition(precondition: Precondition) -> str:
-    return f"{precondition}  ±{precondition.spread:.0%}" if precondition.spread else str(precondition)
+    return (
+        f"{precondition}  ±{precondition.spread:.0%}" if precondition.spread else str(precondition)
+    )
 
 
 def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
@@ -88,7 +98,8 @@ def plan_lines(plan: Plan) -> Iterator[str]:
         return
     size = _counted(len(plan.steps), "step")
     warning = "" if plan.status == "planned" else f"; {plan.verdict}"
-    yield f"Plan: {size}, probability {plan.probability:.2f}, about {plan.frames:.0f} frames{warning}"
+    frames = f"about {plan.frames:.0f} frames"
+    yield f"Plan: {size}, probability {plan.probability:.2f}, {frames}{warning}"
     for number, step in enumerate(plan.steps, 1):
         after = f", after {', '.join(map(str, plan.before(number)))}" if plan.before(number) else ""
         yield f"{number:>3}. {text(step.command)}  probability {step.probability:.2f}{after}"

@@ -40,3 +40,30 @@ class Outcome:
     verdict: str
     before: dict[Id, Entity]
     after: dict[Id, Entity]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share, with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Score:
+    method: str
+    executions: int
+    success: Rate  # of the first command, on the maps that some single command solves
+    success_differing: Rate  # on those of them where some command fails
+    calibration_error: float | None = None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    maps: int
+    solvable: int
+    differing: int
+    scores: tuple[Score, ...]
+    curves: tuple[Score, ...]

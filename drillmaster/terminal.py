@@ -26,4 +26,6 @@ def progress_bar() -> Iterator[Progress | None]:
     console = Console(stderr=True)
     with rich.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("starting the game", total=None)
-        yield lambda name, done, total: bar.update(task, description=name, completed=done, total=total)
+        yield lambda name, done, total: bar.update(
+            task, description=name, completed=done, total=total
+        )

@@ -11,7 +11,11 @@ Json = dict[str, Any]
 
 
 def lesson_json(lesson: Lesson) -> Json:
-    return {"executions": lesson.executions, "stages": lesson.stages, "events": len(lesson.knowledge.events)}
+    return {
+        "executions": lesson.executions,
+        "stages": lesson.stages,
+        "events": len(lesson.knowledge.events),
+    }
 
 
 def knowledge_json(knowledge: Knowledge, names: list[str]) -> Json:
@@ -48,7 +52,9 @@ def plan_json(plan: Plan) -> Json:
         "frames": round(plan.frames),
         "missing": plan.missing and text(plan.missing),
         "steps": [_step(plan, number, step) for number, step in enumerate(plan.steps, 1)],
-        "links": [{"from": k.source, "relation": text(k.relation), "to": k.target} for k in plan.links],
+        "links": [
+            {"from": k.source, "relation": text(k.relation), "to": k.target} for k in plan.links
+        ],
     }
 
 

@@ -34,13 +34,16 @@ class Precondition(Struct, frozen=True, omit_defaults=True):
     bound: Any
     spread: float = 0.0
     seen: tuple[float, ...] = ()  # the least and greatest value in the evidence
+    flag: bool = False  # the quantity is true or false
 
     def __post_init__(self) -> None:
         force_setattr(self, "quantity", frozen(self.quantity))
         force_setattr(self, "bound", frozen(self.bound))
 
     @property
-    def relation(self) -> Relation:
+    def relation(self) -> Expr:
+        if self.flag:
+            return self.quantity if self.op == ">=" else ("not", self.quantity)
         if self.op in (">=", "<="):
             return (self.op, self.quantity, self.bound)
         single = len(self.bound) == 1

@@ -45,6 +45,10 @@ def is_variable(expr: Expr) -> bool:
     return isinstance(expr, str) and expr.startswith("?")
 
 
+def is_negation(relation: Relation) -> bool:
+    return bool(relation[0] == "not")
+
+
 def text(expr: Expr) -> str:
     """The expression in the short form that the parser reads."""
     if isinstance(expr, tuple):

@@ -70,7 +70,9 @@ def checked_scenario(data: Any, schema: Schema) -> Scenario:
     taken: set[Value] = {schema.player}
     for at, unit in enumerate(scenario.units):
         if unit["id"] in taken:
-            raise InputError(f"id {unit['id']} is taken; give each unit its own", ("units", at, "id"))
+            raise InputError(
+                f"id {unit['id']} is taken; give each unit its own", ("units", at, "id")
+            )
         taken.add(unit["id"])
     for name, value in fields.items():
         if not isinstance(value, Value):
@@ -81,7 +83,9 @@ def checked_scenario(data: Any, schema: Schema) -> Scenario:
 def checked_unit(data: Any, schema: Schema, size: tuple[float, ...], place: Place) -> Entity:
     owner = schema.role.get("owner")
     needed = ["id", "type", *([owner] if owner else []), *schema.position]
-    unit = keyed(data, dict.fromkeys(needed + [a.name for a in schema.attributes if a.settable]), place)
+    unit = keyed(
+        data, dict.fromkeys(needed + [a.name for a in schema.attributes if a.settable]), place
+    )
     if missing := [key for key in needed if key not in unit]:
         raise InputError(f"this unit has no {missing[0]}; give it {', '.join(needed)}", place)
     if isinstance(unit["id"], bool) or not isinstance(unit["id"], int | str):

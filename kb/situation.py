@@ -67,7 +67,8 @@ class Situation:
         variables = [parameter.variable for parameter in signature.parameters]
         self.bindings = dict(zip(variables, command[1:], strict=True))
         self.actor, self.aim, x, y = (
-            self.bindings.get(signature.variable(kind) or "") for kind in ("actor", "entity", "x", "y")
+            self.bindings.get(signature.variable(kind) or "")
+            for kind in ("actor", "entity", "x", "y")
         )
         if x is not None and y is not None:
             self.end = (x, y)
@@ -160,7 +161,9 @@ def _touch(at: Situation, entity: Id) -> float:
 
 def _range(at: Situation, entity: Id) -> float:
     """The gap at which the actor and the entity start to matter to each other."""
-    return float(max(at.state.by_role(e, r) for e in (at.actor, entity) for r in ("reach", "notice")))
+    return float(
+        max(at.state.by_role(e, r) for e in (at.actor, entity) for r in ("reach", "notice"))
+    )
 
 
 def _distance(at: Situation, a: Id, b: Id) -> float | None:

@@ -65,7 +65,7 @@ class State:
         here, there = self.position(a), self.position(b)
         if here is None or there is None:
             return math.nan
-        return math.dist(here, there) - self.by_role(a, "radius") - self.by_role(b, "radius")
+        return math.dist(here, there) - float(self.by_role(a, "radius") + self.by_role(b, "radius"))
 
     def living(self, *owners: str) -> list[Id]:
         """The existing entities of these owners; of all owners if none is given."""

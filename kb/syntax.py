@@ -54,7 +54,9 @@ def parse(source: str) -> Node:
             problem = f"expected {missing}, found the end"
             raise _error(source, len(source.rstrip()), problem) from None
         offset = fault.token.start_pos or 0
-        wanted = "the end; join several relations with (and ...)" if "(" in source[:offset] else "'('"
+        wanted = (
+            "the end; join several relations with (and ...)" if "(" in source[:offset] else "'('"
+        )
         raise _error(source, offset, f"found {str(fault.token)!r}, expected {wanted}") from None
     except UnexpectedCharacters as fault:
         raise _error(source, fault.pos_in_stream or 0, "remove this quotation mark") from None

@@ -120,7 +120,9 @@ class Tour:
         self._add(other, (lost - caught - inner[1] + inner[0]) / speed)
         if caught < HUGE and other.speed:
             other.close_in(leg.at(lost), HUGE)
-        other.close_in(leg.at(leg.length), (leg.length - (lost if caught < HUGE else noticed[0])) / speed)
+        other.close_in(
+            leg.at(leg.length), (leg.length - (lost if caught < HUGE else noticed[0])) / speed
+        )
 
     def _add(self, other: Body, frames: float) -> None:
         if frames > 1e-6:

@@ -48,6 +48,15 @@ class Bank:
         events = [event for name in self.schema.command for event in self._events.get(name, ())]
         return Knowledge(self.schema, tuple(events), dict(self._covered))
 
+    def knowledge_after(self, execution: int) -> Knowledge:
+        """The events as they stood after an earlier execution."""
+        events, counts = list[Event](), {}
+        for name, signature in self.schema.command.items():
+            if bank := {n: o for n, o in self.observations.get(name, {}).items() if n <= execution}:
+                events += generalize(self.schema, signature, bank)
+                counts[name] = len(bank)
+        return Knowledge(self.schema, tuple(events), counts)
+
     def save(self) -> Knowledge:
         knowledge = self.knowledge()
         for name, count in knowledge.executions.items():

@@ -30,7 +30,11 @@ class Editor:
         self.schema, self.types, self.dice = stage.schema, types, dice
         self._most = len(stage.living()) + MAX_EXTRA_UNITS
         self._stocks = [name for name in self.schema.stocks if stage.get(self.schema.player, name)]
-        self._edits: list[Callable[[State, Situation], None]] = [self._retype, self._add, self._remove]
+        self._edits: list[Callable[[State, Situation], None]] = [
+            self._retype,
+            self._add,
+            self._remove,
+        ]
         self._edits += [self._wound] * ("life" in self.schema.role)
         self._edits += [self._shift] * (2 if self.schema.position else 0)
         self._edits += [self._restock] * (2 if self._stocks else 0)
@@ -75,26 +79,37 @@ class Editor:
     def _shift(self, state: State, before: Situation) -> None:
         unit = self._unit(state, before)
         here = state.position(unit) if self.dice.random() < 0.5 else None
-        self._place(state, unit, lambda: self._around(here, 0.05, state) or self._spot(state, before))
+        self._place(
+            state, unit, lambda: self._around(here, 0.05, state) or self._spot(state, before)
+        )
 
     def _restock(self, state: State, before: Situation) -> None:
         name = self.dice.choice(self._stocks)
         amount = state.get(self.schema.player, name)
         state.set(self.schema.player, name, self.dice.randint(0, int(2 * amount) + 2))
 
-    def _make(self, state: State, unit: Id, owner: str, at: Point | None, before: Situation) -> None:
+    def _make(
+        self, state: State, unit: Id, owner: str, at: Point | None, before: Situation
+    ) -> None:
         """Puts down a fresh unit, unless there is no room for it."""
         old = state.entities.get(unit)
         state.entities[unit] = self.schema.fresh(unit, self.dice.choice(self.types[owner]), owner)
-        if self.schema.position and not self._place(state, unit, lambda: at or self._spot(state, before)):
+        if self.schema.position and not self._place(
+            state, unit, lambda: at or self._spot(state, before)
+        ):
             del state.entities[unit]
             state.entities |= {unit: old} if old else {}
 
     def _place(self, state: State, unit: Id, choose: Callable[[], Point]) -> bool:
         radius = state.by_role(unit, "radius")
-        others = [(state.position(e), state.by_role(e, "radius")) for e in state.living() if e != unit]
+        others = [
+            (state.position(e), state.by_role(e, "radius")) for e in state.living() if e != unit
+        ]
         for _ in range(PLACEMENT_TRIES):
-            x, y = (round(min(max(v, 0), side - 1)) for v, side in zip(choose(), state.size, strict=True))
+            x, y = (
+                round(min(max(v, 0), side - 1))
+                for v, side in zip(choose(), state.size, strict=True)
+            )
             if all(not at or math.dist(at, (x, y)) > 1.5 * (radius + r) for at, r in others):
                 for axis, value in zip(self.schema.position, (x, y), strict=True):
                     state.set(unit, axis, value)
@@ -104,7 +119,9 @@ class Editor:
     def _spot(self, state: State, before: Situation) -> Point:
         """Anywhere, or somewhere near the command's path."""
         path: Leg | None = before.path if self.dice.random() < 0.5 else None
-        near = self._around(path and path.at(self.dice.uniform(0, path.length)), 0.15, state)
+        near = self._around(
+            path.at(self.dice.uniform(0, path.length)) if path else None, 0.15, state
+        )
         return near or (self.dice.uniform(0, state.size[0]), self.dice.uniform(0, state.size[1]))
 
     def _around(self, point: Point | None, share: float, state: State) -> Point | None:

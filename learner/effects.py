@@ -28,7 +28,9 @@ def chosen_effects(schema: Schema, observations: Iterable[Observation]) -> list[
     ]
 
 
-def _choose(schema: Schema, term: Expr, readings: Counter[Relation], changes: int) -> list[Relation]:
+def _choose(
+    schema: Schema, term: Expr, readings: Counter[Relation], changes: int
+) -> list[Relation]:
     lifted = [r for r in readings if is_variable(r[-1]) and r[0] == "="]
     best = max(lifted + list(readings), key=readings.__getitem__)
     attribute = schema.attribute.get(term[0])

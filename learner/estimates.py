@@ -10,7 +10,7 @@ LEAST_ROWS = 5  # with fewer, some quantity always fits by chance
 
 
 def estimate(table: Table, rows: Mask, observed: Floats, scale: Expr = None) -> Expr:
-    """An expression for `observed` in the given rows. `scale` is a quantity it may be a share of."""
+    """An expression for `observed` in the given rows, perhaps as a share of `scale`."""
     if np.ptp(observed) == 0:
         return _short(observed[0], 12)
     best: Expr = _short(observed.mean())

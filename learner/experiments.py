@@ -50,7 +50,9 @@ class Experimenter:
 
     def _candidate(self, blind: bool) -> Experiment:
         parent = self._dice.choice([self._tried[0], *self._tried[-10:]])
-        return self._editor.varied(parent, self._dice.randint(6, 12) if blind else self._dice.randint(3, 7))
+        return self._editor.varied(
+            parent, self._dice.randint(6, 12) if blind else self._dice.randint(3, 7)
+        )
 
 
 def _forecast(knowledge: Knowledge, experiment: Experiment) -> dict[Relation, float]:

@@ -61,7 +61,9 @@ def _explain_all(schema: Schema, signature: Signature, bank: dict[int, Observati
         for (possible, _), group in together.items()
     ]
     events = [event for case in cases for event in case.events()]
-    return [_extended(event, cases) for event in events] or list(_only_failures(schema, signature, bank))
+    return [_extended(event, cases) for event in events] or list(
+        _only_failures(schema, signature, bank)
+    )
 
 
 @dataclass
@@ -101,7 +103,9 @@ class Case:
         unhindered = prior * quiet.predicted(Model(tuple(hitches), 1.0))
         wear = np.array([observation.wear for observation in self.bank.values()])
         table = self.table.favouring(wear_fit(self.table, wear, self.happened, self.lost))
-        losses = Fit(table, self.happened, self.happened | self.lost, unhindered).best(MAX_FAIL_RULES)
+        losses = Fit(table, self.happened, self.happened | self.lost, unhindered).best(
+            MAX_FAIL_RULES
+        )
         whole = Fit(self.table, self.happened, np.ones_like(self.lost), prior)
         model = whole.tuned(Model((*hitches, *losses.rules), losses.base))
         yield self._success(needs, model.base)
@@ -177,10 +181,14 @@ def _only_failures(
             yield replace(_failure(schema, signature, evidence, fatal), probability=probability)
 
 
-def _failure(schema: Schema, signature: Signature, evidence: dict[int, Observation], fatal: bool) -> Event:
+def _failure(
+    schema: Schema, signature: Signature, evidence: dict[int, Observation], fatal: bool
+) -> Event:
     effects = (("not", (schema.role["existence"], signature.variable("actor"))),) if fatal else ()
     entities = _entities(evidence)
-    return Event(signature.name, False, 0, effects=effects, entities=entities, evidence=tuple(evidence))
+    return Event(
+        signature.name, False, 0, effects=effects, entities=entities, evidence=tuple(evidence)
+    )
 
 
 def _entities(evidence: dict[int, Observation]) -> tuple[tuple[str, tuple[str, ...]], ...]:

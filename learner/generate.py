@@ -69,8 +69,8 @@ def _replay(
 ) -> tuple[dict[Relation, int], State, int | None]:
     """Finds the effects that count as soon as they come about: arrivals and disappearances.
 
-    Returns them with their frames, the state at the first of them or else at the end, and the frames
-    after which the actor was lost.
+    Returns them with their frames, the state at the first of them or else at the end, and the
+    frames after which the actor was lost.
     """
     state, milestones = before.state.copy(), dict[Relation, int]()
     moment = state

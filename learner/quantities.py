@@ -21,13 +21,15 @@ class Quantity:
     """`cost` counts against a rule that uses it, so that of two that fit, the simpler wins."""
 
     expr: Expr
-    kind: Literal["real", "whole", "name"] = "real"
+    kind: Literal["real", "whole", "flag", "name"] = "real"
     cost: float = 0.0
 
 
 def entity_variables(signature: Signature) -> list[str]:
     """The entities that a command concerns, the actor first."""
-    named = [p.variable for kind in ("actor", "entity") for p in signature.parameters if p.kind == kind]
+    named = [
+        p.variable for kind in ("actor", "entity") for p in signature.parameters if p.kind == kind
+    ]
     aims = signature.variable("x") and not signature.variable("entity")
     return [*named, AIM] if aims else named
 
@@ -54,7 +56,7 @@ def _own(schema: Schema, variable: str) -> Iterator[Quantity]:
         if attribute.kind == "number":
             yield Quantity(term, "real", 0.3 if attribute.role else 0.6)
         elif attribute.kind != "entity":
-            yield Quantity(term, "name" if attribute.kind == "name" else "whole", 0.6)
+            yield Quantity(term, attribute.kind, 0.6)
 
 
 def _holdings(schema: Schema) -> Iterator[Quantity]:

@@ -19,7 +19,9 @@ def retry(
     That is so for as long as the parameter has had only one value when the effect came about.
     """
     parameters = state.schema.command[command[0]].parameters
-    lifted = {e[2]: e for event in events for e in event.effects if e[0] == "=" and is_variable(e[2])}
+    lifted = {
+        e[2]: e for event in events for e in event.effects if e[0] == "=" and is_variable(e[2])
+    }
     observations = list(bank)
     arguments = list(command[1:])
     for at, parameter in enumerate(parameters):

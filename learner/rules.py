@@ -1,6 +1,6 @@
 """Finds the fewest, simplest rules that say when an effect fails to come about.
 
-The model is   P(effect) = prior * base * product over rules of (1 - strength * all conditions hold).
+The model: P(effect) = prior * base * product over rules of (1 - strength * all conditions hold).
 Conditions are added greedily by likelihood, and each must pay a price to stay: one that the
 successes share, or that other rules make needless, is a garbage precondition and is dropped.
 """
@@ -64,7 +64,10 @@ class Fit:
             least = 0.2 if len(model.conditions) < EXACT_SIZE else price
             grown = max(self._extensions(model, max_rules), key=self._score, default=model)
             grown = self._polished(grown)
-            if grown.conditions == model.conditions or self._likelihood(grown) < self._likelihood(model) + least:
+            if (
+                grown.conditions == model.conditions
+                or self._likelihood(grown) < self._likelihood(model) + least
+            ):
                 break
             models.append(model := grown)
         if not self._errors(model) and len(model.conditions) <= EXACT_SIZE:
@@ -102,7 +105,9 @@ class Fit:
 
     def _best_share(self, chances: Floats) -> float:
         # Up to half a success and half a failure are added, so that little evidence claims little.
-        scores = self._logs(chances) @ self.weight + min(0.5, 10 / self.evidence) * np.log(SHARES * (1 - SHARES))
+        scores = self._logs(chances) @ self.weight + min(0.5, 10 / self.evidence) * np.log(
+            SHARES * (1 - SHARES)
+        )
         return round(float(SHARES[scores.argmax()]), 3)
 
     def _logs(self, chances: Floats) -> Floats:
@@ -136,7 +141,7 @@ class Fit:
                 rest = self.predicted(replace(model, base=base), at)
                 off, on = self._logs(rest), self._logs(rest * (1 - strength * self.activity(rule)))
                 for gain, new in self.table.best_conditions((on - off) * self.weight, limit):
-                    score = round(gain + off @ self.weight, 6)
+                    score = round(gain + float(off @ self.weight), 6)
                     if score > found.get((new.column, new.above), (-math.inf,))[0]:
                         grown = model.with_rule(at, Rule((*rule.conditions, new), strength))
                         found[new.column, new.above] = score, replace(grown, base=base)
@@ -156,6 +161,10 @@ class Fit:
             active = self.table.chances(condition, bound, spread) * others
             return int((self._logs(rest * (1 - rule.strength * active)) @ self.weight).argmax())
 
+        # If some bound lets the rule spare every success and catch every failure, it stays so.
+        caught = self.table.chances(condition, bounds[:, None], 0) * others > 0.5
+        flawless = ((caught | (rest < 0.5 * model.base)) == self.happened) @ self.weight == 0
+        bounds = bounds[flawless] if flawless.any() else bounds
         spread = spreads[best(condition.bound, spreads[:, None])]
         bound = bounds[best(bounds[:, None], spread)]
         condition = replace(condition, bound=float(bound), spread=float(spread))
@@ -172,7 +181,9 @@ class Fit:
     def _pruned(self, model: Model, price: float | None) -> Model:
         """Drops conditions and rules that do not pay the price or, without one, avoid no error."""
         for at, rule in enumerate(model.rules):
-            kept = [rule.conditions[:i] + rule.conditions[i + 1 :] for i in range(len(rule.conditions))]
+            kept = [
+                rule.conditions[:i] + rule.conditions[i + 1 :] for i in range(len(rule.conditions))
+            ]
             for conditions in dict.fromkeys([(), *kept]):
                 smaller = self._polished(model.with_rule(at, replace(rule, conditions=conditions)))
                 if self._as_good(smaller, model, price):
@@ -184,6 +195,6 @@ class Fit:
         if price is None:
             return not more_errors
         dropped = len(model.conditions) - len(smaller.conditions)
-        # A condition that only makes the others surer, and corrects next to nothing, is garbage too.
+        # A condition that only makes the others surer, and corrects little, is garbage too.
         idle = more_errors < LEAST_CORRECTIONS * dropped and bool(smaller.rules)
         return idle or self._score(smaller) + price * dropped >= self._score(model)

@@ -120,7 +120,7 @@ class Table:
         cuts = self._cuts[condition.column]
         near = np.searchsorted(cuts, condition.bound) + NEIGHBOURS
         bounds = cuts[near[(near >= 0) & (near < len(cuts))]]
-        if self.quantities[condition.column].kind == "whole":
+        if self.quantities[condition.column].kind != "real":
             return bounds, np.zeros(1)
         return bounds, SPREADS[min(0.5, 0.8 / evidence**0.6) <= SPREADS]
 
@@ -140,11 +140,15 @@ class Table:
                 return Precondition(quantity.expr, "in", inside)
             return Precondition(quantity.expr, "not in", outside)
         bound = condition.bound
-        if quantity.kind == "whole":  # claim no more than was seen
-            bound = int(values[values > bound].min() if condition.above else values[values < bound].max())
+        if quantity.kind != "real":  # claim no more than was seen
+            bound = int(
+                values[values > bound].min() if condition.above else values[values < bound].max()
+            )
         seen = (float(values.min()), float(values.max()))
         op: Any = ">=" if condition.above else "<="
-        return Precondition(quantity.expr, op, bound, condition.spread, seen)
+        return Precondition(
+            quantity.expr, op, bound, condition.spread, seen, quantity.kind == "flag"
+        )
 
 
 def _between(low: float, high: float) -> float:

@@ -6,7 +6,16 @@ from itertools import product
 from typing import Any
 
 from kb.events import Event, Knowledge
-from kb.relations import COMPARISONS, Bindings, Command, Relation, is_variable, subject, unify
+from kb.relations import (
+    COMPARISONS,
+    Bindings,
+    Command,
+    Relation,
+    is_negation,
+    is_variable,
+    subject,
+    unify,
+)
 from kb.schema import Parameter
 from kb.situation import AIM, Situation
 from kb.state import State
@@ -37,15 +46,15 @@ def _serves(effect: Relation, relation: Relation, state: State) -> bool:
     if effect[0] == "=":
         return is_variable(effect[2]) or _allows(relation, effect[2], state)
     if effect[0] not in ("increase", "decrease"):
-        return (effect[0] == "not") == (relation[0] == "not")
+        return is_negation(effect) == is_negation(relation)
     now = Situation(state)
     if relation[0] not in COMPARISONS:
-        return relation[0] == "not"
+        return is_negation(relation)
     value, wanted = now.value(relation[1]), now.value(relation[2])
     if value is None or wanted is None:
         return False
     rises = relation[0] in (">", ">=") or (relation[0] == "=" and value < wanted)
-    return rises == (effect[0] == "increase")
+    return bool(rises == (effect[0] == "increase"))
 
 
 def _allows(relation: Relation, value: Any, state: State) -> bool:

@@ -9,7 +9,9 @@ from kb.situation import is_true
 from kb.state import State
 
 
-def aimed(signature: Signature, state: State, goal: Relation, dice: Random | None = None) -> Command | None:
+def aimed(
+    signature: Signature, state: State, goal: Relation, dice: Random | None = None
+) -> Command | None:
     """The command, with arguments copied from the goal's open relations.
 
     An argument that the goal does not suggest is drawn at random or, without dice, there is none.

@@ -21,7 +21,7 @@ def causal_links(steps: tuple[Step, ...], goal: tuple[Relation, ...], schema: Sc
         links += [Link(writer[subject(need)], need, number) for need in step.needs]
         writer |= dict.fromkeys(_written(step, schema), number)
     for relation in goal:
-        served = [n for n, step in enumerate(steps, 1) if relation == step.purpose]
+        served: list[End] = [n for n, step in enumerate(steps, 1) if relation == step.purpose]
         sources = served or [writer[subject(relation)]]
         links += [Link(source, relation, "goal") for source in sources]
     return links

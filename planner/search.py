@@ -52,7 +52,9 @@ class Search:
         self.kept = tuple(r for r in relations if is_true(r, state) and not self._restorable(r))
         wanted = tuple(relation for relation in relations if relation not in self.kept)
         best = self.all_of(wanted, Draft(state), ())
-        if len(wanted) > 1 and (best is None or (len(best.steps) > 1 and best.probability < LIKELY)):
+        if len(wanted) > 1 and (
+            best is None or (len(best.steps) > 1 and best.probability < LIKELY)
+        ):
             best = best_of([best, self.all_of(wanted[::-1], Draft(state), ())])
         return best
 
@@ -78,7 +80,9 @@ class Search:
                 draft = longer
         return draft
 
-    def advance(self, relation: Relation, others: Relations, draft: Draft, above: Relations) -> Draft | None:
+    def advance(
+        self, relation: Relation, others: Relations, draft: Draft, above: Relations
+    ) -> Draft | None:
         """The best way to bring one relation nearer."""
         if time.monotonic() > self.deadline:
             raise OutOfTime
@@ -94,7 +98,9 @@ class Search:
             self.missing.append(relation)
         return best_of([self.all_of(way, draft, above) for way in restated])
 
-    def _option(self, candidate: Candidate, purpose: Relation, start: Draft, above: Relations) -> Option | None:
+    def _option(
+        self, candidate: Candidate, purpose: Relation, start: Draft, above: Relations
+    ) -> Option | None:
         at = Situation(start.state, candidate.command)
         facts = [ground(p, at) for p in candidate.event.preconditions if is_fact(p, at)]
         blocked = not all(is_true(fact, start.state) for fact in facts)
@@ -112,7 +118,9 @@ class Search:
         for relation in self.kept:
             if not is_true(relation, after):
                 certain = subject(relation) in map(subject, step.effects)
-                step = replace(step, probability=0 if certain else step.probability * (1 - ESTIMATE_TRUST))
+                step = replace(
+                    step, probability=0 if certain else step.probability * (1 - ESTIMATE_TRUST)
+                )
         draft = draft.then(step, after)
         rank = self.selector(candidate, events, at) if self.selector else draft.merit
         return Option(draft, rank, candidate, at)
@@ -131,7 +139,9 @@ class Search:
     def _rejections(self, options: list[Option]) -> Iterator[Rejection]:
         for option in options:
             command = option.candidate.command
-            why = reason_for(option.candidate, self.knowledge.by_command[command[0]], option.situation)
+            why = reason_for(
+                option.candidate, self.knowledge.by_command[command[0]], option.situation
+            )
             yield Rejection(command, option.draft.steps[-1].probability, why)
 
     def _restorable(self, relation: Relation) -> bool:

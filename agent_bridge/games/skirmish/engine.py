@@ -146,7 +146,7 @@ def fire(u: Rows, i: int, clock: Whole) -> None:
 @compiled
 def splash(u: Rows, i: int, target: int) -> None:
     for j in range(len(u)):
-        if j == i or j == target or not u[j, c.ALIVE] or u[j, c.SCENERY]:
+        if j in (i, target) or not u[j, c.ALIVE] or u[j, c.SCENERY]:
             continue
         distance = point_gap(u, j, u[target, c.X], u[target, c.Y], 0.0, 0.0)
         if distance <= u[i, c.SPLASH_OUTER] and (u[i, c.HURTS_FRIENDS] or hostile(u, i, j)):
@@ -166,7 +166,11 @@ def overlaps(u: Rows, i: int, x: float, y: float, j: int) -> bool:
 def blocker(u: Rows, i: int, x: float, y: float) -> int:
     """The unit in the way of a step. Units that were placed on each other may walk apart."""
     for j in range(len(u)):
-        if overlaps(u, i, x, y, j) and u[j, c.ALIVE] and not overlaps(u, i, u[i, c.X], u[i, c.Y], j):
+        if (
+            overlaps(u, i, x, y, j)
+            and u[j, c.ALIVE]
+            and not overlaps(u, i, u[i, c.X], u[i, c.Y], j)
+        ):
             return j
     return c.NOBODY
 

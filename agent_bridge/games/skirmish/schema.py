@@ -12,7 +12,18 @@ _POWER = "(/ (* (+ (hp {0}) (shields {0})) (damage {0}) (hits {0})) (cooldown {0
 
 def _values(kind: UnitType) -> dict[str, Value]:
     versus = zip(SIZES, MULTIPLIERS[kind.damage_type], strict=True)
-    plain = ("armor", "speed", "sight", "damage", "hits", "cooldown", "min_range", "range", "width", "height")
+    plain = (
+        "armor",
+        "speed",
+        "sight",
+        "damage",
+        "hits",
+        "cooldown",
+        "min_range",
+        "range",
+        "width",
+        "height",
+    )
     return {
         "max_hp": kind.hp,
         "max_shields": kind.shields,
@@ -34,7 +45,9 @@ SCHEMA = Schema(
         Attribute("y", role="y", aliases=("getY",), settable=True),
         Attribute("owner", "name", "owner", settable=True),
         Attribute("hp", role="life", aliases=("getHitPoints",), limit="max_hp", settable=True),
-        Attribute("shields", role="life", aliases=("getShields",), limit="max_shields", settable=True),
+        Attribute(
+            "shields", role="life", aliases=("getShields",), limit="max_shields", settable=True
+        ),
         Attribute("alive", "flag", "existence", ("isAlive",)),
         Attribute("stopped", "flag", "resting", ("isStopped",)),
         Attribute("visible", "flag", "visible", ("isVisible",)),

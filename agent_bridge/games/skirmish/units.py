@@ -69,7 +69,12 @@ class UnitType(msgspec.Struct, frozen=True):
         row = np.zeros(COLUMNS)
         row[[HP, MAX_HP]], row[[SHIELDS, MAX_SHIELDS]] = self.hp, self.shields
         row[[ALIVE, STOPPED]], row[[TARGET, ATTACKER]] = 1, NOBODY
-        row[[ARMOR, SIZE, SPEED, SIGHT]] = self.armor, SIZES.index(self.size), self.speed, self.sight
+        row[[ARMOR, SIZE, SPEED, SIGHT]] = (
+            self.armor,
+            SIZES.index(self.size),
+            self.speed,
+            self.sight,
+        )
         row[[HALF_WIDTH, HALF_HEIGHT]] = self.width / 2, self.height / 2
         row[[DAMAGE, HITS, COOLDOWN]] = self.damage, self.hits, self.cooldown
         row[[MIN_RANGE, RANGE, SEEK]] = self.min_range, self.range, max(self.range, self.seek)

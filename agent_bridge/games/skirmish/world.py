@@ -48,11 +48,13 @@ class World:
         self.shown = np.concatenate([self.shown, unseen])
 
     def remove(self, unit: Id) -> None:
-        """Takes a unit out as if it had never been there. Its row stays, since others index rows."""
+        """Takes a unit out without a trace. Its row stays, since others refer to rows."""
         if (i := self.index.pop(unit, None)) is not None:
             self.units[i, [c.ALIVE, c.HP, c.ORDERED]] = self.shown[i, c.ALIVE] = 0
 
-    def command(self, i: int, order: int, x: float = 0, y: float = 0, target: int = c.NOBODY) -> None:
+    def command(
+        self, i: int, order: int, x: float = 0, y: float = 0, target: int = c.NOBODY
+    ) -> None:
         columns = [c.ORDER, c.ORDERED, c.GOAL_X, c.GOAL_Y, c.TARGET, c.NEAREST, c.STALLED]
         self.units[i, columns] = order, 1, x, y, target, math.inf, 0
 

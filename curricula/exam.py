@@ -1,0 +1,88 @@
+"""An exam: maps, each with the true outcome of every command that can be aimed at its goal."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_bridge.client import Client
+from curricula.maps import Map
+from curricula.match import Match
+from kb.events import Knowledge
+from kb.relations import Command, Relation
+from kb.state import State
+from planner.explore import aimed
+from planner.planner import Planner
+from planner.selectors import Selector
+
+CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True)
+class Question:
+    kind: str
+    state: State
+    goal: Relation
+    outcomes: dict[Command, bool]
+
+    @classmethod
+    def of(cls, client: Client, found: Map, seed: int) -> Question:
+        state, goal, outcomes = found.load(client, seed), found.needed_goal(), {}
+        for signature in client.schema.commands:
+            if command := aimed(signature, state, goal):
+                match = Match(client, found.load(client, seed), goal)
+                match.perform(command)
+                outcomes[command] = match.achieved
+        return cls(found.name, state, goal, outcomes)
+
+
+class Exam:
+    """Marks are for the maps that some single command solves, one mark a map."""
+
+    def __init__(self, questions: Iterable[Question]) -> None:
+        self.questions = list(questions)
+        self.solvable = [q for q in self.questions if any(q.outcomes.values())]
+        self.differ = np.array([not all(q.outcomes.values()) for q in self.solvable], bool)
+
+    def marks(self, knowledge: Knowledge, selector: Selector = None) -> NDArray[np.bool_]:
+        """Whether the first command achieves the goal. With no plan, `play` would guess."""
+        planner, dice = Planner(knowledge, selector), Random(0)
+        marks = []
+        for question in self.solvable:
+            steps = planner.plan(question.state, question.goal, max_steps=1).steps
+            command = steps[0].command if steps else dice.choice(list(question.outcomes))
+            marks.append(question.outcomes.get(command, False))
+        return np.array(marks, bool)
+
+    def best_fixed_marks(self) -> NDArray[np.bool_]:
+        """The marks of the one best command for each kind of goal, chosen with hindsight."""
+        solved = [{c[0] for c, achieved in q.outcomes.items() if achieved} for q in self.solvable]
+        wins = Counter(
+            (q.kind, name)
+            for q, names in zip(self.solvable, solved, strict=True)
+            for name in sorted(names)
+        )
+        best = dict(pair for pair, _ in reversed(wins.most_common()))
+        return np.array(
+            [best[q.kind] in names for q, names in zip(self.solvable, solved, strict=True)], bool
+        )
+
+    def calibration_error(self, knowledge: Knowledge) -> float:
+        """The expected calibration error over all candidates on all maps."""
+        planner, pairs = Planner(knowledge), []
+        for question in self.questions:
+            for step in planner.plan(question.state, question.goal, max_steps=1).steps:
+                chances = {step.command: step.probability} | {
+                    r.command: r.probability for r in step.rejected
+                }
+                pairs += [
+                    (chances.get(c, 0.0), achieved) for c, achieved in question.outcomes.items()
+                ]
+        chance, achieved = np.array(pairs or [(0.0, False)], float).T
+        bins = np.minimum(chance * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        return float(np.abs(np.bincount(bins, chance - achieved)).sum() / len(chance))

@@ -1,0 +1,74 @@
+"""An evaluation as a table, as CSV and as a plot."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import astuple
+from importlib.util import find_spec
+from itertools import groupby
+
+from drillmaster.results import Evaluation, Rate, Score
+from kb.errors import InputError
+
+
+def table_lines(evaluation: Evaluation) -> Iterator[str]:
+    yield (
+        f"{evaluation.maps} maps: some single command solves {evaluation.solvable}, "
+        f"and the commands differ on {evaluation.differing} of those."
+    )
+    yield "First-command success in percent, with 95% intervals:"
+    yield ""
+    yield f"{'method':<26}executions  {'solvable':<22}{'commands differ':<22}calibration error"
+    yield from map(_row, evaluation.scores)
+    if len(evaluation.curves) > 1:
+        yield from ("", "Learning curves", *map(_row, evaluation.curves))
+
+
+def _row(score: Score) -> str:
+    error = "" if score.calibration_error is None else f"{score.calibration_error:.3f}"
+    rates = f"{_percent(score.success):<22}{_percent(score.success_differing):<22}"
+    return f"{score.method:<26}{score.executions:>10}  {rates}{error}".rstrip()
+
+
+def _percent(rate: Rate) -> str:
+    return f"{100 * rate.mean:.1f} [{100 * rate.low:.1f}, {100 * rate.high:.1f}]"
+
+
+def csv_text(evaluation: Evaluation) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out)
+    rates = [
+        name + end for name in ("success", "success_differing") for end in ("", "_low", "_high")
+    ]
+    writer.writerow(["row", "method", "executions", *rates, "calibration_error"])
+    for kind, scores in (("final", evaluation.scores), ("curve", evaluation.curves)):
+        for s in scores:
+            values = (*astuple(s.success), *astuple(s.success_differing), s.calibration_error)
+            writer.writerow([kind, s.method, s.executions, *(v and round(v, 4) for v in values)])
+    return out.getvalue()
+
+
+def check_plotting() -> None:
+    if not find_spec("matplotlib"):
+        raise InputError("plots need matplotlib; run `pip install matplotlib`")
+
+
+def curves_svg(evaluation: Evaluation) -> str:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    titles = {"success": "All solvable maps", "success_differing": "Maps where the commands differ"}
+    for axes, (field, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        for method, group in groupby(evaluation.curves, key=lambda score: score.method):
+            rows = [(score.executions, *astuple(getattr(score, field))) for score in group]
+            executions, mean, low, high = zip(*rows, strict=True)
+            axes.plot(executions, mean, marker=".", label=method)
+            axes.fill_between(executions, low, high, alpha=0.1)
+        axes.set(title=title, xscale="log", xlabel="executions", ylabel="first-command success")
+        axes.grid(alpha=0.3)
+    axes.legend()
+    out = io.StringIO()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "drillmaster"}):
+        figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
+    return out.getvalue()

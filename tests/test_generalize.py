@@ -1,0 +1,89 @@
+from itertools import product
+from random import Random
+
+import numpy as np
+import pytest
+from conftest import unit
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent_bridge.games.skirmish.schema import SCHEMA
+from kb.events import Event, Precondition
+from kb.situation import Situation
+from kb.state import State
+from learner.compare import reconciled
+from learner.quantities import Quantity
+from learner.retests import in_dispute
+from learner.rules import Fit
+from learner.table import Table
+
+PAIRS = {
+    "equal": ("ab", "ab"),
+    "subset": ("a", "ab"),
+    "superset": ("ab", "a"),
+    "neither": ("ab", "ac"),
+}
+
+
+def event(needs, effects):
+    preconditions = tuple(Precondition((name, "?u"), ">=", 1) for name in needs)
+    return Event("act", True, 0.9, preconditions, tuple((name, "?v") for name in effects))
+
+
+def promised(events, world):
+    fits = [e for e in events if all(p.quantity[0] in world for p in e.preconditions)]
+    return {effect for e in fits for effect in e.effects}
+
+
+@pytest.mark.parametrize(("effects", "needs"), list(product(PAIRS, PAIRS)))
+def test_each_of_the_16_cases_keeps_the_meaning_and_says_nothing_twice(effects, needs):
+    before = list(map(event, PAIRS[needs], PAIRS[effects]))
+    after = reconciled(before)
+    for world in ("", "a", "ab", "ac", "abc"):
+        assert promised(after, world) == promised(before, world)
+    if needs == "neither":
+        assert after == before
+    else:
+        said = [effect for e in after for effect in e.effects]
+        assert len(said) == len(set(said))
+        assert needs != "equal" or len(after) == 1
+
+
+def fitted(rows, happened):
+    table = Table([Quantity((f"q{at}",)) for at in range(len(rows[0]))], rows)
+    model = Fit(table, np.array(happened), np.ones(len(rows), bool)).best(3)
+    return model, [[table.precondition(c) for c in rule.conditions] for rule in model.rules]
+
+
+@given(st.integers(0, 1000), st.integers(0, 7), st.integers(30, 70))
+def test_a_bound_is_found_among_garbage(seed, column, bound):
+    dice = Random(seed)
+    rows = [[dice.uniform(1, 100) for _ in range(8)] for _ in range(150)]
+    _, [[found]] = fitted(rows, [row[column] < bound for row in rows])
+    assert (found.quantity, found.op) == ((f"q{column}",), ">=")
+    assert found.bound == pytest.approx(bound, abs=5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_flipped_outcomes_move_the_probabilities_and_leave_the_rule(seed):
+    dice = Random(seed)
+    rows = [[dice.uniform(1, 100) for _ in range(8)] for _ in range(1000)]
+    outcomes = [not (row[2] > 40 and row[5] < 60) ^ (dice.random() < 0.05) for row in rows]
+    model, [rule] = fitted(rows, outcomes)
+    assert {(p.quantity[0], p.op) for p in rule} == {("q2", ">="), ("q5", "<=")}
+    assert 0.92 < model.base < 0.99
+
+
+def test_a_map_is_worth_a_retest_only_where_a_success_and_a_fail_event_both_may_apply():
+    effect = ("=", ("x", "?unit"), "?x")
+    weak = Precondition(("hp", "?unit"), "<=", 20, 0.3, (5, 40))
+    events = [
+        Event("move", True, 0.9, (), (effect,)),
+        Event("move", False, 0.9, (weak,), prevents=(effect,)),
+    ]
+
+    def disputed(hp):
+        state = State.of(SCHEMA, [unit(1, "Marine", "self", 0, 0, hp=hp)])
+        return in_dispute(events, Situation(state, ("move", 1, 5, 5)))
+
+    assert [disputed(hp) for hp in (5, 21, 40)] == [False, True, False]

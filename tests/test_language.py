@@ -1,0 +1,137 @@
+import pytest
+from conftest import unit
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent_bridge.games.skirmish.schema import SCHEMA
+from kb.errors import InputError
+from kb.language import Reader
+from kb.relations import alternatives, text
+from kb.situation import is_true
+from kb.state import State
+
+READER = Reader(SCHEMA, dict.fromkeys((1, 2, 3), "Terran_Marine"), (1024, 512))
+STATE = State.of(
+    SCHEMA,
+    [
+        unit(1, "Marine", "self", 10, 20, hp=40, alive=1),
+        unit(2, "Marine", "enemy", 30, 20, hp=0, alive=0),
+        {"id": "self", "minerals": 50},
+    ],
+)
+
+
+@pytest.mark.parametrize(
+    ("printed", "short"),
+    [
+        ("(= (ATR:XCoord getX (ENT:Terran_Marine 3)) (VAL:XCoord 370))", "(= (x 3) 370)"),
+        ("(= (ATR:alive isAlive (ENT:Terran_Marine 2)) (VAL:alive 0))", "(not (alive 2))"),
+        ("(> (ATR:HP getHitPoints (ENT:Terran_Marine 1)) (VAL:HP 8))", "(> (hp 1) 8)"),
+        ('"(and " +\n" (alive 1) )" );', "(and (alive 1))"),
+        (
+            "\ufeff(AND (Alive 1) ; why\r\n (>= (MINERALS Self) 5))",
+            "(and (alive 1) (>= (minerals self) 5))",
+        ),
+        ("(won)", "(= (count any enemy) 0)"),
+    ],
+)
+def test_other_forms_mean_the_short_one(printed, short):
+    assert text(READER.goal(printed)) == short
+
+
+@pytest.mark.parametrize(
+    ("source", "column"),
+    [
+        ("(and (alive 1) (alve 2))", 17),
+        ("(alive 9)", 8),
+        ("(and (alive 1)", 15),
+        ("(alive 1))", 10),
+        ("(= (x 1))", 1),
+        ("(hp 1)", 1),
+        ("(>= (hp 1) lots)", 12),
+        ("(>= (count Marine self) 1)", 12),
+        ("(= (ATR:X getX (ENT:Terran_SCV 1)) 3)", 16),
+        ("(not " * 60 + "(alive 1)" + ")" * 60, 251),
+    ],
+)
+def test_errors_point_at_the_column(source, column):
+    with pytest.raises(InputError, match=f"column {column}:"):
+        READER.goal(source)
+
+
+@pytest.mark.parametrize("source", ["(move 1 2000 5)", "(move 1 5)", "(fly 1)", "(attack 1 9)"])
+def test_bad_commands_are_refused(source):
+    with pytest.raises(InputError, match="column"):
+        READER.command(source)
+
+
+@pytest.mark.parametrize(
+    ("goal", "truth"),
+    [
+        ("(= (x 1) 10)", True),
+        ("(= (x 2) 30)", False),  # a dead unit is nowhere
+        ("(not (= (x 2) 30))", True),
+        ("(alive 3)", False),  # never seen: neither alive nor dead
+        ("(not (alive 3))", False),
+        ("(or (alive 3) (alive 1))", True),
+        ("(= (count Terran_Marine enemy) 0)", True),
+        ("(< 49 (minerals self))", True),
+    ],
+)
+def test_truth(goal, truth):
+    assert is_true(READER.goal(goal), STATE) == truth
+
+
+SIMPLE = st.one_of(
+    st.tuples(st.just("alive"), st.sampled_from([1, 2])),
+    st.tuples(
+        st.sampled_from(["=", "<", "<=", ">", ">="]), st.just(("hp", 1)), st.integers(39, 41)
+    ),
+)
+GOALS = st.recursive(
+    SIMPLE,
+    lambda inner: (
+        st.tuples(st.just("not"), inner) | st.tuples(st.sampled_from(["and", "or"]), inner, inner)
+    ),
+    max_leaves=8,
+)
+
+
+@given(GOALS)
+def test_a_goal_reads_back_and_equals_its_alternatives(goal):
+    assert READER.goal(text(goal)) == goal
+    ways = [all(is_true(relation, STATE) for relation in way) for way in alternatives(goal)]
+    assert any(ways) == is_true(goal, STATE)
+
+
+WORDS = [
+    "(",
+    "(",
+    ")",
+    ")",
+    "and",
+    "not",
+    "=",
+    "<",
+    "x",
+    "alive",
+    "1",
+    "2.5",
+    "ATR:a",
+    "ENT:",
+    "VAL:v",
+    '"',
+    "count",
+    "self",
+    "won",
+]
+
+
+@given(st.lists(st.sampled_from(WORDS), max_size=12))
+def test_any_text_is_a_goal_that_has_a_truth_or_an_input_error(words):
+    try:
+        goal = READER.goal("(" + " ".join(words) + ")")
+    except InputError as fault:
+        assert "column" in str(fault)
+    else:
+        assert is_true(goal, STATE) in (True, False)

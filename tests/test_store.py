@@ -1,0 +1,64 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from conftest import serving
+from toys import Boxes
+
+import drillmaster
+from curricula.curriculum import SHIPPED
+from drillmaster import InputError
+
+TRIAL = SHIPPED / "thesis" / "trial-2.yaml"
+
+
+@pytest.fixture
+def kb(thesis_kb, tmp_path):
+    return shutil.copy(thesis_kb, tmp_path / "copy.kb")
+
+
+def alter(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+
+
+def test_events_are_rebuilt_from_the_traces_alone(kb, thesis_kb):
+    alter(kb, "DELETE FROM events; DELETE FROM observations")
+    assert drillmaster.load(kb) == drillmaster.load(thesis_kb)
+
+
+def test_learning_adds_and_playing_writes_only_when_asked(kb, address):
+    def executions():
+        return sum(drillmaster.load(kb).executions.values())
+
+    before, content = executions(), kb.read_bytes()
+    drillmaster.play(TRIAL, kb, connect=address)
+    assert kb.read_bytes() == content
+    drillmaster.play(TRIAL, kb, learn=True, connect=address)
+    lesson = drillmaster.learn("thesis-out-of-order", kb, connect=address)
+    assert executions() == before + 1 + lesson.executions
+
+
+@pytest.mark.parametrize("spoil", ["text", "database", "newer", "cut"])
+def test_a_file_that_cannot_be_used_is_refused_untouched(kb, spoil, address):
+    if spoil == "text":
+        kb.write_text("my notes\n" * 100)
+    elif spoil == "cut":
+        kb.write_bytes(kb.read_bytes()[:9000])
+    else:
+        alter(
+            kb, "PRAGMA application_id = 0" if spoil == "database" else "PRAGMA user_version = 99"
+        )
+    content = kb.read_bytes()
+    with pytest.raises(InputError, match=kb.name):
+        drillmaster.learn("thesis", kb, connect=address)
+    assert kb.read_bytes() == content
+
+
+def test_another_games_file_is_refused_untouched(kb, tmp_path):
+    (tmp_path / "box.yaml").write_text("game: boxes\nunits: [{id: 1, type: box}]\ngoal: (open 1)")
+    content = kb.read_bytes()
+    with serving(Boxes) as address, pytest.raises(InputError, match="skirmish"):
+        drillmaster.play(tmp_path / "box.yaml", kb, learn=True, connect=address)
+    assert kb.read_bytes() == content
