@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import msgspec
@@ -77,7 +78,7 @@ class Client:
         view = self._ask(request, p.View)
         if not all("id" in entity for entity in view.entities):
             raise self._fault("sent an entity without an id")
-        return State.of(self.schema, view.entities, view.size, view.frame)
+        return replace(State.of(self.schema, view.entities, view.size, view.frame), fog=view.fog)
 
     def _ask(self, request: p.Message, kind: type[R]) -> R:
         with self._explained():

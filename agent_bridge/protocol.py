@@ -73,6 +73,7 @@ class View(Message):
     frame: int
     entities: list[Entity]
     size: tuple[float, ...] = ()
+    fog: bool = False
 
 
 class Answer(Message):

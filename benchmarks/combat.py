@@ -37,7 +37,7 @@ def raw_attributes(question, command):
 def boosting_marks(exam, client, generator, executions, seed):
     dice, rows, labels = Random(seed), [], []
     for found in islice(generator.checked_maps(f"boosting {seed}"), executions):
-        question = Question.of(client, found, seed)
+        question = Question.of(client, found, generator.commands, seed)
         command = dice.choice(list(question.outcomes))
         rows.append(raw_attributes(question, command))
         labels.append(question.outcomes[command])
@@ -54,7 +54,8 @@ with open_game("skirmish") as client:
         read_stages(Document.read(SHIPPED / "combat.yaml"), client.schema), client.schema
     )
     exam = Exam(
-        Question.of(client, m, 0) for m in islice(generator.checked_maps("benchmark"), MAPS)
+        Question.of(client, m, generator.commands, 0)
+        for m in islice(generator.checked_maps("benchmark"), MAPS)
     )
     print(f"{MAPS} maps, {len(exam.solvable)} solvable, commands differ on {exam.differ.sum()}")
     marks = {"Drillmaster": [], "thesis selector": [], "gradient boosting": []}

@@ -43,14 +43,16 @@ def read_stages(document: Document, schema: Schema) -> list[Stage]:
     with document.blamed():
         if document.split("units")[0]:
             raise InputError("this is a scenario; list it under `stages` in a curriculum file")
-        fields = keyed(document.data, ("game", "name", "stages"))
+        fields = keyed(document.data, ("game", "name", "commands", "stages"))
+        shared = {key: fields[key] for key in ("commands",) if key in fields}
         stages = listed(fields.get("stages") or None, "stages", ("stages",))
     return [
-        _stage(document.part(data, "stages", at), at + 1, schema) for at, data in enumerate(stages)
+        _stage(document.part(data, "stages", at), at + 1, shared, schema)
+        for at, data in enumerate(stages)
     ]
 
 
-def _stage(document: Document, position: int, schema: Schema) -> Stage:
+def _stage(document: Document, position: int, shared: dict[str, Any], schema: Schema) -> Stage:
     with document.blamed():
         keys = (
             "name",
@@ -62,7 +64,7 @@ def _stage(document: Document, position: int, schema: Schema) -> Stage:
             "frames",
             "test",
         )
-        fields = keyed(document.data, keys)
+        fields = shared | keyed(document.data, keys)
         found = Map.checked(_scenario(document, fields.get("scenario")), schema)
         commands = listed(fields.get("commands", list(schema.command)), "commands", ("commands",))
         stage = Stage(

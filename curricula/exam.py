@@ -31,10 +31,10 @@ class Question:
     outcomes: dict[Command, bool]
 
     @classmethod
-    def of(cls, client: Client, found: Map, seed: int) -> Question:
+    def of(cls, client: Client, found: Map, commands: list[str], seed: int) -> Question:
         state, goal, outcomes = found.load(client, seed), found.needed_goal(), {}
-        for signature in client.schema.commands:
-            if command := aimed(signature, state, goal):
+        for name in commands:
+            if command := aimed(client.schema.command[name], state, goal):
                 match = Match(client, found.load(client, seed), goal)
                 match.perform(command)
                 outcomes[command] = match.achieved

@@ -26,6 +26,7 @@ class Generator:
     ours: list[str]
     theirs: list[str]
     sizes: list[tuple[float, ...]]
+    commands: list[str]  # that the curriculum aims at goals
 
     @classmethod
     def like(cls, stages: list[Stage], schema: Schema) -> Generator:
@@ -41,7 +42,8 @@ class Generator:
             raise InputError(
                 "random maps need a curriculum with units of ours and enemies on a map"
             )
-        return cls(schema, ours, theirs, sizes)
+        commands = [c for c in schema.command if any(c in stage.commands for stage in stages)]
+        return cls(schema, ours, theirs, sizes, commands or list(schema.command))
 
     def checked_maps(self, seed: str) -> Iterator[Map]:
         for data in self.maps(seed):

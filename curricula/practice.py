@@ -31,7 +31,7 @@ def arranged(stages: list[Stage], order: str, generator: Generator, seed: int) -
         yield from (replace(stage, experiments=share) for stage in stages[-FINAL_STAGES:])
     else:
         for found in generator.checked_maps(f"practice {seed}"):
-            yield Stage("random", found, (dice.choice(list(generator.schema.command)),))
+            yield Stage("random", found, (dice.choice(generator.commands),))
 
 
 def practise(client: Client, bank: Bank, stages: Iterator[Stage], budget: int, seed: int) -> None:

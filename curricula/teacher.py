@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 
 from agent_bridge.client import Client
@@ -61,9 +62,7 @@ class Teacher:
             self._test()
         else:
             commands = _commands(stage, self._start)
-            for command in commands:
-                self._trial(command)
-            self._experiment(commands)
+            self._experiment({command: self._trial(command) for command in commands})
             self._retest(commands)
         return self._result
 
@@ -81,15 +80,15 @@ class Teacher:
         self.on_execution()
         return observation
 
-    def _trial(self, command: Command) -> None:
+    def _trial(self, command: Command) -> Observation:
         for _ in range(self._stage.attempts):
             match = Match(self.client, self._reset(), self._stage.map.goal)
-            self._perform(match, command, "trial")
+            observation = self._perform(match, command, "trial")
             self._result.trials.append(Trial(command, match.achieved if match.goal else None))
-        events = self.bank.knowledge(exact=False).by_command[command[0]]
-        observations = self.bank.observations[command[0]].values()
-        if other := retry(command, self._start, events, observations, self._dice):
+        observations = list(self.bank.observations[command[0]].values())
+        if other := retry(command, self._start, observations, self._dice):
             self._perform(Match(self.client, self._reset()), other, "retry")
+        return observation
 
     def _test(self) -> None:
         goal = self._stage.map.needed_goal()
@@ -115,20 +114,22 @@ class Teacher:
                     self._perform(match, command, "retest")
                     break
 
-    def _experiment(self, commands: list[Command]) -> None:
+    def _experiment(self, trials: dict[Command, Observation]) -> None:
         if "edit" not in self.client.capabilities:
             return
         types = self._stage.types or {owner: list(kinds) for owner, kinds in self._types.items()}
         editor = Editor(self._start, types, self._dice)
         experimenters = [
-            Experimenter(Experiment(self._start, c), editor, self._dice) for c in commands
+            Experimenter(Experiment(self._start, command), observation, editor, self._dice)
+            for command, observation in trials.items()
         ]
         for _ in range(self._stage.experiments):
-            for experimenter in (each for each in experimenters if not each.finished):
-                experiment = experimenter.propose(self.bank.knowledge(exact=False))
-                state = self.client.edit(_edit(self._reset(), experiment.state))
-                match = Match(self.client, state)
-                experimenter.review(self._perform(match, experiment.command, "experiment"))
+            for experimenter in experimenters:
+                if experiment := experimenter.propose(partial(self.bank.knowledge, exact=False)):
+                    match = Match(
+                        self.client, self.client.edit(_edit(self._reset(), experiment.state))
+                    )
+                    experimenter.review(self._perform(match, experiment.command, "experiment"))
 
 
 def _commands(stage: Stage, state: State) -> list[Command]:
@@ -146,12 +147,9 @@ def _edit(state: State, wanted: State) -> Edit:
     changed = [
         wanted.entities[e] for e in wanted.living() if wanted.entities[e] != state.entities.get(e)
     ]
+    stocks = {name: wanted.get(schema.player, name) for name in schema.stocks}
     return Edit(
         [entity for entity in state.living() if entity not in wanted.entities],
         [{key: value for key, value in unit.items() if key in settable} for unit in changed],
-        {
-            name: wanted.get(schema.player, name)
-            for name in schema.stocks
-            if schema.player in wanted.entities
-        },
+        stocks if any(state.get(schema.player, name) for name in schema.stocks) else {},
     )

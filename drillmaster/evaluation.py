@@ -51,7 +51,7 @@ def evaluate(
         generator = Generator.like(stages, client.schema)
         questions = []
         for found in islice(generator.checked_maps(f"exam {seed}"), maps):
-            questions.append(Question.of(client, found, seed))
+            questions.append(Question.of(client, found, generator.commands, seed))
             tick("setting the exam", 1)
         exam = Exam(questions)
         if not exam.solvable:

@@ -10,6 +10,9 @@ from planner.plan import Plan
 
 TERMS = {
     "?aim": "the enemy that stands at the command's point",
+    "otherwise": "no success event's preconditions hold",
+    "yields": "raises a stock by so much in each round, until the unit gets another order",
+    "nearest": "(nearest TYPE ENTITY) is the gap from the entity to our nearest unit of the type",
     "sum": "(sum GROUP TERM) adds TERM up over each enemy ?e of the group",
     "least": "(least GROUP TERM) is the smallest TERM among the enemies ?e of the group",
     "frames": "(frames WAY) is how long that way of getting there takes",

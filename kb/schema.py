@@ -20,6 +20,8 @@ Role = Literal[
     "resting",  # true while the entity does nothing
     "life",  # wears down, up to `limit`
     "stock",  # a player's resource
+    "victory",  # a player's flag: the rivals have nothing left, seen or unseen
+    "sight",
     "speed",  # distance a frame
     "radius",
     "width",  # with `height`, of an entity whose gaps are measured from a box

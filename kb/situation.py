@@ -13,7 +13,7 @@ from typing import Any
 
 from kb.relations import ARITHMETIC, COMPARISONS, HUGE, Bindings, Command, Expr, Id, Relation
 from kb.route import Leg
-from kb.state import Point, State
+from kb.state import ANY_TYPE, Point, State
 from kb.syntax import formula
 from kb.tours import WAYS, Tour
 
@@ -28,8 +28,11 @@ def is_true(relation: Relation, state: State) -> bool:
 class Situation:
     """Values are remembered, so the state must not change while the situation is in use."""
 
-    def __init__(self, state: State, command: Command | None = None) -> None:
+    def __init__(
+        self, state: State, command: Command | None = None, helpers: tuple[Id, ...] = ()
+    ) -> None:
         self.state = state
+        self.helpers = helpers  # units that get the same order as the actor
         self.schema = state.schema
         self.bindings: dict[str, Any] = {}
         self.actor: Any = None
@@ -53,6 +56,15 @@ class Situation:
                 WAYS[way](tour, self.end, self.aim)
         return self._tours[way]
 
+    def census(self, owner: str) -> dict[str, list[Id]]:
+        """The owner's finished, living entities by type."""
+        if ("census", owner) not in self._known:
+            found = self._known["census", owner] = {ANY_TYPE: self.state.ready(owner)}
+            for entity in found[ANY_TYPE]:
+                found.setdefault(self.state.get(entity, "type"), []).append(entity)
+        census: dict[str, list[Id]] = self._known["census", owner]
+        return census
+
     def terms(self, total: Expr) -> dict[Id, float]:
         """What each enemy contributes to a `sum` or a `least`."""
         return self._terms(total[1], total[2], self.bindings)
@@ -72,7 +84,8 @@ class Situation:
         )
         if x is not None and y is not None:
             self.end = (x, y)
-            if self.aim is None and (aim := self._enemy_at(self.end)) is not None:
+            aims = self.aim is None and not signature.variable("type")
+            if aims and (aim := self._enemy_at(self.end)) is not None:
                 self.aim = self.bindings[AIM] = aim
         elif self.aim is not None:
             self.end = self.state.position(self.aim)
@@ -114,7 +127,7 @@ class Situation:
         if function := ARITHMETIC.get(head) or COMPARISONS.get(head):
             return function(*operands)
         if head in self.schema.figure:
-            return self._figure(head, *operands)
+            return (self._shared if len(operands) == 3 else self._figure)(head, *operands)
         if head in WAYS:
             return self.tour(head).contact.get(operands[0], 0.0)
         return MEASURES[head](self, *operands)
@@ -128,7 +141,19 @@ class Situation:
 
     def _effort(self, entity: Id) -> float:
         name = self.schema.role.get("effort")
-        return (name and self._figure(name, self.actor, entity)) or 0.0
+        efforts = [
+            (name and self._figure(name, u, entity)) or 0.0 for u in (self.actor, *self.helpers)
+        ]
+        return _pooled(efforts)
+
+    def _shared(self, name: str, source: Id, entity: Id, frames: float) -> Any:
+        """A figure over time. What falls on the actor is spread over its helpers too."""
+        if entity != self.actor or not self.helpers:
+            return self._figure(name, source, entity, frames)
+        party = (entity, *self.helpers)
+        # A party that is worn away one by one works at (n + 1) / 2n of its full rate.
+        attrition = 2 * len(party) / (len(party) + 1)
+        return attrition * _pooled([self._figure(name, source, u, frames) or 0 for u in party])
 
     def _terms(self, region: str, term: Expr, bindings: Bindings) -> dict[Id, float]:
         values = {e: self._value(term, {**bindings, EACH: e}) for e in self._region(region)}
@@ -141,6 +166,15 @@ class Situation:
             inside = REGIONS[name]
             self._known["region", name] = [e for e in self.state.hostiles() if inside(self, e)]
         return list(self._known["region", name])
+
+
+def _pooled(amounts: list[float]) -> float:
+    """Frames, or shares of life, when several units pool their rates or their lives."""
+    return (
+        1 / sum(1 / amount for amount in amounts)
+        if len(amounts) > 1 and all(amounts)
+        else min(amounts)
+    )
 
 
 def _path_gap(at: Situation, entity: Id) -> float:
@@ -166,6 +200,19 @@ def _range(at: Situation, entity: Id) -> float:
     )
 
 
+def _count(at: Situation, kind: str, owner: str) -> int | None:
+    state = at.state
+    if state.fog and owner in at.schema.rivals and not state.by_role(at.schema.player, "victory"):
+        return None  # fog may hide more
+    return len(at.census(owner).get(kind, ()))
+
+
+def _nearest(at: Situation, kind: str, entity: Id) -> float:
+    """The gap to the nearest finished entity of ours of that type."""
+    gaps = (at.state.gap(entity, other) for other in at.census(at.schema.player).get(kind, ()))
+    return min((gap for gap in gaps if not math.isnan(gap)), default=HUGE)
+
+
 def _distance(at: Situation, a: Id, b: Id) -> float | None:
     here, there = at.state.position(a), at.state.position(b)
     if here is None or there is None:
@@ -181,8 +228,9 @@ REGIONS: dict[str, Callable[[Situation, Id], bool]] = {
 
 MEASURES: dict[str, Callable[..., Any]] = {
     "not": lambda at, value: not value,
-    "count": lambda at, kind, owner: len(at.state.ready(owner, kind)),
+    "count": _count,
     "distance": _distance,
+    "nearest": _nearest,
     "path_gap": _path_gap,
     "end_gap": _end_gap,
     "path_length": lambda at: at.path and at.path.length,

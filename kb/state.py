@@ -25,6 +25,7 @@ class State:
     entities: dict[Id, Entity]
     size: tuple[float, ...] = ()
     frame: int = 0
+    fog: bool = False
 
     @classmethod
     def of(
@@ -69,13 +70,13 @@ class State:
 
     def living(self, *owners: str) -> list[Id]:
         """The existing entities of these owners; of all owners if none is given."""
-        owner = self.schema.role.get("owner", "")
+        owner, exists = (self.schema.role.get(role, "") for role in ("owner", "existence"))
         return [
             entity
             for entity, values in self.entities.items()
             if (not owners or values.get(owner) in owners)
+            and values.get(exists, True)
             and entity != self.schema.player
-            and self.exists(entity)
         ]
 
     def ready(self, owner: str, kind: str = ANY_TYPE) -> list[Id]:
@@ -84,7 +85,7 @@ class State:
             entity
             for entity in self.living(*([owner] if "owner" in self.schema.role else []))
             if kind in (ANY_TYPE, self.entities[entity].get("type"))
-            and self.by_role(entity, "ready", True)
+            and self.entities[entity].get(self.schema.role.get("ready", ""), True)
         ]
 
     def hostiles(self) -> list[Id]:
@@ -101,6 +102,7 @@ class Trace(Struct):
     changes: list[Change] = []
     frames: int = 0
     ended: int | None = None  # frames after which the order ended; None if it never did
+    shared: bool = False  # other orders ran too, so changes in the stocks may be theirs
 
     def start(self, schema: Schema) -> State:
         return State.of(schema, self.entities, self.size, self.frame)

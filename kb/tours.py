@@ -7,7 +7,7 @@ within an enemy's reach matters at all: the learner finds that out from traces.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from kb.relations import HUGE, Id
 from kb.route import Body, Leg
@@ -15,6 +15,8 @@ from kb.state import Point, State
 
 # A follower only as fast as its quarry drops behind in the end.
 FOLLOWING_SPEED = 0.93
+STRAYING = 3  # times the longest range in play
+MAX_STOPS = 12  # beyond so many, the sums are huge anyway
 
 
 class Tour:
@@ -23,7 +25,7 @@ class Tour:
     def __init__(self, state: State, actor: Id, path: Leg, effort: Callable[[Id], float]) -> None:
         self.me = Body.of(state, actor, actor, path)
         self.effort = effort
-        self.others = {e: Body.of(state, e, actor, path) for e in state.hostiles()}
+        self.others = {e: Body.of(state, e, actor, path) for e in self._near(state, path)}
         self.contact: dict[Id, float] = {}
         self.frames = 0.0
         self._start = state.frame
@@ -61,7 +63,9 @@ class Tour:
 
     def clear(self, end: Point, until: Id | None) -> None:
         """Walks to `end`, dealing with each enemy on the way, or only up to `until`."""
-        while (until is None or until in self.others) and self.frames < HUGE:
+        for _ in range(MAX_STOPS):
+            if (until is not None and until not in self.others) or self.frames >= HUGE:
+                return
             leg = Leg.between(self.me.at, end)
             met = [(self._meeting(other, leg), entity) for entity, other in self.others.items()]
             (along, _), entity = min(met, key=lambda pair: pair[0], default=((HUGE, 0), 0))
@@ -69,6 +73,15 @@ class Tour:
             if along > leg.length:
                 return
             self.deal_with(entity)
+        self.walk(Leg.between(self.me.at, end))
+
+    def _near(self, state: State, path: Leg) -> Iterator[Id]:
+        """The enemies that the actor could meet, even if it strays from its path."""
+        for entity in state.hostiles():
+            reach = max(state.by_role(entity, role) for role in ("reach", "notice", "radius"))
+            at = state.position(entity)
+            if at and path.distance(at) <= STRAYING * max(reach, self.me.notice):
+                yield entity
 
     def _delay(self, other: Body, ahead: float) -> float:
         """The frames that an enemy takes to notice what comes near so many frames from now."""

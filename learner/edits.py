@@ -1,4 +1,4 @@
-"""Random edits of a stage, made from the schema's roles: types, life, positions, units, stocks."""
+"""Random edits of a stage, made from the schema's roles: types, life, positions, units."""
 
 from __future__ import annotations
 
@@ -29,7 +29,6 @@ class Editor:
     def __init__(self, stage: State, types: dict[str, list[str]], dice: Random) -> None:
         self.schema, self.types, self.dice = stage.schema, types, dice
         self._most = len(stage.living()) + MAX_EXTRA_UNITS
-        self._stocks = [name for name in self.schema.stocks if stage.get(self.schema.player, name)]
         self._edits: list[Callable[[State, Situation], None]] = [
             self._retype,
             self._add,
@@ -37,7 +36,6 @@ class Editor:
         ]
         self._edits += [self._wound] * ("life" in self.schema.role)
         self._edits += [self._shift] * (2 if self.schema.position else 0)
-        self._edits += [self._restock] * (2 if self._stocks else 0)
 
     def varied(self, parent: Experiment, edits: int) -> Experiment:
         before, state = Situation(parent.state, parent.command), parent.state.copy()
@@ -82,11 +80,6 @@ class Editor:
         self._place(
             state, unit, lambda: self._around(here, 0.05, state) or self._spot(state, before)
         )
-
-    def _restock(self, state: State, before: Situation) -> None:
-        name = self.dice.choice(self._stocks)
-        amount = state.get(self.schema.player, name)
-        state.set(self.schema.player, name, self.dice.randint(0, int(2 * amount) + 2))
 
     def _make(
         self, state: State, unit: Id, owner: str, at: Point | None, before: Situation

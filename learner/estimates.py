@@ -1,4 +1,4 @@
-"""Estimates a number that varies, such as a duration, as a constant or a multiple of a quantity."""
+"""Estimates a number that varies, such as a duration, as a constant or from one quantity."""
 
 import numpy as np
 
@@ -26,7 +26,20 @@ def estimate(table: Table, rows: Mask, observed: Floats, scale: Expr = None) -> 
         if len(errors) and errors.min() < least:
             at, least = int(errors.round(9).argmin()), float(errors.min())
             best = ("*", _short(slopes[at]), *factors, exprs[at])
+    if len(observed) >= 2 * LEAST_ROWS and least > 1e-9 and len(values):
+        line, error = _best_line(table, values, observed)
+        best, least = (line, error) if error < least / 4 else (best, least)
     return ("about", best) if least > 1e-9 else best
+
+
+def _best_line(table: Table, values: Floats, observed: Floats) -> tuple[Expr, float]:
+    centred = values - values.mean(axis=1, keepdims=True)
+    slopes = centred @ observed / ((centred**2).sum(axis=1) + 1e-12)
+    errors = (observed - slopes[:, None] * centred).var(axis=1)
+    errors[list(table.names)] = np.inf
+    at = int(errors.round(9).argmin())
+    offset = _short(observed.mean() - slopes[at] * values[at].mean())
+    return ("+", offset, ("*", _short(slopes[at]), table.quantities[at].expr)), float(errors[at])
 
 
 def wear_fit(table: Table, wear: Floats, survived: Mask, lost: Mask) -> Floats:

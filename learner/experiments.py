@@ -1,9 +1,11 @@
 """Chooses experiments: of several edits of a stage, the one whose outcome is least certain.
 
 Every third experiment is taken blindly, since a rule cannot be unsure about a cause of failure
-that it has not met. Experiments stop once a run of them has gone as the events foretold.
+that it has not met. Experiments stop once a run of them has gone as the events foretold. A command
+that deals in stocks or makes things is taken apart instead: see learner.knockouts.
 """
 
+from collections.abc import Callable
 from random import Random
 
 from kb.chance import chance_of
@@ -12,6 +14,7 @@ from kb.relations import Relation
 from kb.situation import Situation
 from learner.edits import Editor, Experiment
 from learner.generate import Observation
+from learner.knockouts import is_economic, knockouts
 
 CANDIDATES = 8
 BLIND_EVERY = 3
@@ -22,20 +25,33 @@ CALM_RUN = 20
 class Experimenter:
     """The experiments on one command in one stage."""
 
-    def __init__(self, first: Experiment, editor: Editor, dice: Random) -> None:
+    def __init__(
+        self, first: Experiment, result: Observation, editor: Editor, dice: Random
+    ) -> None:
         self._editor, self._dice = editor, dice
         self._tried = [first]
         self._foretold: dict[Relation, float] = {}
         self._calm = 0
+        self._worked: bool | None = None
+        self._wanted = [
+            effect for effect, _ in result.effects if is_economic(effect, first.state.schema)
+        ]
+        self._knockouts = knockouts(first, self._wanted, editor.types) if self._wanted else None
+        if first.state.schema.command[first.command[0]].variable("type") and not self._wanted:
+            self._calm = CALM_RUN  # chance edits would hardly hit on what it lacks
 
-    @property
-    def finished(self) -> bool:
-        return self._calm >= CALM_RUN
-
-    def propose(self, knowledge: Knowledge) -> Experiment:
+    def propose(self, knowledge: Callable[[], Knowledge]) -> Experiment | None:
+        if self._knockouts:
+            try:
+                return self._knockouts.send(self._worked)
+            except StopIteration:
+                return None
+        if self._calm >= CALM_RUN:
+            return None
         blind = len(self._tried) % BLIND_EVERY == 1
         candidates = [self._candidate(blind) for _ in range(1 if blind else CANDIDATES)]
-        forecasts = [_forecast(knowledge, c) for c in candidates]
+        known = knowledge()
+        forecasts = [_forecast(known, candidate) for candidate in candidates]
         doubts = [max((p * (1 - p) for p in f.values()), default=0.25) for f in forecasts]
         at = doubts.index(max(doubts))
         self._tried.append(candidates[at])
@@ -45,6 +61,7 @@ class Experimenter:
     def review(self, observation: Observation) -> None:
         """Takes in how the last proposal went."""
         seen = dict(observation.effects)
+        self._worked = all(effect in seen for effect in self._wanted)
         errors = [abs((effect in seen) - chance) for effect, chance in self._foretold.items()]
         self._calm = 0 if max(errors, default=0) > SURPRISE else self._calm + 1
 

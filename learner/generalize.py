@@ -25,6 +25,7 @@ from learner.table import Mask, Table
 
 MAX_SUCCESS_RULES = 5
 MAX_FAIL_RULES = 3
+OTHERWISE = Precondition(("otherwise",), ">=", 1, flag=True)  # no success event applies
 
 
 def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation]) -> list[Event]:
@@ -32,7 +33,20 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
     for selection, observations in _variants(signature, bank).items():
         explained = _explain_all(schema, signature, observations)
         events += [replace(e, preconditions=selection + e.preconditions) for e in explained]
-    return sorted(reconciled(events), key=lambda event: not event.success)
+    events = reconciled(events)
+    explained_failures = {
+        number for event in events if not event.success for number in event.evidence
+    }
+    idle = {
+        n: o
+        for n, o in bank.items()
+        if not o.effects and o.lost is None and n not in explained_failures
+    }
+    if idle:
+        probability = round((len(idle) + 0.5) / (len(idle) + 1), 3)
+        failure = _failure(schema, signature, idle, fatal=False)
+        events.append(replace(failure, probability=probability, preconditions=(OTHERWISE,)))
+    return sorted(events, key=lambda event: not event.success)
 
 
 def _variants(
@@ -96,7 +110,9 @@ class Case:
 
     def events(self) -> Iterator[Event]:
         quiet = Fit(self.table, self.happened, ~self.lost)
-        rules = quiet.best(MAX_SUCCESS_RULES).rules
+        moves = any(subject(effect)[0] in self.schema.position for effect in self.effects)
+        exact = None if moves or self.lost.any() else quiet.exact()
+        rules = (exact or quiet.best(MAX_SUCCESS_RULES)).rules
         needs = [rule for rule in rules if len(rule.conditions) == 1 and rule.strength > 0.7]
         hitches = [rule for rule in rules if rule not in needs][:1]
         prior = quiet.predicted(Model(tuple(Rule(rule.conditions, 1.0) for rule in needs), 1.0))
@@ -139,7 +155,7 @@ class Case:
             self.signature.name,
             True,
             probability,
-            tuple(map(self.table.precondition, conditions)),
+            self._priced(list(map(self.table.precondition, conditions))),
             self.effects,
             tuple(self._side_effects(list(evidence.values()))),
             tuple(hold for hold in first.holds if hold in holds),
@@ -148,6 +164,20 @@ class Case:
             evidence=tuple(evidence),
         )
 
+    def _priced(self, found: list[Precondition]) -> tuple[Precondition, ...]:
+        """What an event takes from a stock must be there, whether or not it was seen to lack."""
+        prices = {
+            e[1]: e[2] for e in self.effects if e[0] == "decrease" and e[1][0] in self.schema.stocks
+        }
+        exprs = [quantity.expr for quantity in self.table.quantities]
+        for precondition in found:
+            if (term := precondition.quantity) in prices and precondition.op == ">=":
+                values = self.table.values[exprs.index(term)]
+                if values[values < precondition.bound].max() >= prices[term]:
+                    prices[term] = precondition.bound  # it needs more than it takes
+        others = [p for p in found if p.quantity not in prices or p.op != ">="]
+        return (*others, *(Precondition(term, ">=", price) for term, price in prices.items()))
+
     def _side_effects(self, evidence: list[Observation]) -> Iterator[Relation]:
         """Where the actor usually ends up, and estimates of the numbers that change on the way."""
         moves = any(subject(effect)[0] in self.schema.position for effect in self.effects)
@@ -155,7 +185,11 @@ class Case:
         yield from (r for r, times in nearby.items() if times > 0.7 * len(evidence) and not moves)
         amounts = [dict(observation.amounts) for observation in evidence]
         for term in amounts[0]:
-            if term in map(subject, self.effects) or not all(term in each for each in amounts):
+            if (
+                term[0] in self.schema.stocks
+                or term in map(subject, self.effects)
+                or not all(term in each for each in amounts)
+            ):
                 continue
             changes = np.array([each[term] for each in amounts], float)
             if sign := np.sign(changes.sum()):

@@ -8,18 +8,22 @@ The observation is a failure if nothing came of it before the actor was lost, or
 import math
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from msgspec import Struct
 
-from kb.relations import Command, Expr, Id, Relation, Value, frozen
+from kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
 from kb.schema import Attribute, Schema
 from kb.situation import Situation
 from kb.state import State, Trace
 from learner.quantities import Quantity, entity_variables
 
-PASSING = ("visible", "resting")  # roles of attributes that say nothing of a command's result
+PASSING = (
+    "visible",
+    "resting",
+    "victory",
+)  # roles of attributes that say nothing of a command's result
 
 
 class Observation(Struct):
@@ -43,13 +47,19 @@ def generate(schema: Schema, trace: Trace, quantities: list[Quantity]) -> Observ
     before = Situation(trace.start(schema), trace.command)
     variables = entity_variables(before.signature)
     subjects = {v: before.bindings[v] for v in variables if v in before.bindings}
-    if schema.player in before.state.entities:
+    if schema.player in before.state.entities and not trace.shared:
         subjects[schema.player] = schema.player
     milestones, moment, lost = _replay(before, trace, subjects)
     effects = dict(milestones)
     took = trace.frames if trace.ended is None else trace.ended
     if lost is None:
-        effects = dict.fromkeys(_changes(before, moment, subjects), took) | effects
+        yields = dict(_yields(trace, before.state)) if schema.player in subjects else {}
+        changes = [
+            c for c in _changes(before, moment, subjects) if subject(c) not in map(subject, yields)
+        ]
+        if not trace.shared:
+            changes += _made(before, moment)
+        effects = dict.fromkeys(changes, took) | yields | effects
     return Observation(
         trace.command,
         [_storable(before.value(quantity.expr)) for quantity in quantities],
@@ -99,7 +109,8 @@ def _milestones(
         if "existence" in schema.role and state.exists(entity) and entity != schema.player:
             yield [("not", (schema.role["existence"], variable))], entity, ()
     actor, *point = map(before.signature.variable, ("actor", "x", "y"))
-    if actor and all(point) and before.end and state.position(before.actor) != before.end:
+    moves = actor and all(point) and not before.signature.variable("type")
+    if moves and before.end and state.position(before.actor) != before.end:
         effects = [("=", (axis, actor), v) for axis, v in zip(schema.position, point, strict=False)]
         yield effects, before.actor, before.end
 
@@ -119,6 +130,8 @@ def _changes(before: Situation, after: State, subjects: dict[str, Id]) -> Iterat
         if attribute.kind == "flag":
             yield term if new else ("not", term)
             continue
+        if attribute.role in ("x", "y") and any(map(before.signature.variable, ("entity", "type"))):
+            continue  # it went to something, and `nearby` says so
         if attribute.kind == "number" and old is not None:
             yield by_amount(term, new - old)
         if attribute.role != "stock":
@@ -128,10 +141,33 @@ def _changes(before: Situation, after: State, subjects: dict[str, Id]) -> Iterat
             for parameter in before.signature.parameters:
                 if parameter.kind in kinds and before.bindings[parameter.variable] == new:
                     yield ("=", term, parameter.variable)
-    player = after.schema.player
-    made = [e for e in after.ready(player) if e not in before.state.entities]
+
+
+def _made(before: Situation, after: State) -> Iterator[Relation]:
+    """Entities of ours that appeared and, with them, ownerless ones that were used up."""
+    schema, start = after.schema, before.state
+    made = [e for e in after.ready(schema.player) if e not in start.entities]
     for kind, number in Counter(after.get(entity, "type") for entity in made).items():
-        yield by_amount(("count", kind, player), number)
+        yield by_amount(("count", kind, schema.player), number)
+    gone = [
+        (start.get(e, "type"), start.by_role(e, "owner"))
+        for e in start.living()
+        if not after.exists(e)
+    ]
+    for (kind, owner), number in Counter(gone if made else ()).items():
+        if owner not in (schema.player, *schema.rivals):
+            yield by_amount(("count", kind, owner), -number)
+
+
+def _yields(trace: Trace, start: State) -> Iterator[tuple[Relation, int]]:
+    """Stocks that rise again and again by one amount, with the frames that a round takes."""
+    player = start.schema.player
+    for name in start.schema.stocks:
+        history: list[tuple[int, Any]] = [(trace.frame, start.get(player, name) or 0)]
+        history += [(c[0], c[3]) for c in trace.changes if c[1] == player and c[2] == name]
+        steps = {new - old for (_, old), (_, new) in pairwise(history)}
+        if len(steps) == 1 and min(steps) > 0 and (len(history) > 2 or trace.ended is None):
+            yield ("yields", (name, player), min(steps)), history[-1][0] - history[-2][0]
 
 
 def by_amount(term: Expr, amount: float) -> Relation:

@@ -13,7 +13,7 @@ from kb.schema import Schema, Signature
 from kb.situation import AIM, EACH
 from kb.tours import WAYS
 
-UNINFORMATIVE = ("x", "y", "existence", "visible", "resting", "stock", "width", "height")
+UNINFORMATIVE = ("x", "y", "existence", "visible", "resting", "stock", "victory", "width", "height")
 
 
 @dataclass(frozen=True)
@@ -30,25 +30,30 @@ def entity_variables(signature: Signature) -> list[str]:
     named = [
         p.variable for kind in ("actor", "entity") for p in signature.parameters if p.kind == kind
     ]
-    aims = signature.variable("x") and not signature.variable("entity")
+    aims = signature.variable("x") and not any(map(signature.variable, ("entity", "type")))
     return [*named, AIM] if aims else named
 
 
 def quantities(schema: Schema, signature: Signature) -> list[Quantity]:
-    variables = entity_variables(signature)
-    found = [quantity for variable in variables for quantity in _own(schema, variable)]
-    if signature.variable("type") or not schema.position:
+    """A command that names a type makes something; where it stands is not weighed for it."""
+    variables, makes = entity_variables(signature), bool(signature.variable("type"))
+    found = [Quantity(("type", variable), "name", 0.5) for variable in variables]
+    if makes or signature.variable("entity") or not schema.position:
         found += _holdings(schema)
+    if makes and schema.position:
+        return found
+    found += [quantity for variable in variables for quantity in _own(schema, variable)]
     if actor := signature.variable("actor"):
         for other in variables[1:]:
             found += _pair(schema, actor, other)
         if schema.position and len(variables) > 1:
             found += _surroundings(schema, actor)
+    if schema.position and (target := signature.variable("entity")):
+        found += [Quantity(("nearest", kind.name, target), cost=3.0) for kind in schema.types]
     return found
 
 
 def _own(schema: Schema, variable: str) -> Iterator[Quantity]:
-    yield Quantity(("type", variable), "name", 0.5)
     for attribute in schema.attributes:
         term = (attribute.name, variable)
         if attribute.role in UNINFORMATIVE:
@@ -62,8 +67,10 @@ def _own(schema: Schema, variable: str) -> Iterator[Quantity]:
 def _holdings(schema: Schema) -> Iterator[Quantity]:
     for name in schema.stocks:
         yield Quantity((name, schema.player), "whole", 0.1)
-    for kind in schema.types:
-        yield Quantity(("count", kind.name, schema.player), "whole", 1.0)
+    owners = [owner for owner in schema.owners if owner not in schema.rivals]
+    for owner in owners if "owner" in schema.role else [schema.player]:
+        for kind in schema.types:
+            yield Quantity(("count", kind.name, owner), "whole", 2.0)
 
 
 def _figures(schema: Schema, a: str, b: str) -> list[Expr]:

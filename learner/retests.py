@@ -1,33 +1,26 @@
 """The thesis's own experiments, which need no edits: retries, and retests on known maps."""
 
-from collections.abc import Iterable
 from random import Random
 
 from kb.chance import applicability, obstacles
 from kb.events import Event
-from kb.relations import Command, is_variable
+from kb.relations import Command
 from kb.situation import Situation
 from kb.state import State
 from learner.generate import Observation
 
 
-def retry(
-    command: Command, state: State, events: list[Event], bank: Iterable[Observation], dice: Random
-) -> Command | None:
+def retry(command: Command, state: State, bank: list[Observation], dice: Random) -> Command | None:
     """The command with other values, if an effect could still be a literal as well as a parameter.
 
-    That is so for as long as the parameter has had only one value when the effect came about.
+    That is so when the latest observation is the first to show the effect.
     """
-    parameters = state.schema.command[command[0]].parameters
-    lifted = {
-        e[2]: e for event in events for e in event.effects if e[0] == "=" and is_variable(e[2])
-    }
-    observations = list(bank)
+    *earlier, latest = bank
+    new = {effect for effect, _ in latest.effects}.difference(*(dict(o.effects) for o in earlier))
+    ambiguous = {effect[2] for effect in new if effect[0] == "="}
     arguments = list(command[1:])
-    for at, parameter in enumerate(parameters):
-        effect = lifted.get(parameter.variable)
-        values = {o.command[1 + at] for o in observations if effect in dict(o.effects)}
-        if len(values) == 1 and len(observations) < 3 and parameter.kind in ("x", "y", "number"):
+    for at, parameter in enumerate(state.schema.command[command[0]].parameters):
+        if parameter.variable in ambiguous and parameter.kind in ("x", "y", "number"):
             limit = dict(zip("xy", state.size, strict=False)).get(parameter.kind)
             arguments[at] = _other_value(arguments[at], limit, dice)
     return None if arguments == list(command[1:]) else (command[0], *arguments)

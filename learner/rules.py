@@ -75,6 +75,22 @@ class Fit:
         paid = max(models, key=lambda m: self._score(m) - price * len(m.conditions))
         return self._pruned(paid, price)
 
+    def exact(self) -> Model | None:
+        """Sharp one-condition rules that catch every failure and no success, if a few can.
+
+        This is the case of prices and requirements, which need no weighing of evidence.
+        """
+        model, open_rows = Model(), self.weight * ~self.happened
+        while open_rows.any():
+            gains = 10 * open_rows - 1e6 * self.weight * self.happened
+            options = self.table.best_conditions(gains, len(self.table.quantities))
+            sharp = [(g, c) for g, c in options if g > 0 and self.table.is_sharp(c)]
+            if not sharp or len(model.rules) == EXACT_SIZE:
+                return None
+            rule = Rule((max(sharp, key=lambda option: option[0])[1],), 1.0)
+            model, open_rows = Model((*model.rules, rule)), open_rows * (self.activity(rule) < 0.5)
+        return model
+
     def activity(self, rule: Rule) -> Floats:
         """For each row, the chance that all of the rule's conditions hold."""
         chance = np.ones(self.table.size)

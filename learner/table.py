@@ -78,6 +78,9 @@ class Table:
         above: Floats = chance_above(self.values[condition.column], bound, spread)
         return above if condition.above else 1 - above
 
+    def is_sharp(self, condition: Condition) -> bool:
+        return self.quantities[condition.column].kind != "real"
+
     def cost(self, condition: Condition) -> float:
         others = len(self.names.get(condition.column, ())) - len(condition.members)
         names = max(0, min(len(condition.members), others) - 1)
@@ -85,7 +88,7 @@ class Table:
 
     def _luck(self, condition: Condition) -> float:
         """A bound that fits only in a narrow gap is more likely to fit by chance."""
-        if self.quantities[condition.column].kind != "real":
+        if self.is_sharp(condition):
             return LUCK_OF_A_COUNT
         values = self._sorted[condition.column]
         at = int(np.searchsorted(values, condition.bound))
@@ -120,7 +123,7 @@ class Table:
         cuts = self._cuts[condition.column]
         near = np.searchsorted(cuts, condition.bound) + NEIGHBOURS
         bounds = cuts[near[(near >= 0) & (near < len(cuts))]]
-        if self.quantities[condition.column].kind != "real":
+        if self.is_sharp(condition):
             return bounds, np.zeros(1)
         return bounds, SPREADS[min(0.5, 0.8 / evidence**0.6) <= SPREADS]
 

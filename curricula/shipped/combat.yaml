@@ -1,6 +1,7 @@
 # Walking and fighting with one unit. Each stage adds one idea; its experiments vary the map with
 # the types met so far, or with those that it lists.
 game: skirmish
+commands: [move, attack_move, attack]
 stages:
   - name: Walk
     scenario:

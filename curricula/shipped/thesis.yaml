@@ -1,6 +1,7 @@
 # The five trials and two tests of Gill 2012, chapter III. The thesis gives no positions and few
 # hit points, so the maps follow its descriptions.
 game: skirmish
+commands: [move, attack_move, attack]
 stages:
   - {name: Trial 1, scenario: thesis/trial-1.yaml}
   - {name: Trial 2, scenario: thesis/trial-2.yaml}

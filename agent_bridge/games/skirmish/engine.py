@@ -77,7 +77,9 @@ def best_target(u: Rows, i: int) -> int:
 def choose_target(u: Rows, i: int, frame: int) -> None:
     order, target, attacker = u[i, c.ORDER], int(u[i, c.TARGET]), int(u[i, c.ATTACKER])
     u[i, c.ATTACKER] = c.NOBODY
-    if not (order == c.IDLE or order == c.ATTACK_MOVE) or not u[i, c.DAMAGE]:
+    if not (order == c.IDLE or order == c.ATTACK_MOVE) or not (
+        u[i, c.DAMAGE] and u[i, c.COMPLETED]
+    ):
         return
     if order == c.IDLE and u[i, c.WORKER]:
         if attacker != c.NOBODY:
@@ -163,12 +165,21 @@ def overlaps(u: Rows, i: int, x: float, y: float, j: int) -> bool:
 
 
 @compiled
+def working(u: Rows, i: int) -> bool:
+    """Workers on a job pass through other units, as they do when mining in Brood War."""
+    return bool(u[i, c.WORKER] and u[i, c.ORDER] >= c.APPROACH)
+
+
+@compiled
 def blocker(u: Rows, i: int, x: float, y: float) -> int:
     """The unit in the way of a step. Units that were placed on each other may walk apart."""
+    if working(u, i):
+        return c.NOBODY
     for j in range(len(u)):
         if (
             overlaps(u, i, x, y, j)
             and u[j, c.ALIVE]
+            and not working(u, j)
             and not overlaps(u, i, u[i, c.X], u[i, c.Y], j)
         ):
             return j
@@ -235,6 +246,15 @@ def move(u: Rows, i: int, clock: Whole) -> None:
             step(u, i, u[target, c.X], u[target, c.Y], clock)
         elif order == c.ATTACK:
             u[i, c.ORDER], u[i, c.TARGET] = c.IDLE, c.NOBODY
+    elif order == c.WAIT:
+        u[i, c.GOAL_X] -= 1
+        u[i, c.ORDER] = c.WAIT if u[i, c.GOAL_X] > 0 else c.IDLE
+    elif order == c.APPROACH:
+        other = int(u[i, c.GOAL_X])
+        if gap(u, i, other) > u[i, c.SPEED]:
+            step(u, i, u[other, c.X], u[other, c.Y], clock)
+        else:
+            u[i, c.ORDER] = c.IDLE
     elif order != c.IDLE and travel(u, i, clock):
         u[i, c.ORDER] = c.IDLE
 
@@ -292,7 +312,7 @@ def record(u: Rows, shown: Whole, clock: Whole, log: Whole, rows: int) -> tuple[
 
 @compiled
 def advance(u: Rows, shown: Whole, clock: Whole, log: Whole, frames: int) -> tuple[int, bool]:
-    """Runs frames while the log has room. Returns its length, and whether something happened."""
+    """Runs frames while the log has room. Returns its length, and whether a unit appeared."""
     rows = 0
     for _ in range(frames):
         for i in range(len(u)):
@@ -308,9 +328,10 @@ def advance(u: Rows, shown: Whole, clock: Whole, log: Whole, frames: int) -> tup
         for i in range(len(u)):
             if u[i, c.ALIVE]:
                 settle(u, i)
+                ended = ended or not u[i, c.ALIVE]  # a death changes supply, and may win the game
             ended = ended or (u[i, c.ORDERED] != 0 and u[i, c.ORDER] == c.IDLE)
         clock[FRAME] += 1
         rows, appeared = record(u, shown, clock, log, rows)
         if ended or appeared or rows + shown.size > len(log):
-            return rows, ended or appeared
+            return rows, appeared
     return rows, False

@@ -1,17 +1,18 @@
 """Skirmish behind the protocol."""
 
+from typing import Any
+
 import numpy as np
 
 from agent_bridge.game import Game
-from agent_bridge.games.skirmish import engine
+from agent_bridge.games.skirmish import economy, engine
 from agent_bridge.games.skirmish import units as c
 from agent_bridge.games.skirmish.schema import SCHEMA
-from agent_bridge.games.skirmish.world import World
+from agent_bridge.games.skirmish.world import LOG_ROWS, World
 from agent_bridge.protocol import Edit, Frames, View
 from kb.errors import InputError
-from kb.relations import Command, Id
+from kb.relations import Command
 from kb.scenario import Scenario, truth
-from kb.state import Entity
 
 
 class Skirmish(Game):
@@ -28,9 +29,9 @@ class Skirmish(Game):
         self.edit(Edit(place=scenario.units, resources=scenario.resources))
 
     def observe(self) -> View:
-        player: Entity = {"id": SCHEMA.player, **self.world.stocks}
-        size = self.world.clock[[engine.WIDTH, engine.HEIGHT]].tolist()
-        return View(self.world.frame, [*self.world.entities(), player], tuple(size))
+        clock = self.world.clock
+        size = tuple(clock[[engine.WIDTH, engine.HEIGHT]].tolist())
+        return View(self.world.frame, self.world.entities(), size, bool(clock[engine.FOG]))
 
     def order(self, command: Command) -> None:
         name, actor, *arguments = command
@@ -38,18 +39,25 @@ class Skirmish(Game):
         i = world.index.get(actor)
         if i is None or world.units[i, c.OWNER] != c.SELF:
             raise InputError(f"you have no unit {actor}; command a unit whose owner is self")
-        if not world.units[i, c.ALIVE]:
-            world.command(i, c.IDLE)
-        elif name == "attack":
-            target = self._target(i, *arguments)
-            world.command(i, c.IDLE if target == c.NOBODY else c.ATTACK, target=target)
-        else:
-            world.command(i, c.MOVE if name == "move" else c.ATTACK_MOVE, *arguments)
+        world.jobs.pop(i, None)
+        world.command(i, c.IDLE)
+        if world.units[i, c.ALIVE] and world.units[i, c.COMPLETED]:
+            self._begin(i, name, arguments)
 
     def run(self, frames: int) -> Frames:
-        changes, happened = self.world.advance(frames)
-        ended = [self.world.ids[i] for i in self.world.take_ended()]
-        return Frames(self.world.frame, changes, ended, more=not happened)
+        world, last = self.world, self.world.frame + frames
+        chunk = Frames(world.frame, more=True)
+        while chunk.more and world.frame < last and len(chunk.changes) < LOG_ROWS:
+            changes, appeared = world.advance(last - world.frame)
+            ended = world.take_ended()
+            if working := [i for i in ended if i in world.jobs]:
+                for i in working:
+                    economy.carry_on(world, i)
+                changes += world.advance(0)[0]
+            chunk.changes += changes
+            chunk.ended = [world.ids[i] for i in ended if i not in world.jobs]
+            chunk.frame, chunk.more = world.frame, not (appeared or chunk.ended)
+        return chunk
 
     def snapshot(self) -> World:
         return self.world.copy()
@@ -61,13 +69,23 @@ class Skirmish(Game):
         for unit in edit.remove:
             self.world.remove(unit)
         self.world.place(edit.place)
-        self.world.stocks |= {name: int(amount) for name, amount in edit.resources.items()}
+        self.world.restock(edit.resources)
 
-    def _target(self, i: int, target: Id) -> int:
-        """The target's row, if the unit can attack it."""
-        units, j = self.world.units, self.world.index.get(target, i)
-        possible = j != i and units[i, c.DAMAGE] and units[j, c.ALIVE] and units[j, c.VISIBLE]
-        return j if possible and not units[j, c.SCENERY] else c.NOBODY
+    def _begin(self, i: int, name: str, arguments: list[Any]) -> None:
+        world, units = self.world, self.world.units
+        if name in ("move", "attack_move"):
+            world.command(i, c.MOVE if name == "move" else c.ATTACK_MOVE, *arguments)
+        elif name == "train":
+            economy.train(world, i, *arguments)
+        elif name == "build":
+            economy.build(world, i, *arguments)
+        elif (j := world.index.get(arguments[0], i)) == i:
+            return
+        elif name == "gather":
+            economy.gather(world, i, j)
+        elif units[i, c.DAMAGE] and units[j, c.ALIVE] and not units[j, c.SCENERY]:
+            known = world.shown[j, c.VISIBLE] != engine.NEVER_SEEN
+            world.command(i, c.ATTACK if known else c.IDLE, target=j if known else c.NOBODY)
 
 
 def _compile() -> None:

@@ -24,19 +24,21 @@ MULTIPLIERS = {
 OWNERS = ("self", "ally", "enemy", "neutral")
 SELF, ALLY, ENEMY, NEUTRAL = range(4)
 
-IDLE, MOVE, ATTACK_MOVE, ATTACK, FLEE = range(5)
+# APPROACH takes a unit's row as its GOAL_X, and WAIT the frames that are left.
+IDLE, MOVE, ATTACK_MOVE, ATTACK, FLEE, APPROACH, WAIT = range(7)
 NOBODY = -1
 LOOK_EVERY = 15  # frames between an idle unit's looks for a target
 
 # The columns that a player sees come first.
-X, Y, HP, SHIELDS, ALIVE, STOPPED, VISIBLE = range(7)
-SHOWN = ("x", "y", "hp", "shields", "alive", "stopped", "visible")
-OWNER, ORDER, ORDERED, GOAL_X, GOAL_Y, TARGET, ATTACKER, RELOAD, FIRED = range(7, 16)
-SIDE, SIDE_UNTIL, NEAREST, STALLED = range(16, 20)  # for steering around others
-MAX_HP, MAX_SHIELDS, ARMOR, SIZE, HALF_WIDTH, HALF_HEIGHT, SPEED, SIGHT, HEALING = range(20, 29)
-DAMAGE, HITS, COOLDOWN, MIN_RANGE, RANGE, SEEK, VERSUS = range(29, 36)  # VERSUS: one for each size
-SPLASH_INNER, SPLASH_MIDDLE, SPLASH_OUTER, HURTS_FRIENDS, WORKER, SCENERY = range(38, 44)
-COLUMNS = 44
+X, Y, HP, SHIELDS, ALIVE, STOPPED, COMPLETED, VISIBLE = range(8)
+SHOWN = ("x", "y", "hp", "shields", "alive", "stopped", "completed", "visible")
+OWNER, ORDER, ORDERED, GOAL_X, GOAL_Y, TARGET, ATTACKER, RELOAD, FIRED = range(8, 17)
+SIDE, SIDE_UNTIL, NEAREST, STALLED = range(17, 21)  # for steering around others
+MAX_HP, MAX_SHIELDS, ARMOR, SIZE, HALF_WIDTH, HALF_HEIGHT, SPEED, SIGHT, HEALING = range(21, 30)
+DAMAGE, HITS, COOLDOWN, MIN_RANGE, RANGE, SEEK, VERSUS = range(30, 37)  # VERSUS: one for each size
+SPLASH_INNER, SPLASH_MIDDLE, SPLASH_OUTER, HURTS_FRIENDS, WORKER, SCENERY = range(39, 45)
+SUPPLY_USED, SUPPLY_PROVIDED = range(45, 47)
+COLUMNS = 47
 
 
 class UnitType(msgspec.Struct, frozen=True):
@@ -59,6 +61,13 @@ class UnitType(msgspec.Struct, frozen=True):
     splash_inner: int
     splash_middle: int
     splash_outer: int
+    minerals: int
+    gas: int
+    supply_used: int
+    supply_provided: int
+    build_frames: int
+    built_by: str
+    requires: str
 
     @property
     def heals(self) -> bool:
@@ -68,7 +77,7 @@ class UnitType(msgspec.Struct, frozen=True):
         """A fresh, idle unit of this type."""
         row = np.zeros(COLUMNS)
         row[[HP, MAX_HP]], row[[SHIELDS, MAX_SHIELDS]] = self.hp, self.shields
-        row[[ALIVE, STOPPED]], row[[TARGET, ATTACKER]] = 1, NOBODY
+        row[[ALIVE, STOPPED, COMPLETED]], row[[TARGET, ATTACKER]] = 1, NOBODY
         row[[ARMOR, SIZE, SPEED, SIGHT]] = (
             self.armor,
             SIZES.index(self.size),
@@ -84,6 +93,7 @@ class UnitType(msgspec.Struct, frozen=True):
         row[HURTS_FRIENDS] = self.type == "Terran_Siege_Tank_Siege_Mode"
         row[WORKER] = self.type == "Terran_SCV"
         row[SCENERY] = self.type.startswith("Resource")
+        row[[SUPPLY_USED, SUPPLY_PROVIDED]] = self.supply_used, self.supply_provided
         return row
 
 

@@ -11,10 +11,18 @@ import numpy as np
 from agent_bridge.games.skirmish import engine
 from agent_bridge.games.skirmish import units as c
 from kb.relations import Id
-from kb.state import Change, Entity
+from kb.state import Change, Entity, Point
 
 LOG_ROWS = 1 << 15
+MAX_SUPPLY = 400
 _SHOWN = np.array(c.SHOWN, dtype=object)
+
+
+@dataclass(frozen=True)
+class Job:
+    part: str
+    target: int | None = None  # a row
+    kind: str = ""  # the type in training
 
 
 @dataclass
@@ -25,7 +33,10 @@ class World:
     index: dict[Id, int] = field(default_factory=dict)
     ids: list[Id] = field(default_factory=list)
     types: list[str] = field(default_factory=list)
-    stocks: dict[str, float] = field(default_factory=lambda: {"minerals": 0, "gas": 0})
+    jobs: dict[int, Job] = field(default_factory=dict)  # by row
+    # Supply here is what a scenario gives on top of the buildings'.
+    stocks: dict[str, int] = field(default_factory=lambda: {"minerals": 0, "gas": 0, "supply": 0})
+    told: dict[str, int] = field(default_factory=dict)  # the holdings as last reported
 
     @property
     def frame(self) -> int:
@@ -50,34 +61,77 @@ class World:
     def remove(self, unit: Id) -> None:
         """Takes a unit out without a trace. Its row stays, since others refer to rows."""
         if (i := self.index.pop(unit, None)) is not None:
+            self.jobs.pop(i, None)
             self.units[i, [c.ALIVE, c.HP, c.ORDERED]] = self.shown[i, c.ALIVE] = 0
 
     def command(
         self, i: int, order: int, x: float = 0, y: float = 0, target: int = c.NOBODY
     ) -> None:
-        columns = [c.ORDER, c.ORDERED, c.GOAL_X, c.GOAL_Y, c.TARGET, c.NEAREST, c.STALLED]
-        self.units[i, columns] = order, 1, x, y, target, math.inf, 0
+        columns = [
+            c.ORDER,
+            c.ORDERED,
+            c.GOAL_X,
+            c.GOAL_Y,
+            c.TARGET,
+            c.NEAREST,
+            c.STALLED,
+            c.STOPPED,
+        ]
+        self.units[i, columns] = order, 1, x, y, target, math.inf, 0, order == c.IDLE
+
+    def create(self, kind: str, at: Point) -> int:
+        """Adds a unit of ours under a new id, and returns its row."""
+        unit = 1 + max((each for each in self.ids if isinstance(each, int)), default=0)
+        self.place([{"id": unit, "type": kind, "owner": "self", "x": at[0], "y": at[1]}])
+        return self.index[unit]
+
+    def position(self, i: int) -> Point:
+        return float(self.units[i, c.X]), float(self.units[i, c.Y])
+
+    def finished(self, kind: str, owner: int | None = c.SELF) -> list[int]:
+        """The rows of the finished, living units of a type."""
+        rows = [i for i, name in enumerate(self.types) if name == kind]
+        rows = [i for i in rows if self.units[i, c.ALIVE] and self.units[i, c.COMPLETED]]
+        return [i for i in rows if owner in (None, self.units[i, c.OWNER])]
+
+    def holdings(self) -> dict[str, int]:
+        """What the player has, and knows of the game as a whole."""
+        living = self.units[self.units[:, c.ALIVE] != 0]
+        foes = ((living[:, c.OWNER] == c.ENEMY) & (living[:, c.SCENERY] == 0)).any()
+        return self.stocks | {"supply": max(0, self._free_supply()), "unopposed": int(not foes)}
+
+    def restock(self, amounts: dict[str, float]) -> None:
+        for name, amount in amounts.items():
+            now = self._free_supply() if name == "supply" else self.stocks[name]
+            self.stocks[name] += int(amount) - now
 
     def entities(self) -> list[Entity]:
-        """The units that the player has seen, as last seen."""
-        engine.record(self.units, self.shown, self.clock, self._log(), 0)
-        return [
+        """The units that the player has seen, as last seen, and the player."""
+        self.advance(0)
+        units: list[Entity] = [
             {"id": unit, **self._identity(i), **dict(zip(c.SHOWN, values, strict=True))}
             for unit, i in self.index.items()
             if (values := self.shown[i].tolist())[c.VISIBLE] != engine.NEVER_SEEN
         ]
+        return [*units, {"id": "self", **self.told}]
 
     def advance(self, frames: int) -> tuple[list[Change], bool]:
-        """The changes that the player saw, and whether an order ended or a unit appeared."""
+        """Runs until an order ends or a unit appears or dies; with no frames, only looks around.
+
+        Returns the changes that the player saw, and whether a unit appeared.
+        """
         log, unseen = self._log(), self.shown[:, c.VISIBLE] == engine.NEVER_SEEN
-        rows, happened = engine.advance(self.units, self.shown, self.clock, log, frames)
+        run = engine.advance if frames else engine.record
+        rows, appeared = run(self.units, self.shown, self.clock, log, frames)
         frame, unit, column, value = log[:rows].T
         ids = np.array(self.ids, dtype=object)
         columns = (frame.tolist(), ids[unit].tolist(), _SHOWN[column].tolist(), value.tolist())
         changes: list[Change] = list(zip(*columns, strict=True))
         for i in np.flatnonzero(unseen & (self.shown[:, c.VISIBLE] == 1)).tolist():
             changes += [(self.frame, self.ids[i], *item) for item in self._identity(i).items()]
-        return changes, happened
+        told, self.told = self.told, self.holdings()
+        changes += [(self.frame, "self", k, v) for k, v in self.told.items() if v != told.get(k)]
+        return changes, appeared
 
     def take_ended(self) -> list[int]:
         """The units whose order has ended since the last call."""
@@ -85,6 +139,12 @@ class World:
         self.units[done, c.ORDERED] = 0
         rows: list[int] = done.tolist()
         return rows
+
+    def _free_supply(self) -> int:
+        ours = self.units[(self.units[:, c.ALIVE] != 0) & (self.units[:, c.OWNER] == c.SELF)]
+        provided = min(MAX_SUPPLY, ours[:, c.SUPPLY_PROVIDED] @ ours[:, c.COMPLETED])
+        training = sum(c.TYPES[job.kind].supply_used for job in self.jobs.values() if job.kind)
+        return int(provided + self.stocks["supply"] - ours[:, c.SUPPLY_USED].sum() - training)
 
     def _identity(self, i: int) -> Entity:
         return {"type": self.types[i], "owner": c.OWNERS[int(self.units[i, c.OWNER])]}
