@@ -1,18 +1,21 @@
-"""Plan, act, replan. Steps that the plan leaves unordered run at once."""
+"""Plan, act, repair. Steps that the plan leaves unordered run at once."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from curricula.match import Execution, Match
-from kb.relations import Command, Relation, subject
+from kb.relations import Command, Id, Relation, subject, text
 from kb.situation import Situation, is_true
-from kb.state import Trace
+from kb.state import State, Trace
 from learner.bank import Bank
 from planner.explore import aimed
-from planner.plan import Plan, Step
+from planner.plan import Plan, Revision, Step
 from planner.planner import MAX_STEPS, Planner
+from planner.steps import renamed
 
-LOOK_EVERY = 24  # frames between checks of the plan's links
+LOOK_EVERY = 12  # frames between checks of the plan's links
+MAX_REPAIRS = 2000
 
 
 @dataclass
@@ -24,62 +27,182 @@ class Executor:
     max_commands: int = MAX_STEPS
     bank: Bank | None = None  # learns from each execution, under the name of `stage`
     stage: str = ""
-    plans: list[Plan] = field(default_factory=list)
+    revisions: list[Revision] = field(default_factory=list)
+    _waiting: dict[int, Step] = field(default_factory=dict)
+    _running: dict[int, tuple[Step, list[Execution]]] = field(default_factory=dict)
+    _claimed: set[Id] = field(default_factory=set)  # new entities whose maker is known
 
     def run(self) -> str:
         """Plays until the goal is achieved or nothing is left to try, and says which."""
-        match = self.match
+        match, cause = self.match, "the start"
         while not match.achieved:
             left = self.max_commands - len(match.commands)
-            if left <= 0:
+            if len(self.revisions) > MAX_REPAIRS:
+                return "out of time"
+            if left <= 0 and not self._running:
                 return "out of commands"
-            self.plans.append(plan := self.planner.plan(match.state, self.goal, left))
+            plan = self._revised(cause, left)
             if plan.steps:
-                self._follow(plan)
-            elif command := self._untried():
+                cause = self._follow(plan)
+            elif plan.status == "no_command" and left > 0 and (command := self._untried()):
                 self._record(match.perform(command))
+                cause = f"{text(command)} was explored"
             else:
-                return plan.verdict
+                return plan.verdict if left > 0 else "out of commands"
         return "achieved"
 
-    def _follow(self, plan: Plan) -> None:
-        """Carries the plan out until it is done or one of its steps fails."""
-        match, waiting = self.match, dict(enumerate(plan.steps, 1))
-        running: dict[int, Execution] = {}
-        broken = False
-        while running or (waiting and not broken and not match.achieved):
-            blocked = {after for before, after in plan.orderings if before in waiting | running}
-            ready = [] if broken or match.achieved else [n for n in waiting if n not in blocked]
-            if not all(self._can_start(waiting[number]) for number in ready):
-                broken = True
-                continue
-            if ready:
-                started = match.start([waiting.pop(number).command for number in ready])
-                running |= zip(ready, started, strict=True)
-            match.advance(LOOK_EVERY if len(plan.steps) > 1 else None)
-            for number, execution in list(running.items()):
-                step = plan.steps[number - 1]
-                done = self._has_happened(step, execution)
-                if match.settled(execution) or done or (match.achieved and not self.bank):
-                    self._record(match.stop(running.pop(number)))
-                    if not done:
-                        self.planner.note_failure(step.command, match.state)
-                        broken = True
+    def _revised(self, cause: str, commands_left: int) -> Plan:
+        unfinished = list(self._unfinished())
+        plan = self.planner.repair(self.match.state, self.goal, unfinished, max(0, commands_left))
+        self.revisions.append(Revision(self.match.state.frame, cause, plan))
+        executions = {step.command: running for step, running in self._running.values()}
+        steps = dict(enumerate(plan.steps, 1))
+        self._running = {n: (s, executions.pop(s.command)) for n, s in steps.items() if s.under_way}
+        self._waiting = {n: s for n, s in steps.items() if not s.under_way}
+        for dropped in executions.values():
+            for execution in dropped:
+                self.match.stop(execution)
+        return plan
 
-    def _can_start(self, step: Step) -> bool:
-        state = self.match.state
-        actor = state.schema.actor(step.command)
-        return actor is None or state.exists(actor)
+    def _unfinished(self) -> Iterator[Step]:
+        for step, executions in self._running.values():
+            spent = self.match.state.frame - max(
+                self.revisions[-1].frame, executions[0].trace.frame
+            )
+            yield replace(step, under_way=True, frames=max(1, step.frames - spent))
+        yield from self._waiting.values()
+
+    def _follow(self, plan: Plan) -> str:
+        """Carries the plan out until it is done or needs repair, and says why it stopped."""
+        match, last_progress = self.match, self.match.state.frame
+        while not match.achieved or (self.bank and self._running_to_an_end()):
+            before = match.state.copy()
+            if not match.achieved and self._dispatch(plan):
+                last_progress = before.frame
+            if stuck := self._stuck():
+                return stuck
+            lone = len(plan.steps) == 1 and not plan.steps[0].yields and not before.fog
+            match.advance(None if lone else LOOK_EVERY)
+            if before.fog:
+                self.planner.scout.look(match.state)
+            if cause := self._collect() or self._surprise(before):
+                return cause
+            if match.state.frame - last_progress > 2 * match.state.schema.patience:
+                self._running.clear()
+                return "nothing has started for too long"
+        return "achieved"
+
+    def _running_to_an_end(self) -> bool:
+        return any(not step.yields for step, _ in self._running.values())
+
+    def _dispatch(self, plan: Plan) -> bool:
+        """Starts the steps whose turn it is. Those of a timetable keep their order."""
+        match, in_order = self.match, True
+        unfinished = {
+            *self._waiting,
+            *(n for n, (step, _) in self._running.items() if not step.yields),
+        }
+        blocked = {after for before, after in plan.orderings if before in unfinished}
+        state, ready = match.state.copy(), {}
+        commands_left = self.max_commands - len(match.commands)
+        for number, step in self._waiting.items():
+            timed = step.start is not None
+            due = number not in blocked and (not timed or (in_order and _affordable(step, state)))
+            in_order = in_order and (due or not timed)
+            if due and (commands_left := commands_left - len(step.commands)) >= 0:
+                ready[number] = step
+                _pay(step, state)
+        for number, step in ready.items():
+            actors = step.actors(state.schema)
+            self._running = {n: r for n, r in self._running.items() if r[1][0].actor not in actors}
+            self._running[number] = (self._waiting.pop(number), match.start(list(step.commands)))
+        return bool(ready)
+
+    def _stuck(self) -> str | None:
+        """Why nothing more can come of the plan, if that is so."""
+        if self._running_to_an_end():
+            return None
+        coming = {
+            (step.yields, self.match.state.schema.player) for step, _ in self._running.values()
+        }
+        first = next(iter(self._waiting.values()), None)
+        wants = first.needs if first else self.revisions[-1].plan.goal
+        lacking = [need for need in wants if not is_true(need, self.match.state)]
+        if lacking and all(subject(need) in coming for need in lacking):
+            return None
+        if len(self.match.commands) >= self.max_commands:
+            self._running.clear()
+        return f"{text(lacking[0])} did not come about" if lacking else "the plan was finished"
+
+    def _collect(self) -> str | None:
+        """Takes in the steps that have finished. Returns the cause if one failed."""
+        match, cause = self.match, None
+        for number, (step, executions) in list(self._running.items()):
+            ended = all(execution.trace.ended is not None for execution in executions)
+            done = self._has_happened(step, executions[0]) if step.effects else ended
+            if step.yields:
+                done, over = False, ended
+            else:
+                over = done or all(map(match.settled, executions))
+            if not over:
+                continue
+            del self._running[number]
+            for execution in executions:
+                match.stop(execution)
+            if not (step.helpers or step.yields):
+                self._record(executions[0].trace)
+            if not done:
+                self.planner.note_failure(step.command, match.state)
+                cause = f"{text(step.command)} failed"
+            elif step.made:
+                self._name(step, executions[0])
+        return cause
 
     def _has_happened(self, step: Step, execution: Execution) -> bool:
-        now, before = self.match.state, Situation(execution.trace.start(self.match.state.schema))
+        now = self.match.state
+        if step.made:
+            return execution.trace.ended is not None and self._product(step, execution) is not None
+        before = Situation(execution.trace.start(now.schema))
         for effect in step.effects:
-            if effect[0] in ("increase", "decrease"):
-                old = before.value(subject(effect))
-                effect = (">" if effect[0] == "increase" else "<", effect[1], old)
+            if effect[0] in ("increase", "decrease", "yields"):
+                effect = (
+                    "<" if effect[0] == "decrease" else ">",
+                    effect[1],
+                    before.value(effect[1]),
+                )
             if not is_true(effect, now):
                 return False
         return True
+
+    def _product(self, step: Step, execution: Execution) -> Id | None:
+        _, kind, owner = step.product
+        old = {entity["id"] for entity in execution.trace.entities} | self._claimed
+        return next((e for e in self.match.state.ready(owner, kind) if e not in old), None)
+
+    def _name(self, step: Step, execution: Execution) -> None:
+        """Gives the steps on an entity that did not exist yet its real id."""
+        if (entity := self._product(step, execution)) is not None:
+            self._claimed.add(entity)
+            self._waiting = {
+                n: renamed(s, {str(step.made): entity}) for n, s in self._waiting.items()
+            }
+
+    def _surprise(self, before: State) -> str | None:
+        """A change that no step meant to make, if it breaks a link or a step's prospects."""
+        now = self.match.state
+        found = [
+            e
+            for e in now.living()
+            if e not in before.entities and e not in now.living(now.schema.player)
+        ]
+        lost = [e for e in before.living(now.schema.player) if not now.exists(e)]
+        if found and (now.fog and not self.revisions[-1].plan.goal):
+            self._waiting.clear()
+            self._running = {n: r for n, r in self._running.items() if r[0].start is not None}
+            return f"{found[0]} came into sight"
+        if found or lost:
+            return f"{found[0]} appeared" if found else f"{lost[0]} was lost"
+        return None
 
     def _untried(self) -> Command | None:
         """A command of which nothing is known, aimed at the goal."""
@@ -90,6 +213,19 @@ class Executor:
         return next(filter(None, options), None)
 
     def _record(self, trace: Trace) -> None:
-        if self.bank:
+        # With other orders running, a price or a product cannot be told from theirs.
+        makes = self.match.state.schema.command[trace.command[0]].variable("type")
+        if self.bank and not (makes and trace.shared):
             self.bank.add(trace, self.stage, "play")
             self.planner.knowledge = self.bank.knowledge(exact=False)
+
+
+def _affordable(step: Step, state: State) -> bool:
+    return all(is_true(need, state) for need in step.needs)
+
+
+def _pay(step: Step, state: State) -> None:
+    for effect in step.effects:
+        if effect[0] == "decrease" and effect[1][0] in state.schema.stocks:
+            name, player = effect[1]
+            state.set(player, name, state.get(player, name) - effect[2])

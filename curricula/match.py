@@ -25,9 +25,14 @@ class Match:
         self.commands: list[Command] = []
         self.running: list[Execution] = []
         self.achieved_at = state.frame if goal and is_true(goal, state) else None
+        self._ordered: set[Id | None] = set()  # the actors whose orders have not ended
         role = state.schema.role
         self._lives = {a.name for a in state.schema.attributes if a.role == "life"}
-        self._watched = {*atoms(goal or ()), "type", role.get("existence"), role.get("ready")}
+        self._watched = {
+            *atoms(goal or ()),
+            "type",
+            *map(role.get, ("existence", "ready", "victory")),
+        }
         self._watch_all = bool(self._watched & {"distance", *state.schema.figure})
 
     @property
@@ -48,6 +53,9 @@ class Match:
         ]
         actors = [execution.actor for execution in started]
         self.running = [e for e in self.running if e.actor not in actors] + started
+        self._ordered |= set(actors)
+        for execution in self.running if len(self._ordered) > 1 else ():
+            execution.trace.shared = True
         return started
 
     def stop(self, execution: Execution) -> Trace:
@@ -67,13 +75,15 @@ class Match:
 
     def advance(self, frames: int | None = None) -> None:
         """Runs the game until something ends, settles or appears, or for at most so many frames."""
-        waits = [*map(self._frames_left, self.running), *([frames] if frames else [])]
-        run = self.client.run(max(1, min(waits, default=1)))
+        waits = [left for left in map(self._frames_left, self.running) if left > 0]
+        waits += [frames] if frames else []
+        run = self.client.run(min(waits, default=1))
         if run.frame <= self.state.frame:
             raise GameError("the game's agent ran no frame; a run must advance by at least one")
         for frame, changes in groupby(run.changes, key=lambda change: change[0]):
             self._apply(frame, list(changes))
         self.state.frame = run.frame
+        self._ordered -= {*run.ended, None}
         for execution in self.running:
             trace = execution.trace
             trace.changes += run.changes

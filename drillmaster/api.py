@@ -15,7 +15,7 @@ File = str | PathLike[str]
 Progress = Callable[[str, int, int], None]
 
 TIMEOUT = 15.0
-MAX_COMMANDS = 200
+MAX_COMMANDS = 1000
 
 
 def learn(

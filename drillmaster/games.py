@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from random import Random
@@ -69,10 +70,9 @@ def play_maps(
             start = found.load(client, seed)
             planner = Planner(bank.knowledge(exact=False) if bank else knowledge, chooser)
             match = Match(client, start, goal)
-            verdict = Executor(
-                match, planner, goal, Random(seed), max_commands, bank, found.name
-            ).run()
-            yield _outcome(found, start, match, verdict)
+            executor = Executor(match, planner, goal, Random(seed), max_commands, bank, found.name)
+            outcome = _outcome(found, start, match, executor.run())
+            yield replace(outcome, revisions=tuple(executor.revisions))
         if bank:
             bank.save()
 

@@ -106,7 +106,10 @@ def plan_lines(plan: Plan) -> Iterator[str]:
     for number, step in enumerate(plan.steps, 1):
         after = f", after {', '.join(map(str, plan.before(number)))}" if plan.before(number) else ""
         yield f"{number:>3}. {text(step.command)}  probability {step.probability:.2f}{after}"
-        yield f"       for {text(step.purpose)}"
+        yield from [f"       with {' '.join(map(text, step.helpers))}"] if step.helpers else []
+        made = f", making {step.made}" if step.made else ""
+        when = f", at about frame {step.start:.0f}" if step.start else ""
+        yield f"       for {text(step.purpose)}{made}{when}"
         yield f"       {step.reason}"
         yield from (f"       outside experience: {novelty}" for novelty in step.novelties)
         for other in step.rejected:
@@ -119,6 +122,7 @@ def outcome_lines(outcome: Outcome) -> Iterator[str]:
     verdict = f"not achieved ({outcome.verdict})" if outcome.achieved is False else outcome.verdict
     yield f"{outcome.map}: {verdict}, {_counted(outcome.frames, 'frame')}"
     yield from (f"  {command}" for command in outcome.commands)
+    yield from (f"  repaired at frame {r.frame}: {r.cause}" for r in outcome.revisions[1:])
     for entity, values in outcome.after.items():
         old = outcome.before.get(entity, {})
         changes = [

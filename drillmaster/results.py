@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from kb.events import Knowledge
 from kb.relations import Id
 from kb.state import Entity
+from planner.plan import Revision
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Outcome:
     verdict: str
     before: dict[Id, Entity]
     after: dict[Id, Entity]
+    revisions: tuple[Revision, ...] = ()  # the first plan, then each repair
 
 
 @dataclass(frozen=True)

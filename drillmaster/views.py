@@ -62,6 +62,8 @@ def _step(plan: Plan, number: int, step: Step) -> Json:
     return {
         "id": number,
         "command": text(step.command),
+        "with": [text(command) for command in step.helpers],
+        "makes": step.made,
         "for": text(step.purpose),
         "after": plan.before(number),
         "probability": round(step.probability, 4),
@@ -82,5 +84,6 @@ def outcome_json(outcome: Outcome) -> Json:
         "commands": outcome.commands,
         "frames": outcome.frames,
         "verdict": outcome.verdict,
+        "repairs": [{"frame": r.frame, "cause": r.cause} for r in outcome.revisions[1:]],
         "entities": list(outcome.after.values()),
     }

@@ -92,6 +92,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
     prevents: tuple[Relation, ...] = ()
     entities: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each variable, and its types so far
     duration: Expr = 0  # expected frames
+    usual_frames: float = 0  # their median in the evidence
     evidence: tuple[int, ...] = ()  # executions in the event bank
 
     def __post_init__(self) -> None:

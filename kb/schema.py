@@ -129,10 +129,14 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
         arguments = zip(self.command[command[0]].parameters, command[1:], strict=True)
         return next((value for parameter, value in arguments if parameter.kind == "actor"), None)
 
+    def with_actor(self, command: Command, actor: Id) -> Command:
+        arguments = zip(self.command[command[0]].parameters, command[1:], strict=True)
+        return (command[0], *(actor if p.kind == "actor" else value for p, value in arguments))
+
     def fresh(self, entity: Id, kind: str, owner: str) -> dict[str, Value]:
         """A new, unharmed entity of a type, as yet without a position."""
         full = self.type_values[kind]
         values = {a.name: full[a.limit] for a in self.attributes if a.limit and a.limit in full}
-        roles: dict[str, Value] = {"owner": owner, "existence": 1}
+        roles: dict[str, Value] = {"owner": owner, "existence": 1, "ready": 1}
         values |= {self.role[role]: value for role, value in roles.items() if role in self.role}
         return {"id": entity, "type": kind, **values}

@@ -61,6 +61,11 @@ class State:
         x, y = self.by_role(entity, "x", None), self.by_role(entity, "y", None)
         return None if x is None or y is None else (x, y)
 
+    def on_map(self, point: tuple[float, ...]) -> Point:
+        """The nearest point of the map with whole coordinates."""
+        x, y = (round(min(max(v, 0), side - 1)) for v, side in zip(point, self.size, strict=True))
+        return x, y
+
     def gap(self, a: Id, b: Id) -> float:
         """The distance between two entities' edges."""
         here, there = self.position(a), self.position(b)

@@ -99,10 +99,7 @@ class Editor:
             (state.position(e), state.by_role(e, "radius")) for e in state.living() if e != unit
         ]
         for _ in range(PLACEMENT_TRIES):
-            x, y = (
-                round(min(max(v, 0), side - 1))
-                for v, side in zip(choose(), state.size, strict=True)
-            )
+            x, y = state.on_map(choose())
             if all(not at or math.dist(at, (x, y)) > 1.5 * (radius + r) for at, r in others):
                 for axis, value in zip(self.schema.position, (x, y), strict=True):
                     state.set(unit, axis, value)

@@ -33,7 +33,7 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
     for selection, observations in _variants(signature, bank).items():
         explained = _explain_all(schema, signature, observations)
         events += [replace(e, preconditions=selection + e.preconditions) for e in explained]
-    events = reconciled(events)
+    events = _pooled(reconciled(events), len(bank))
     explained_failures = {
         number for event in events if not event.success for number in event.evidence
     }
@@ -47,6 +47,19 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
         failure = _failure(schema, signature, idle, fatal=False)
         events.append(replace(failure, probability=probability, preconditions=(OTHERWISE,)))
     return sorted(events, key=lambda event: not event.success)
+
+
+def _pooled(events: list[Event], executions: int) -> list[Event]:
+    """A command that has followed its rules for every type is trusted by all its executions."""
+    if any(event.prevents for event in events):
+        return events
+    share = round((executions + 0.5) / (executions + 1), 3)
+
+    def flawless(event: Event) -> bool:
+        typed = any(is_variable(precondition.quantity) for precondition in event.preconditions)
+        return typed and event.probability >= len(event.evidence) / (len(event.evidence) + 1)
+
+    return [replace(e, probability=share) if e.success and flawless(e) else e for e in events]
 
 
 def _variants(
@@ -161,6 +174,7 @@ class Case:
             tuple(hold for hold in first.holds if hold in holds),
             entities=_entities(evidence),
             duration=estimate(self.table, self.happened, frames),
+            usual_frames=float(np.median(frames)),
             evidence=tuple(evidence),
         )
 

@@ -10,6 +10,7 @@ from kb.relations import (
     COMPARISONS,
     Bindings,
     Command,
+    Id,
     Relation,
     is_negation,
     is_variable,
@@ -20,6 +21,8 @@ from kb.schema import Parameter
 from kb.situation import AIM, Situation
 from kb.state import State
 
+FEW_ACTORS = 4
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -29,20 +32,27 @@ class Candidate:
 
 
 def candidates(
-    relation: Relation, others: tuple[Relation, ...], state: State, knowledge: Knowledge
+    relation: Relation,
+    others: tuple[Relation, ...],
+    state: State,
+    knowledge: Knowledge,
+    actors: list[Id] | None = None,
 ) -> list[Candidate]:
     """The commands that may bring a relation nearer, bound to serve `others` too where they can."""
     found: dict[Command, Candidate] = {}
+    actors = actors or _likeliest_actors(subject(relation)[1:], state)
     for event in knowledge.events:
         for effect in event.effects if event.success else ():
             bindings = unify(subject(effect), subject(relation), {})
             if bindings is not None and _serves(effect, relation, state):
-                for command in _commands(event, bindings, (relation, *others), state):
+                for command in _commands(event, bindings, (relation, *others), state, actors):
                     found.setdefault(command, Candidate(command, event, effect))
     return list(found.values())
 
 
 def _serves(effect: Relation, relation: Relation, state: State) -> bool:
+    if effect[0] == "yields":
+        return False  # the scheduler's business
     if effect[0] == "=":
         return is_variable(effect[2]) or _allows(relation, effect[2], state)
     if effect[0] not in ("increase", "decrease"):
@@ -67,7 +77,11 @@ def _allows(relation: Relation, value: Any, state: State) -> bool:
 
 
 def _commands(
-    event: Event, bindings: Bindings, relations: tuple[Relation, ...], state: State
+    event: Event,
+    bindings: Bindings,
+    relations: tuple[Relation, ...],
+    state: State,
+    actors: list[Id],
 ) -> Iterator[Command]:
     signature = state.schema.command[event.command]
     bound = dict(bindings)
@@ -77,7 +91,7 @@ def _commands(
             return
         bound |= dict(zip(map(str, map(signature.variable, "xy")), point, strict=True))
     entities = [p for p in signature.parameters if p.kind in ("actor", "entity")]
-    for choice in product(*(_entities(p, bound, state) for p in entities)):
+    for choice in product(*(_entities(p, bound, state, actors) for p in entities)):
         full = bound | {p.variable: entity for p, entity in zip(entities, choice, strict=True)}
         for effect in event.effects:
             if effect[0] == "=" and is_variable(effect[2]) and effect[2] not in full:
@@ -87,11 +101,23 @@ def _commands(
             yield (event.command, *arguments)
 
 
-def _entities(parameter: Parameter, bound: Bindings, state: State) -> list[Any]:
-    allowed = state.ready(state.schema.player) if parameter.kind == "actor" else state.living()
-    if parameter.variable in bound:
-        return [bound[parameter.variable]] if bound[parameter.variable] in allowed else []
-    return allowed
+def _likeliest_actors(concerned: tuple[Any, ...], state: State) -> list[Id]:
+    """Our units; on a crowded map, the nearest two of each type to what the relation concerns."""
+    ours = state.ready(state.schema.player)
+    if len(ours) <= FEW_ACTORS or not state.position(concerned[0]):
+        return ours
+    by_type: dict[str, list[Id]] = {}
+    for unit in sorted(ours, key=lambda unit: state.gap(unit, concerned[0])):
+        by_type.setdefault(state.get(unit, "type"), []).append(unit)
+    return [unit for units in by_type.values() for unit in units[:2]]
+
+
+def _entities(parameter: Parameter, bound: Bindings, state: State, actors: list[Id]) -> list[Any]:
+    if parameter.variable not in bound:
+        return actors if parameter.kind == "actor" else state.living()
+    entity, player = bound[parameter.variable], state.schema.player
+    ours = state.by_role(entity, "owner", player) == player and state.by_role(entity, "ready", True)
+    return [entity] if state.exists(entity) and (ours or parameter.kind != "actor") else []
 
 
 def _value(effect: Relation, bound: Bindings, relations: tuple[Relation, ...], state: State) -> Any:

@@ -1,46 +1,94 @@
 """Loosens a sequence of steps into a partial order, held together by causal links.
 
-Each need is linked to the last earlier step that changes its subject. A step that changes the
-subject of a link threatens it, and is kept on the side of the link where the sequence had it.
+Each need is linked to the last earlier step that sets its subject. A step that sets the subject of
+a link threatens it, and is kept on the side of the link where the sequence had it. Amounts are
+different: their order does not matter, so each need is linked to the steps that it draws on.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 
 import networkx as nx
 
 from kb.relations import Expr, Relation, subject
-from kb.schema import Schema
-from planner.plan import End, Link, Step
+from kb.situation import Situation
+from kb.state import State
+from planner.plan import End, Link, Relations, Step
+
+AMOUNTS = ("increase", "decrease", "yields")
 
 
-def causal_links(steps: tuple[Step, ...], goal: tuple[Relation, ...], schema: Schema) -> list[Link]:
+class Ledger:
+    """For each amount, who has supplied how much of what is left."""
+
+    def __init__(self, start: State) -> None:
+        self._start = Situation(start)
+        self._lots: dict[Expr, dict[End, float]] = {}
+
+    def sources(self, need: Relation) -> list[End]:
+        found, wanted = list[End](), need[2] + (need[0] == ">")
+        for source, amount in self._of(need[1]).items():
+            found += [source] if amount > 0 and wanted > 0 else []
+            wanted -= amount
+        return found or ["start"]
+
+    def enter(self, number: int, effect: Relation) -> None:
+        way, term, amount = effect
+        lots = self._of(term)
+        if way != "decrease":
+            lots[number] = math.inf if way == "yields" else amount
+        for source in lots if way == "decrease" else ():
+            taken = min(amount, lots[source])
+            lots[source], amount = lots[source] - taken, amount - taken
+
+    def _of(self, term: Expr) -> dict[End, float]:
+        if term not in self._lots:
+            self._lots[term] = {"start": self._start.value(term) or 0}
+        return self._lots[term]
+
+
+def causal_links(steps: tuple[Step, ...], goal: Relations, start: State) -> list[Link]:
     links: list[Link] = []
     writer: dict[Expr, End] = defaultdict(lambda: "start")
+    ledger = Ledger(start)
+    amounts = {effect[1] for step in steps for effect in step.effects if effect[0] in AMOUNTS}
+
+    def link(need: Relation, target: End) -> Iterator[Link]:
+        counted = (
+            need[0] in (">=", ">", "=") and need[1] in amounts and not isinstance(need[2], tuple)
+        )
+        for source in ledger.sources(need) if counted else [writer[subject(need)]]:
+            yield Link(source, need, target)
+
     for number, step in enumerate(steps, 1):
-        links += [Link(writer[subject(need)], need, number) for need in step.needs]
-        writer |= dict.fromkeys(_written(step, schema), number)
+        links += [each for need in step.needs for each in link(need, number)]
+        writer |= dict.fromkeys(_written(step, start), number)
+        for effect in step.effects:
+            if effect[0] in AMOUNTS:
+                ledger.enter(number, effect)
     for relation in goal:
-        served: list[End] = [n for n, step in enumerate(steps, 1) if relation == step.purpose]
-        sources = served or [writer[subject(relation)]]
-        links += [Link(source, relation, "goal") for source in sources]
+        found = list(link(relation, "goal"))
+        served = [
+            Link(n, relation, "goal") for n, step in enumerate(steps, 1) if relation == step.purpose
+        ]
+        links += served if served and found[0].source == "start" and len(found) == 1 else found
     return links
 
 
-def partial_order(steps: tuple[Step, ...], links: list[Link], schema: Schema) -> "nx.DiGraph[int]":
+def partial_order(steps: tuple[Step, ...], links: list[Link], start: State) -> "nx.DiGraph[int]":
     order: nx.DiGraph[int] = nx.DiGraph()
     order.add_nodes_from(range(1, len(steps) + 1))
     writers: dict[Expr, list[int]] = defaultdict(list)
+    latest: dict[object, int] = {}
     for number, step in enumerate(steps, 1):
-        for term in _written(step, schema):
+        for term in _written(step, start):
             writers[term].append(number)
+        for actor in step.actors(start.schema):  # a unit does one thing at a time
+            order.add_edges_from([(latest[actor], number)] if actor in latest else [])
+            latest[actor] = number
     for link in links:
         order.add_edges_from(_protection(link, writers[subject(link.relation)]))
-    latest: dict[object, int] = {}
-    for number, step in enumerate(steps, 1):  # a unit does one thing at a time
-        actor = schema.actor(step.command)
-        order.add_edges_from([(latest[actor], number)] if actor in latest else [])
-        latest[actor] = number
     reduced: nx.DiGraph[int] = nx.transitive_reduction(order)
     return reduced
 
@@ -48,7 +96,8 @@ def partial_order(steps: tuple[Step, ...], links: list[Link], schema: Schema) ->
 def makespan(steps: tuple[Step, ...], order: "nx.DiGraph[int]") -> float:
     ends: dict[int, float] = {}
     for number, step in enumerate(steps, 1):
-        ends[number] = step.frames + max((ends[n] for n in order.predecessors(number)), default=0)
+        start = max([step.start or 0, *(ends[n] for n in order.predecessors(number))])
+        ends[number] = start + (0 if step.yields else step.frames)
     return max(ends.values(), default=0)
 
 
@@ -61,8 +110,12 @@ def _protection(link: Link, writers: list[int]) -> Iterator[tuple[int, int]]:
         yield from [(source, target)] if isinstance(source, int) else []
 
 
-def _written(step: Step, schema: Schema) -> Iterator[Expr]:
-    yield from map(subject, step.effects)
-    for effect in step.side_effects:
+def _written(step: Step, start: State) -> Iterator[Expr]:
+    schema = start.schema
+    for effect in (*step.effects, *step.side_effects):
         if effect[0] == "near":
             yield from ((axis, effect[1]) for axis in schema.position)
+        elif effect[0] not in AMOUNTS:
+            yield subject(effect)
+    if step.made:
+        yield (schema.role.get("existence"), step.made)

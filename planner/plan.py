@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from kb.relations import Command, Relation, text
+from kb.relations import Command, Expr, Id, Relation, text
+from kb.schema import Schema
 from kb.state import State
+
+if TYPE_CHECKING:
+    from kb.situation import Situation
+    from planner.candidates import Candidate
 
 Status = Literal["planned", "unlikely", "no_command", "out_of_time"]
 End = int | Literal["start", "goal"]
+Relations = tuple[Relation, ...]
 
 FRAME_COST = 1e-5  # in probability: time decides only between plans that are about as likely
+UNLIKELY = 0.25
+LIKELY = 0.9  # a step this good needs no second look
+SURE = 0.95
 
 
 @dataclass(frozen=True)
@@ -25,14 +34,36 @@ class Rejection:
 class Step:
     command: Command
     purpose: Relation  # the open relation that it was chosen for
-    needs: tuple[Relation, ...]
-    effects: tuple[Relation, ...]
-    side_effects: tuple[Relation, ...]
+    needs: Relations
+    effects: Relations
+    side_effects: Relations
     probability: float
     frames: float
+    candidate: Candidate = field(repr=False)
+    helpers: tuple[Command, ...] = ()  # given to other units at the same time
+    made: str | None = None  # the name by which later steps know the entity that it makes
+    start: float | None = None  # in a timetable; such steps start in the plan's order
+    under_way: bool = False  # kept from the plan before a repair
     reason: str = ""
     novelties: tuple[str, ...] = ()
     rejected: tuple[Rejection, ...] = ()
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        return (self.command, *self.helpers)
+
+    @property
+    def yields(self) -> str | None:
+        """The stock that it goes on yielding, if it is a step without an end."""
+        return next((effect[1][0] for effect in self.effects if effect[0] == "yields"), None)
+
+    @property
+    def product(self) -> Expr:
+        """The count that it raises."""
+        return next(e[1] for e in self.effects if e[0] == "increase" and e[1][0] == "count")
+
+    def actors(self, schema: Schema) -> list[Id]:
+        return [schema.actor(command) for command in self.commands]
 
 
 @dataclass(frozen=True)
@@ -52,6 +83,7 @@ class Plan:
     orderings: tuple[tuple[int, int], ...] = ()  # (before, after); all else may run at once
     probability: float = 0.0
     frames: float = 0.0
+    goal: Relations = ()  # the way of meeting the goal that was chosen; none while scouting
     missing: Relation | None = None  # what no known command brings about
 
     @property
@@ -69,6 +101,15 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """A plan as it was made or repaired in play."""
+
+    frame: int
+    cause: str
+    plan: Plan
+
+
+@dataclass(frozen=True)
 class Draft:
     """Steps in sequence, and the state that they are expected to lead to."""
 
@@ -79,7 +120,7 @@ class Draft:
 
     @property
     def merit(self) -> float:
-        return self.probability * (1 - min(0.5, FRAME_COST * self.frames))
+        return self.probability * (1 - min(0.05, FRAME_COST * self.frames)) - 1e-12 * self.frames
 
     def then(self, step: Step, state: State) -> Draft:
         steps = (*self.steps, step)
@@ -87,3 +128,17 @@ class Draft:
 
     def with_last(self, step: Step) -> Draft:
         return replace(self, steps=(*self.steps[:-1], step))
+
+
+@dataclass(frozen=True)
+class Option:
+    """A draft that ends with the candidate."""
+
+    draft: Draft
+    rank: float
+    candidate: Candidate
+    situation: Situation
+
+
+def best_of(drafts: list[Draft | None]) -> Draft | None:
+    return max(filter(None, drafts), key=lambda draft: draft.merit, default=None)

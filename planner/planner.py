@@ -1,47 +1,128 @@
-"""State and goal in, plan out."""
+"""State and goal in, plan out; and the repair of a plan that the game has departed from."""
 
-import time
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 from kb.events import Knowledge
 from kb.relations import Command, Relation, alternatives
+from kb.situation import Situation, is_true
 from kb.state import State
 from planner.links import causal_links, makespan, partial_order
-from planner.plan import Draft, Plan
+from planner.plan import LIKELY, UNLIKELY, Draft, Plan, Relations, Step, best_of
+from planner.production.schedule import Scheduler
+from planner.projection import projected
+from planner.reductions import standing_at
+from planner.scouting import Scout
 from planner.search import OutOfTime, Search
 from planner.selectors import Selector
+from planner.steps import step_for, with_clearances
 
-MAX_STEPS = 200
+MAX_STEPS = 1000
 MAX_ALTERNATIVES = 64  # of a goal with `or`
-UNLIKELY = 0.25
+MAX_ERRANDS = 12
+TOLERANCE = 0.85  # a step still holds while it keeps this share of its probability
 
 
-@dataclass
 class Planner:
-    knowledge: Knowledge
-    selector: Selector = None
-    seconds: float = 10.0
-    _failures: set[tuple[Command, object]] = field(default_factory=set)
+    """Plans for one map. It remembers what failed there, and what has been seen of it."""
+
+    def __init__(self, knowledge: Knowledge, selector: Selector = None) -> None:
+        self.knowledge, self.selector, self.scout = knowledge, selector, Scout()
+        self._scheduler = Scheduler(knowledge)
+        self._failures: set[tuple[Command, object]] = set()
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
-        deadline = time.monotonic() + self.seconds
-        search = Search(self.knowledge, self.selector, max_steps, deadline, self._has_failed)
-        found: list[tuple[Draft, tuple[Relation, ...]]] = []
-        try:
-            for relations in islice(alternatives(goal), MAX_ALTERNATIVES):
-                if draft := search.goal(relations, state):
-                    found.append((draft, relations))
-        except OutOfTime:
-            if not found:
-                return Plan("out_of_time")
-        if found:
-            return _plan(*max(found, key=lambda pair: pair[0].merit))
-        return Plan("no_command", missing=search.missing[0]) if search.missing else Plan("unlikely")
+        self._scheduler.policy = None
+        return self.repair(state, goal, (), max_steps)
+
+    def repair(
+        self, state: State, goal: Relation, steps: Iterable[Step], max_steps: int = MAX_STEPS
+    ) -> Plan:
+        """A plan that keeps those of the unfinished steps that still hold."""
+        if self._scheduler.knowledge is not self.knowledge:
+            self._scheduler = Scheduler(self.knowledge, self._scheduler.policy)
+        kept = self.holding(state, steps)
+        plan = self._completed(kept, state, goal, max_steps)
+        essential = [step for step in kept.steps if step.under_way and step.start is not None]
+        if _worst(plan.steps) < LIKELY and len(essential) < len(kept.steps):
+            afresh = self._completed(self.holding(state, essential), state, goal, max_steps)
+            plan = afresh if afresh.probability > plan.probability + 0.02 else plan
+        return plan
+
+    def holding(self, state: State, steps: Iterable[Step]) -> Draft:
+        """The steps whose links and probability still hold. Timetables are made anew, not kept."""
+        draft = Draft(state)
+        for old in steps:
+            if step := self._reweighed(old, draft.state):
+                draft = draft.then(step, projected(draft.state, step))
+        return draft
 
     def note_failure(self, command: Command, state: State) -> None:
         """Keeps the command from being planned again in the same situation."""
         self._failures.add((command, _situation(command, state)))
+        self.scout.give_up(Situation(state, command).end or (0, 0))
+
+    def _reweighed(self, step: Step, state: State) -> Step | None:
+        actors = step.actors(state.schema)
+        if actors[0] is not None and not state.exists(actors[0]):
+            return None
+        if step.start is not None:  # what it costs has been paid
+            gains = tuple(effect for effect in step.effects if effect[0] != "decrease")
+            return (
+                replace(step, start=0, needs=(), effects=gains, probability=1)
+                if step.under_way
+                else None
+            )
+        helpers = tuple(filter(state.exists, actors[1:]))
+        if not step.effects:
+            return step if len(helpers) == len(step.helpers) else None
+        at = Situation(state, step.command, helpers)
+        fresh = step_for(
+            step.candidate, step.purpose, self.knowledge.by_command[step.command[0]], at
+        )
+        moved = fresh.effects != step.effects or is_true(step.purpose, state)
+        if moved or fresh.probability < TOLERANCE * step.probability:
+            return None
+        return replace(
+            step,
+            needs=fresh.needs,
+            side_effects=fresh.side_effects,
+            helpers=fresh.helpers,
+            frames=fresh.frames,
+        )
+
+    def _completed(self, start: Draft, state: State, goal: Relation, max_steps: int) -> Plan:
+        limit = max_steps + sum(step.under_way for step in start.steps)
+        search = Search(self.knowledge, self._scheduler, self.selector, limit, self._has_failed)
+        found: list[tuple[Draft, Relations]] = []
+        try:
+            for relations in islice(alternatives(goal), MAX_ALTERNATIVES):
+                if draft := search.goal(relations, start):
+                    found.append((draft, relations))
+            if not found and state.fog and (draft := self._scouting(search, start, goal)):
+                found.append((draft, ()))
+        except OutOfTime:
+            if not found:
+                return Plan("out_of_time")
+        if found:
+            return _plan(*max(found, key=lambda pair: pair[0].merit), state)
+        return Plan("no_command", missing=search.missing[0]) if search.missing else Plan("unlikely")
+
+    def _scouting(self, search: Search, start: Draft, goal: Relation) -> Draft | None:
+        """A trip to an unseen place, when the goal needs something that is not in sight."""
+        if start.steps and any(step.start is None for step in start.steps):
+            return start
+        trips: list[Draft | None] = []
+        for unit, place in self.scout.errands(start.state)[:MAX_ERRANDS]:
+            trips.append(
+                trip := search.plainly(
+                    standing_at(unit, place, start.state), start, "to see more of the map"
+                )
+            )
+            if trip and trip.steps[-1].probability >= LIKELY:
+                return trip
+        return best_of(trips)
 
     def _has_failed(self, command: Command, state: State) -> bool:
         return bool(self._failures) and (command, _situation(command, state)) in self._failures
@@ -49,21 +130,29 @@ class Planner:
 
 def _situation(command: Command, state: State) -> object:
     """What must change before a failed command is worth another try."""
-    actor = state.schema.actor(command)
-    others = [(e, state.position(e)) for e in state.living() if e != actor]
-    return tuple(others), None if state.schema.position else repr(state.entities)
+    if not state.schema.position:
+        return repr(state.entities)
+    return tuple((e, state.position(e)) for e in state.hostiles()), len(state.living())
 
 
-def _plan(draft: Draft, goal: tuple[Relation, ...]) -> Plan:
-    schema = draft.state.schema
-    links = causal_links(draft.steps, goal, schema)
-    order = partial_order(draft.steps, links, schema)
-    worst = min((step.probability for step in draft.steps), default=1)
+def _worst(steps: tuple[Step, ...]) -> float:
+    return min((step.probability for step in steps), default=0)
+
+
+def _plan(draft: Draft, goal: Relations, state: State) -> Plan:
+    if draft.steps and not _worst(draft.steps):
+        return Plan("unlikely")
+    steps = with_clearances(draft.steps, state)
+    links = causal_links(steps, goal, state)
+    order = partial_order(steps, links, state)
+    likely = not steps or _worst(steps) >= UNLIKELY
+    orderings, frames = tuple(sorted(order.edges)), makespan(steps, order)
     return Plan(
-        "planned" if worst >= UNLIKELY else "unlikely",
-        draft.steps,
+        "planned" if likely else "unlikely",
+        steps,
         tuple(links),
-        tuple(sorted(order.edges)),
+        orderings,
         draft.probability,
-        makespan(draft.steps, order),
+        frames,
+        goal,
     )

@@ -7,6 +7,7 @@ from kb.route import Leg
 from kb.situation import Situation
 from kb.state import State
 
+MAX_VICTIMS = 3  # the nearest, of which one is chosen to go first
 MARGIN = 2  # keeps rounding from leaving a distance just outside its bound
 
 
@@ -16,6 +17,8 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
         return
     now, role = Situation(state), state.schema.role
     value, wanted = now.value(term), now.value(relation[2])
+    if term[0] == "count":  # under fog the true count is unknown, but those seen can be dealt with
+        value = len(state.ready(term[2], term[1]))
     if not isinstance(value, int | float) or not isinstance(wanted, int | float):
         return
     falls = relation[0] in ("<", "<=") or (relation[0] == "=" and value > wanted)
@@ -27,7 +30,10 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
                 yield standing_at(mover, point, state)
     elif falls and "existence" in role:
         if term[0] == "count":
-            yield from ((("not", (role["existence"], e)),) for e in state.ready(term[2], term[1]))
+            ours = state.ready(state.schema.player)[-MAX_VICTIMS:]
+            victims = state.ready(term[2], term[1])
+            victims.sort(key=lambda e: min((state.gap(e, unit) for unit in ours), default=0))
+            yield from ((("not", (role["existence"], e)),) for e in victims[:MAX_VICTIMS])
         elif term[0] == role.get("life") and COMPARISONS[relation[0]](0, wanted):
             yield (("not", (role["existence"], term[1])),)
 

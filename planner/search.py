@@ -2,64 +2,72 @@
 command becomes an open relation in turn. The result is a sequence; planner.links loosens it.
 """
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from kb.events import Knowledge
-from kb.relations import Command, Relation, alternatives, subject
+from kb.relations import Command, Id, Relation, alternatives, is_negation, subject
 from kb.situation import Situation, is_true
 from kb.state import State
 from planner.candidates import Candidate, candidates
-from planner.plan import Draft, Rejection
+from planner.plan import LIKELY, Draft, Option, Relations, best_of
+from planner.production.schedule import Scheduler
+from planner.projection import projected
+from planner.reasons import explained
 from planner.reductions import reductions
+from planner.remedies import Remedies
 from planner.selectors import Selector
-from planner.steps import ground, is_fact, novelties_of, projected, reason_for, step_for
+from planner.steps import ground, is_fact, step_for
 
-MAX_DEPTH = 12
-MAX_REJECTIONS = 6
-LIKELY = 0.9  # a plan this good needs no second look
+MAX_DEPTH = 24
+# Effort is counted in commands weighed, not in seconds, so that a plan is the same on any machine.
+MAX_EFFORT = 20_000
+REMEDY_EFFORT = 1500  # past this, a likely failure is no longer planned against
 ESTIMATE_TRUST = 0.7  # the chance that a step breaks what its estimated side effects would break
-
-Relations = tuple[Relation, ...]
 
 
 class OutOfTime(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class Option:
-    """A draft that ends with the candidate."""
-
-    draft: Draft
-    rank: float
-    candidate: Candidate
-    situation: Situation
-
-
 @dataclass
 class Search:
     knowledge: Knowledge
+    scheduler: Scheduler
     selector: Selector
     max_steps: int
-    deadline: float
     has_failed: Callable[[Command, State], bool]
+    may_produce: bool = False  # units that the goal does not ask for
     kept: Relations = ()  # goal relations that hold, and that nothing could bring back
+    named: frozenset[Id] = frozenset()  # the entities that the goal speaks of
     missing: list[Relation] = field(default_factory=list)
+    effort: int = 0
 
-    def goal(self, relations: Relations, state: State) -> Draft | None:
-        self.kept = tuple(r for r in relations if is_true(r, state) and not self._restorable(r))
+    def goal(self, relations: Relations, start: Draft) -> Draft | None:
+        self.kept = tuple(
+            r for r in relations if is_true(r, start.state) and not self._restorable(r)
+        )
+        self.named = frozenset(
+            word for r in relations for word in subject(r)[1:] if word in start.state.entities
+        )
         wanted = tuple(relation for relation in relations if relation not in self.kept)
-        best = self.all_of(wanted, Draft(state), ())
-        if len(wanted) > 1 and (
-            best is None or (len(best.steps) > 1 and best.probability < LIKELY)
-        ):
-            best = best_of([best, self.all_of(wanted[::-1], Draft(state), ())])
+        best = None
+        for self.may_produce, order in ((False, wanted), (False, wanted[::-1]), (True, wanted)):
+            if order is not wanted and (best is None or len(best.steps) < 2 or len(order) < 2):
+                continue
+            if self.may_produce and (self.max_steps == 1 or not self.scheduler.book.recipes):
+                break
+            self.effort = min(self.effort, REMEDY_EFFORT // 2) if self.may_produce else self.effort
+            best = best_of([best, self.all_of(order, start, ())])
+            if best and min((step.probability for step in best.steps), default=1) >= LIKELY:
+                break
         return best
 
     def all_of(self, relations: Relations, start: Draft, above: Relations) -> Draft | None:
         """Makes all the relations true. One that a later step undoes is put off until the end."""
+        produced = tuple(r for r in relations if self.scheduler.takes(r))
+        if not all(is_true(relation, start.state) for relation in produced):
+            start = self.scheduler.extended(produced, start) or start
         for _ in range(min(len(relations), 3) or 1):
             draft = self._in_turn(relations, start, above)
             if draft is None:
@@ -84,36 +92,73 @@ class Search:
         self, relation: Relation, others: Relations, draft: Draft, above: Relations
     ) -> Draft | None:
         """The best way to bring one relation nearer."""
-        if time.monotonic() > self.deadline:
-            raise OutOfTime
         if relation in above or len(above) > MAX_DEPTH:
             return None
         above = (*above, relation)
         found = candidates(relation, others, draft.state, self.knowledge)
-        options = [o for c in found if (o := self._option(c, relation, draft, above))]
-        if options:
-            return self._chosen(sorted(options, key=lambda option: -option.rank))
+        if options := self._options(found, relation, draft, above):
+            doubtful = options[0].draft.steps[-1].probability < LIKELY
+            room = len(draft.steps) + 1 < self.max_steps and self.effort < REMEDY_EFFORT
+            if doubtful and room and not self.selector:
+                return Remedies(self, relation, others, draft, above).best(options)
+            return options[0].draft
         restated = list(reductions(relation, draft.state))
         if not found and not restated:
             self.missing.append(relation)
-        return best_of([self.all_of(way, draft, above) for way in restated])
+        drafts: list[Draft | None] = []
+        for way in restated:
+            drafts.append(longer := self.all_of(way, draft, above))
+            if longer and longer.probability >= LIKELY * draft.probability:
+                break
+        return best_of(drafts)
+
+    def plainly(self, relations: Relations, draft: Draft, why: str = "") -> Draft | None:
+        """One step for the first of the relations that is open, with no remedies."""
+        relation = next((r for r in relations if not is_true(r, draft.state)), None)
+        if relation is None:
+            return draft
+        found = candidates(relation, relations, draft.state, self.knowledge)
+        options = self._options(found, relation, draft, (relation,))
+        if not options:
+            return None
+        step = options[0].draft.steps[-1]
+        return options[0].draft.with_last(
+            replace(step, reason=f"{why}; {step.reason}") if why else step
+        )
+
+    def spend(self) -> None:
+        self.effort += 1
+        if self.effort > MAX_EFFORT:
+            raise OutOfTime
+
+    def _options(
+        self, found: list[Candidate], purpose: Relation, draft: Draft, above: Relations
+    ) -> list[Option]:
+        """The best first, with its reasons."""
+        options = [o for c in found if (o := self._option(c, purpose, draft, above))]
+        options.sort(key=lambda option: -option.rank)
+        return [explained(options, self.knowledge), *options[1:]] if options else []
 
     def _option(
         self, candidate: Candidate, purpose: Relation, start: Draft, above: Relations
     ) -> Option | None:
+        self.spend()
         at = Situation(start.state, candidate.command)
         facts = [ground(p, at) for p in candidate.event.preconditions if is_fact(p, at)]
-        blocked = not all(is_true(fact, start.state) for fact in facts)
-        # A precondition that nothing can bring about stays open, and lowers the probability.
-        needs = tuple(r for f in facts for r in next(alternatives(f)) if self._restorable(r))
-        draft = self.all_of(needs, start, above) if blocked else start
+        draft: Draft | None = start
+        if not all(at.value(fact) for fact in facts):
+            # A precondition that nothing can bring about stays open, and lowers the probability.
+            needs = tuple(
+                r for fact in facts for r in next(alternatives(fact)) if self._restorable(r)
+            )
+            draft = self.all_of(needs, start, above)
         if draft is None or len(draft.steps) >= self.max_steps:
-            return None
-        if self.has_failed(candidate.command, draft.state):
             return None
         at = at if draft is start else Situation(draft.state, candidate.command)
         events = self.knowledge.by_command[candidate.command[0]]
         step = step_for(candidate, purpose, events, at)
+        if self.has_failed(candidate.command, draft.state):
+            step = replace(step, probability=0)
         after = projected(draft.state, step)
         for relation in self.kept:
             if not is_true(relation, after):
@@ -122,49 +167,31 @@ class Search:
                     step, probability=0 if certain else step.probability * (1 - ESTIMATE_TRUST)
                 )
         draft = draft.then(step, after)
-        rank = self.selector(candidate, events, at) if self.selector else draft.merit
-        return Option(draft, rank, candidate, at)
-
-    def _chosen(self, options: list[Option]) -> Draft:
-        best, *others = options
-        events = self.knowledge.by_command[best.candidate.command[0]]
-        step = replace(
-            best.draft.steps[-1],
-            reason=reason_for(best.candidate, events, best.situation),
-            novelties=novelties_of(best.candidate, events, best.situation),
-            rejected=tuple(self._rejections(others[:MAX_REJECTIONS])),
+        chosen = self.selector and step.probability
+        rank = (
+            self.selector(candidate, events, at)
+            if self.selector and chosen
+            else draft.merit - bool(self.selector)
         )
-        return best.draft.with_last(step)
-
-    def _rejections(self, options: list[Option]) -> Iterator[Rejection]:
-        for option in options:
-            command = option.candidate.command
-            why = reason_for(
-                option.candidate, self.knowledge.by_command[command[0]], option.situation
-            )
-            yield Rejection(command, option.draft.steps[-1].probability, why)
+        return Option(draft, rank, candidate, at)
 
     def _restorable(self, relation: Relation) -> bool:
         """Whether some effect could make the relation true, were it false."""
         wrong_way = {"<": "increase", "<=": "increase", ">": "decrease", ">=": "decrease"}
         term = subject(relation)
-        flag = relation == term or relation == ("not", term)
+        flag = relation in (term, ("not", term))
         return any(
             subject(effect)[0] == term[0]
             and effect[0] != wrong_way.get(relation[0])
-            and not (flag and (effect[0] == "not") != (relation[0] == "not"))
+            and not (flag and is_negation(effect) != is_negation(relation))
             for event in self.knowledge.events
             if event.success
             for effect in event.effects
         )
 
 
-def best_of(drafts: list[Draft | None]) -> Draft | None:
-    return max(filter(None, drafts), key=lambda draft: draft.merit, default=None)
-
-
 def _nearer(relation: Relation, before: State, after: State) -> bool:
-    if is_true(relation, after):
+    if is_true(relation, after) or len(after.hostiles()) < len(before.hostiles()):
         return True
     if len(relation) != 3 or relation[0] == "in":
         return False

@@ -1,15 +1,16 @@
-"""Turns a candidate into a step: how likely it is, why, and what state it leaves."""
+"""Turns a candidate into a step: what it needs, what it brings about, and how likely that is."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from kb.chance import applicability, chance_of, novelties, obstacles
+from kb.chance import chance_of
 from kb.events import Event, Precondition
-from kb.relations import Relation, is_variable, substitute, text
-from kb.route import Leg
+from kb.relations import Bindings, Id, Relation, is_variable, substitute
 from kb.situation import Situation
 from kb.state import State
 from planner.candidates import Candidate
 from planner.plan import Step
+from planner.projection import projected, unused_name
 
 
 def ground(precondition: Precondition, situation: Situation) -> Relation:
@@ -17,99 +18,84 @@ def ground(precondition: Precondition, situation: Situation) -> Relation:
     return relation
 
 
-def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: Situation) -> Step:
-    event, existence = candidate.event, at.schema.role.get("existence")
-    needs = [ground(p, at) for p in event.preconditions if is_fact(p, at)]
-    if existence and at.actor is not None:
-        needs.insert(0, (existence, at.actor))
-    return Step(
-        candidate.command,
-        purpose,
-        tuple(needs),
-        tuple(_evaluated(effect, at) for effect in event.effects),
-        tuple(_evaluated(effect, at) for effect in event.side_effects),
-        chance_of(candidate.effect, events, at),
-        at.value(event.duration) or 0,
-    )
-
-
 def is_fact(precondition: Precondition, at: Situation) -> bool:
     """Whether it speaks of the state alone, so that another step could bring it about."""
     quantity = precondition.quantity
-    return not is_variable(quantity) and quantity[0] in (*at.schema.attribute, "count")
+    return not is_variable(quantity) and (
+        quantity[0] == "count" or quantity[0] in at.schema.attribute
+    )
 
 
-def _evaluated(effect: Relation, at: Situation) -> Relation:
-    if effect[0] in ("increase", "decrease"):
-        return (effect[0], substitute(effect[1], at.bindings), at.value(effect[2]) or 0)
-    relation: Relation = substitute(effect, at.bindings)
-    return relation
+def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: Situation) -> Step:
+    event, command, existence = candidate.event, candidate.command, at.schema.role.get("existence")
+    involved = [entity for entity in (at.actor, *at.helpers, at.aim) if entity is not None]
+    needs = [(existence, entity) for entity in involved if existence]
+    makes = any(effect[0] == "increase" and effect[1][0] == "count" for effect in event.effects)
+    return Step(
+        command,
+        purpose,
+        (*needs, *(ground(p, at) for p in event.preconditions if is_fact(p, at))),
+        tuple(substitute(effect, at.bindings) for effect in event.effects),
+        tuple(_side_effects(event, at)),
+        chance_of(candidate.effect, events, at),
+        at.value(event.duration) or 0,
+        candidate,
+        tuple(at.schema.with_actor(command, helper) for helper in at.helpers),
+        unused_name(at.state) if makes else None,
+    )
 
 
-def reason_for(candidate: Candidate, events: list[Event], at: Situation) -> str:
-    """The likeliest way for the command to go wrong here."""
-    risks = sorted(_risks(candidate, events, at), key=lambda risk: -risk[0])
-    if not risks or risks[0][0] < 0.01:
-        return "its preconditions hold, and no fail event applies"
-    return f"{risks[0][0]:.0%} risk: {risks[0][1]}"
+def renamed(step: Step, names: Bindings) -> Step:
+    """The step with real ids for the names of entities that have now been made."""
+    fields = ("command", "purpose", "needs", "effects", "side_effects", "helpers")
+    step = replace(step, **{field: substitute(getattr(step, field), names) for field in fields})
+    return replace(step, candidate=replace(step.candidate, command=step.command))
 
 
-def novelties_of(candidate: Candidate, events: list[Event], at: Situation) -> tuple[str, ...]:
-    relevant = [candidate.event, *obstacles(events, candidate.effect)]
-    return tuple(dict.fromkeys(novelties(relevant, at)))
+def _side_effects(event: Event, at: Situation) -> Iterator[Relation]:
+    """What befalls the actor is taken to befall its helpers alike."""
+    actor = at.signature.variable("actor") or ""
+    for effect in event.side_effects:
+        estimated = (*effect[:2], at.value(effect[2]) or 0) if effect[0] != "near" else effect
+        units = (at.actor, *at.helpers)
+        yield from dict.fromkeys(
+            substitute(estimated, {**at.bindings, actor: unit}) for unit in units
+        )
 
 
-def _risks(candidate: Candidate, events: list[Event], at: Situation) -> Iterator[tuple[float, str]]:
-    for precondition in candidate.event.preconditions:
-        miss = 1 - precondition.chance(at.value(precondition.quantity))
-        yield miss, f"it needs {_measured(precondition, at)}"
-    for event in obstacles(events, candidate.effect):
-        result = text(substitute(event.effects[0], at.bindings)) if event.effects else "no effect"
-        causes = " and ".join(_measured(precondition, at) for precondition in event.preconditions)
-        yield event.probability * applicability(event, at), f"{result} when {causes}"
+def joined(steps: list[Step], reason: str) -> Step:
+    """Steps of several units as one, which is done when all have stopped, wherever that is."""
+    first, *others = steps
+    return replace(
+        first,
+        needs=tuple(need for step in steps for need in step.needs),
+        effects=(),
+        side_effects=tuple(
+            effect for step in steps for effect in (*step.side_effects, *step.effects)
+        ),
+        probability=min(step.probability for step in steps),
+        frames=max(step.frames for step in steps),
+        helpers=tuple(step.command for step in others),
+        reason=reason,
+        rejected=(),
+    )
 
 
-def _measured(precondition: Precondition, at: Situation) -> str:
-    value = at.value(precondition.quantity)
-    shown = f"{value:.3g}" if isinstance(value, float) else value
-    return f"{text(ground(precondition, at))}, here {shown}"
-
-
-def projected(state: State, step: Step) -> State:
-    """The state that the step is expected to leave, if it succeeds."""
-    state = state.copy()
-    for effect in (*step.side_effects, *step.effects):
-        _apply(effect, state)
-    return state
-
-
-def _apply(effect: Relation, state: State) -> None:
-    role = state.schema.role
-    match effect:
-        case ("near", actor, other):
-            if (start := state.position(actor)) and (end := state.position(other)):
-                spare = state.gap(actor, other) - state.by_role(actor, "reach")
-                point = Leg.between(start, end).at(max(0, spare))
-                for axis, value in zip(state.schema.position, point, strict=True):
-                    state.set(actor, axis, round(value))
-        case ("increase", ("count", kind, owner), number):
-            for _ in range(round(number)):
-                _create(state, kind, owner)
-        case ("increase" | "decrease" as way, (name, entity), amount):
-            value = (state.get(entity, name) or 0) + (amount if way == "increase" else -amount)
-            if state.schema.attribute[name].role == "life":  # a step that succeeds is survived
-                value = max(value, 1 if name == role["life"] else 0)
-            state.set(entity, name, value)
-        case ("=", (name, entity), value):
-            state.set(entity, name, value)
-        case ("not", (name, entity)):
-            state.set(entity, name, 0)
-            if name == role.get("existence") and "life" in role:
-                state.set(entity, role["life"], 0)
-        case (name, entity):
-            state.set(entity, name, 1)
-
-
-def _create(state: State, kind: str, owner: str) -> None:
-    unit = f"new{sum(str(entity).startswith('new') for entity in state.entities) + 1}"
-    state.entities[unit] = state.schema.fresh(unit, kind, owner)
+def with_clearances(steps: tuple[Step, ...], state: State) -> tuple[Step, ...]:
+    """Adds to each step the need that enemies on its way, whom earlier steps remove, are gone."""
+    exists, removed, result = state.schema.role.get("existence", ""), list[Id](), []
+    for step in steps if len(steps) > 1 else ():
+        gone: list[Id] = []
+        if removed and step.start is None:
+            revived = state.copy()
+            for entity in removed:
+                revived.set(entity, exists, 1)
+            gone = [
+                e
+                for e in Situation(revived, step.command).terms(("sum", "near_path", 1))
+                if e in removed
+            ]
+        result.append(replace(step, needs=(*step.needs, *(("not", (exists, e)) for e in gone))))
+        removed += [e[1][1] for e in step.effects if e[0] == "not" and e[1][0] == exists]
+        state = projected(state, step)
+    return tuple(result) or steps

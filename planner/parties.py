@@ -1,0 +1,60 @@
+"""Several units on one command: who goes, and where they meet first so as to arrive together."""
+
+import math
+from collections.abc import Iterator
+
+from kb.relations import HUGE, Id
+from kb.route import Leg
+from kb.situation import Situation
+from kb.state import Point, State
+from planner.detours import zones
+
+MAX_PARTY = 40
+ABREAST = 8
+STRAGGLE = 40  # frames between the first and the last to arrive, past which a party meets first
+
+
+def fighters(state: State, aim: Id) -> list[Id]:
+    """Our units that can move and can deal with the aim, the nearest first."""
+    at, effort = Situation(state), state.schema.role.get("effort")
+    able = [
+        unit
+        for unit in state.ready(state.schema.player)
+        if effort
+        and state.by_role(unit, "speed")
+        and (at.value((effort, unit, aim)) or 0) < HUGE / 10
+    ]
+    return sorted(able, key=lambda unit: state.gap(unit, aim))[:MAX_PARTY]
+
+
+def led(party: list[Id], state: State) -> list[Id]:
+    """The party with the unit of least reach first: estimates go by it, to be on the safe side."""
+    return sorted(party, key=lambda unit: state.by_role(unit, "reach"))
+
+
+def meeting_places(party: list[Id], aim: Id, state: State) -> dict[Id, Point]:
+    """A place in a formation for each unit, short of any enemy's notice; none if needless."""
+    times = [state.gap(unit, aim) / state.by_role(unit, "speed") for unit in party]
+    first = party[times.index(min(times))]
+    start, end = state.position(first), state.position(aim)
+    if max(times) - min(times) < STRAGGLE or start is None or end is None:
+        return {}
+    path, spacing = (
+        Leg.between(start, end),
+        3 * max(state.by_role(unit, "radius") for unit in party),
+    )
+    margin = max(state.by_role(unit, "notice") for unit in party)
+    stretches = [
+        path.within(z.centre, max(z.radius, margin) + 4 * spacing) for z in zones(state, first)
+    ]
+    front = min((stretch[0] for stretch in stretches if stretch), default=0)
+    return dict(zip(party, _formation(path, front, spacing, len(party), state), strict=False))
+
+
+def _formation(path: Leg, front: float, spacing: float, size: int, state: State) -> Iterator[Point]:
+    width, (dx, dy) = min(size, ABREAST), path.heading
+    for row in range(math.ceil(size / width)):
+        x, y = path.at(front - row * spacing)
+        for column in range(width):
+            aside = (column - (width - 1) / 2) * spacing
+            yield state.on_map((x - dy * aside, y + dx * aside))

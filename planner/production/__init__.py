@@ -1,0 +1,1 @@
+"""Plans for making things: recipes read from events, timetables, and a search among them."""

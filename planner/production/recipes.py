@@ -1,0 +1,98 @@
+"""Events that make an entity, or that yield a stock, in the form that a scheduler needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from kb.events import Event, Knowledge
+from kb.relations import Command, Id, Relation, is_variable
+from kb.schema import Schema, Signature
+from kb.state import Point
+
+Counts = dict[tuple[str, str], float]  # by type and owner
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """`product` is the type that is made or, for a source, the stock that each round yields."""
+
+    event: Event
+    effect: Relation
+    signature: Signature
+    schema: Schema
+
+    @cached_property
+    def product(self) -> str:
+        term = self.effect[1]
+        return str(term[1] if term[0] == "count" else term[0])
+
+    @cached_property
+    def actors(self) -> tuple[str, ...]:
+        return self._types("actor")
+
+    @cached_property
+    def targets(self) -> tuple[str, ...]:
+        return self._types("entity")
+
+    @cached_property
+    def costs(self) -> dict[str, float]:
+        return self._stocks("decrease")
+
+    @cached_property
+    def gives(self) -> dict[str, float]:
+        return self._stocks("increase")
+
+    @cached_property
+    def requires(self) -> Counts:
+        needs = self.event.preconditions
+        return {p.quantity[1:]: p.bound for p in needs if p.quantity[0] == "count" and p.op == ">="}
+
+    @cached_property
+    def uses_up(self) -> Counts:
+        return {
+            e[1][1:]: e[2] for e in self.event.effects if e[0] == "decrease" and e[1][0] == "count"
+        }
+
+    def command(self, actor: Id, target: Id | None, point: Point | None) -> Command:
+        named = {
+            p.quantity: p.bound[0] for p in self.event.preconditions if is_variable(p.quantity)
+        }
+        by_kind = {"actor": actor, "entity": target} | dict(zip("xy", point or (), strict=False))
+        parameters = self.signature.parameters
+        return (
+            self.event.command,
+            *(named.get(p.variable, by_kind.get(p.kind)) for p in parameters),
+        )
+
+    def _types(self, kind: str) -> tuple[str, ...]:
+        """The types that a parameter is known to work with."""
+        return dict(self.event.entities).get(self.signature.variable(kind) or "", ())
+
+    def _stocks(self, way: str) -> dict[str, float]:
+        return {
+            e[1][0]: e[2]
+            for e in self.event.effects
+            if e[0] == way and e[1][0] in self.schema.stocks
+        }
+
+
+class Cookbook:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.recipes: dict[str, Recipe] = {}  # by the type made
+        self.sources: dict[str, Recipe] = {}  # by the stock yielded
+        schema = knowledge.schema
+        for event in sorted(knowledge.events, key=lambda event: -event.probability):
+            signature = schema.command[event.command]
+            for effect in event.effects if event.success else ():
+                recipe = Recipe(event, effect, signature, schema)
+                if effect[0] == "yields":
+                    self.sources.setdefault(recipe.product, recipe)
+                elif effect[0] == "increase" and effect[1][0] == "count" and not recipe.targets:
+                    self.recipes.setdefault(recipe.product, recipe)
+        self.workers = tuple(dict.fromkeys(t for s in self.sources.values() for t in s.actors))
+
+    def provider(self, stock: str) -> Recipe | None:
+        """The cheapest thing to make for a stock that no source yields."""
+        givers = [recipe for recipe in self.recipes.values() if stock in recipe.gives]
+        return min(givers, key=lambda r: sum(r.costs.values()) / r.gives[stock], default=None)

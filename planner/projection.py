@@ -1,0 +1,70 @@
+"""The state that a step is expected to leave, if it succeeds."""
+
+from itertools import count
+
+from kb.relations import Id, Relation
+from kb.route import Leg
+from kb.situation import Situation
+from kb.state import Point, State
+from planner.plan import Step
+
+
+def unused_name(state: State) -> str:
+    """A name for an entity that does not exist yet."""
+    return next(name for n in count(1) if (name := f"new{n}") not in state.entities)
+
+
+def projected(state: State, step: Step) -> State:
+    before, state = state, state.copy()
+    for effect in (*step.side_effects, *step.effects):
+        _apply(effect, state)
+    if step.made:
+        _create(step, before, state)
+    return state
+
+
+def place(state: State, entity: Id, point: Point | None) -> None:
+    for axis, value in zip(state.schema.position, point or (), strict=False):
+        state.set(entity, axis, round(value))
+
+
+def _apply(effect: Relation, state: State) -> None:
+    role = state.schema.role
+    match effect:
+        case ("near", actor, other):
+            if (start := state.position(actor)) and (end := state.position(other)):
+                spare = state.gap(actor, other) - state.by_role(actor, "reach")
+                place(state, actor, Leg.between(start, end).at(max(0, spare)))
+        case ("decrease", ("count", kind, owner), number):
+            for entity in state.ready(owner, kind)[: round(number)]:
+                state.set(entity, role["existence"], 0)
+        case ("increase" | "decrease" as way, (name, entity), amount):
+            value = (state.get(entity, name) or 0) + (amount if way == "increase" else -amount)
+            if state.schema.attribute[name].role == "life":  # a step that succeeds is survived
+                value = max(value, 1 if name == role["life"] else 0)
+            state.set(entity, name, value)
+        case ("=", (name, entity), value):
+            state.set(entity, name, value)
+        case ("not", (name, entity)):
+            state.set(entity, name, 0)
+            if name == role.get("existence"):
+                _note_death(entity, state)
+        case (name, entity):
+            state.set(entity, name, 1)
+
+
+def _note_death(entity: Id, state: State) -> None:
+    if life := state.schema.role.get("life"):
+        state.set(entity, life, 0)
+    if victory := state.schema.role.get("victory"):  # if fog hides more, a repair will see to them
+        state.set(state.schema.player, victory, int(not state.hostiles()))
+
+
+def _create(step: Step, before: State, state: State) -> None:
+    """A new entity stands where one was used up, or else by its maker."""
+    at, made = Situation(before, step.command), str(step.made)
+    _, kind, owner = step.product
+    used = [e[1] for e in step.effects if e[0] == "decrease" and e[1][0] == "count"]
+    sites = [entity for _, other, whose in used for entity in before.ready(whose, other)]
+    state.entities[made] = state.schema.fresh(made, kind, owner)
+    place(state, made, before.position(sites[0]) if sites else at.end or before.position(at.actor))
