@@ -3,6 +3,7 @@
 Code outside a game finds attributes by role and parameters by kind, never by name.
 """
 
+import re
 from functools import cached_property
 from typing import Any, Literal
 
@@ -106,6 +107,18 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def figure(self) -> dict[str, Figure]:
         return {figure.name: figure for figure in self.figures}
+
+    @cached_property
+    def figure_inputs(self) -> list[str]:
+        """The attributes that figures read."""
+        words = {word for figure in self.figures for word in re.split(r"[\s()]+", figure.formula)}
+        words |= set(self.position if "distance" in words else ())
+        return ["type", *(name for name in self.attribute if name in words)]
+
+    @cached_property
+    def figures_known(self) -> dict[tuple[Any, ...], Any]:
+        """Room for Situation to remember figures in."""
+        return {}
 
     @cached_property
     def command(self) -> dict[str, Signature]:

@@ -19,6 +19,7 @@ from kb.tours import WAYS, Tour
 
 AIM = "?aim"  # the enemy that stands at a command's point
 EACH = "?e"  # runs over the enemies of a sum
+MAX_REMEMBERED = 50_000
 
 
 def is_true(relation: Relation, state: State) -> bool:
@@ -133,11 +134,25 @@ class Situation:
         return MEASURES[head](self, *operands)
 
     def _figure(self, name: str, *operands: Any) -> Any:
-        key = (name, *operands)
-        if key not in self._known:
+        """Units that are alike share their figures, which spares most of the work in a crowd."""
+        known, key = (
+            self.schema.figures_known,
+            (name, *map(self._likeness, operands[:2]), *operands[2:]),
+        )
+        if key not in known:
+            if len(known) > MAX_REMEMBERED:
+                known.clear()
             bindings = dict(zip(("?a", "?b", "?t"), operands, strict=False))
-            self._known[key] = self._value(formula(self.schema.figure[name].formula), bindings)
-        return self._known[key]
+            known[key] = self._value(formula(self.schema.figure[name].formula), bindings)
+        return known[key]
+
+    def _likeness(self, entity: Id) -> tuple[Any, ...]:
+        """All that a figure can depend on."""
+        if ("likeness", entity) not in self._known:
+            values = self.state.entities.get(entity, {})
+            self._known["likeness", entity] = tuple(map(values.get, self.schema.figure_inputs))
+        likeness: tuple[Any, ...] = self._known["likeness", entity]
+        return likeness
 
     def _effort(self, entity: Id) -> float:
         name = self.schema.role.get("effort")

@@ -7,6 +7,7 @@ the figure among more units, which may have to be made first.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
 
 MAX_ROUTES = 40
 ARMY_SIZES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28)
-RISK_TO_A_NEEDED_UNIT = 0.8  # a party can win and still lose a unit that the goal needs
+RISK_TO_A_NEEDED_UNIT = (
+    0.8  # a party can win and still lose a worker, or a unit that the goal needs
+)
 
 
 class Remedies:
@@ -111,7 +114,7 @@ class Remedies:
         for party in dict.fromkeys(map(tuple, (troops, spare, able))):
             room = len(start.steps) + len(party) <= self.search.max_steps
             if party and room and (draft := self._together(led(list(party), state), aim, start)):
-                risky = not set(party) <= set(spare)
+                risky = not set(party) <= set(troops)
                 found.append(
                     replace(draft, probability=draft.probability * RISK_TO_A_NEEDED_UNIT)
                     if risky
@@ -161,21 +164,26 @@ class Remedies:
         """The count of a type with which a party would be sure to succeed."""
         state, schema = self.state.copy(), self.state.schema
         ours, workers = state.ready(schema.player), self.search.scheduler.book.workers
-        for made in range(1, ARMY_SIZES[-1] + 1):
-            name = unused_name(state)
+        recruits: list[Id] = []
+        for _ in range(ARMY_SIZES[-1]):
+            recruits.append(name := unused_name(state))
             state.entities[name] = schema.fresh(name, kind, schema.player)
             place(state, name, self.state.position(ours[0]))
-            if made in ARMY_SIZES:
-                party = [u for u in fighters(state, aim) if u not in self.search.named]
-                party = [u for u in party if state.get(u, "type") not in set(workers) - {kind}]
-                if name not in party:
-                    return None
-                ways = self._ways(led(party, state), Draft(state))
-                # One in five more allows for those that cannot get at the target.
-                if max((self._chance(*way) for way in ways), default=0) >= SURE:
-                    wanted = len(self.state.ready(schema.player, kind)) + made + made // 5 + 1
-                    return (">=", ("count", kind, schema.player), wanted)
-        return None
+            if kind in workers or (len(recruits) == 1 and name not in fighters(state, aim)):
+                return None
+        troops = [u for u in fighters(self.state, aim) if state.get(u, "type") not in workers]
+        troops = [unit for unit in troops if unit not in self.search.named]
+
+        def is_sure(size: int) -> bool:
+            ways = self._ways(led(troops + recruits[:size], state), Draft(state))
+            return any(self._chance(*way) >= SURE for way in ways)
+
+        sizes = ARMY_SIZES[bisect_left(ARMY_SIZES, True, key=is_sure) :]
+        if not sizes:
+            return None
+        spare = 1 + sizes[0] // 5  # for those that cannot get at the target
+        wanted = len(self.state.ready(schema.player, kind)) + sizes[0] + spare
+        return (">=", ("count", kind, schema.player), wanted)
 
     def _chance(self, candidate: Candidate, at: Situation) -> float:
         self.search.spend()

@@ -5,6 +5,7 @@ command becomes an open relation in turn. The result is a sequence; planner.link
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from kb.chance import obstacles
 from kb.events import Knowledge
 from kb.relations import Command, Id, Relation, alternatives, is_negation, subject
 from kb.situation import Situation, is_true
@@ -23,6 +24,7 @@ MAX_DEPTH = 24
 # Effort is counted in commands weighed, not in seconds, so that a plan is the same on any machine.
 MAX_EFFORT = 20_000
 REMEDY_EFFORT = 1500  # past this, a likely failure is no longer planned against
+EVIDENCE_TO_PLAN_AGAINST = 5
 ESTIMATE_TRUST = 0.7  # the chance that a step breaks what its estimated side effects would break
 
 
@@ -57,7 +59,7 @@ class Search:
                 continue
             if self.may_produce and (self.max_steps == 1 or not self.scheduler.book.recipes):
                 break
-            self.effort = min(self.effort, REMEDY_EFFORT // 2) if self.may_produce else self.effort
+            self.effort = 0 if self.may_produce else self.effort
             best = best_of([best, self.all_of(order, start, ())])
             if best and min((step.probability for step in best.steps), default=1) >= LIKELY:
                 break
@@ -97,7 +99,9 @@ class Search:
         above = (*above, relation)
         found = candidates(relation, others, draft.state, self.knowledge)
         if options := self._options(found, relation, draft, above):
-            doubtful = options[0].draft.steps[-1].probability < LIKELY
+            doubtful = options[0].draft.steps[-1].probability < LIKELY and self._well_known(
+                options[0]
+            )
             room = len(draft.steps) + 1 < self.max_steps and self.effort < REMEDY_EFFORT
             if doubtful and room and not self.selector:
                 return Remedies(self, relation, others, draft, above).best(options)
@@ -174,6 +178,12 @@ class Search:
             else draft.merit - bool(self.selector)
         )
         return Option(draft, rank, candidate, at)
+
+    def _well_known(self, option: Option) -> bool:
+        """A fail event that was seen only once or twice may well have the wrong cause."""
+        events = self.knowledge.by_command[option.candidate.command[0]]
+        failures = obstacles(events, option.candidate.effect)
+        return sum(len(event.evidence) for event in failures) >= EVIDENCE_TO_PLAN_AGAINST
 
     def _restorable(self, relation: Relation) -> bool:
         """Whether some effect could make the relation true, were it false."""

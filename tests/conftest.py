@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import threading
@@ -53,6 +54,13 @@ def combat_lesson(tmp_path_factory, address):
 @pytest.fixture(scope="session")
 def combat_kb(combat_lesson):
     return combat_lesson[0]
+
+
+@pytest.fixture(scope="session")
+def full_kb(combat_kb, address):
+    path = shutil.copy(combat_kb, combat_kb.with_name("full.kb"))
+    drillmaster.learn("economy", path, connect=address)
+    return path
 
 
 def unit(id, type, owner, x, y, **more):

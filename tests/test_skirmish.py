@@ -137,6 +137,28 @@ def test_a_unit_walks_around_a_building(run):
     assert run(units, [("move", 1, 500, 256)], 140).position(1) == (500, 256)
 
 
+def test_a_unit_finds_its_way_out_of_a_pocket(run):
+    walls = [(400, 256), (360, 207), (360, 305), (283, 207), (283, 305)]
+    units = [unit(2 + n, "Supply_Depot", "self", *at) for n, at in enumerate(walls)]
+    state = run([unit(1, "Marine", "self", 100, 256), *units], [("move", 1, 600, 256)], 400)
+    assert state.position(1) == (600, 256)
+
+
+def test_a_worker_brings_eight_a_round_and_training_takes_price_and_time(run):
+    units = [
+        unit(1, "Command_Center", "self", 300, 100),
+        unit(2, "SCV", "self", 226, 100),
+        unit(3, "Mineral_Field", "neutral", 180, 100),
+    ]
+    commands, rich = [("gather", 2, 3), ("train", 1, "Terran_SCV")], {"minerals": 50}
+    state = run(units, commands, 299, resources=rich)
+    assert (state.get("self", "minerals"), state.get("self", "supply")) == (3 * 8, 20 - 2 - 2)
+    assert [len(run(units, commands, n, resources=rich).ready("self")) for n in (299, 300)] == [
+        2,
+        3,
+    ]
+
+
 def test_fog_hides_a_unit_until_it_is_in_sight_and_then_remembers_it(client):
     units = [unit(1, "Marine", "self", 100, 100), unit(2, "Medic", "enemy", 600, 100)]
     match = Match(client, client.load(Scenario((1024, 512), fog=True, units=units)))

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from kb.events import Knowledge
 from kb.relations import Id, Relation
@@ -24,7 +25,7 @@ from planner.projection import projected
 from planner.steps import step_for
 
 MAX_WANTED = 1000
-MAX_TRIES = 36  # timetables, in one search
+MAX_TRIES = 60  # timetables, in one search
 SHARES = (0.15, 0.3, 0.45)
 LEADS = (1, 2, 4, 6)
 
@@ -133,59 +134,50 @@ def _timetable(shop: Workshop, relations: tuple[Relation, ...], policy: Policy) 
     wanted: dict[str, float] = {term[1]: n for term, n in amounts.items() if term[0] == "count"}
     reserves: dict[str, float] = {term[0]: n for term, n in amounts.items() if term[0] != "count"}
     exact = {r[1][1] for r in relations if r[0] == "="}
-    totals: dict[str, float] = {
-        k: max(n, wanted.get(k, 0)) for k, n in policy.invest if k not in exact
-    }
     try:
-        jobs = shop.jobs(totals | {k: n for k, n in wanted.items() if k not in totals}, reserves)
-        jobs.sort(key=lambda job: job.product not in shop.book.workers)
+        jobs = shop.jobs(wanted, reserves, {k: n for k, n in policy.invest if k not in exact})
+        workers = [job for job in jobs if job.product in shop.book.workers]
+        others = [job for job in jobs if job.product not in shop.book.workers]
+        jobs = others[: policy.before_workers] + workers + others[policy.before_workers :]
         return Timetable(shop, jobs, reserves, policy).run()
     except Impossible:
         return None
 
 
 def _best_timetable(shop: Workshop, relations: tuple[Relation, ...]) -> Timetable | None:
-    best = _timetable(shop, relations, Policy())
-    tried = {Policy()}
-    while best:
+    best, tried = _timetable(shop, relations, Policy()), {Policy()}
+    while best and len(tried) < MAX_TRIES:
         before = best
-        for dimension in range(len(_investments(best)) + 2):
-            for policy in _changes(best, dimension):
-                if policy in tried or len(tried) > MAX_TRIES:
-                    continue
-                tried.add(policy)
-                table = _timetable(shop, relations, policy)
-                if table and table.end < best.end - 1:
-                    best = table
-                elif dimension < len(_investments(best)):
-                    break
+        for direction in _directions(best):
+            for policy in direction(best):
+                if policy not in tried and len(tried) < MAX_TRIES:
+                    tried.add(policy)
+                    table = _timetable(shop, relations, policy)
+                    best = table if table and table.end < best.end - 1 else best
         if best is before:
             break
     return best
 
 
-def _investments(table: Timetable) -> list[str]:
-    """The types that it might pay to have more of: those that work."""
-    actors = [kind for start in table.starts for kind in start.recipe.actors]
-    busy = [
-        kind for kind, uses in Counter(actors).items() if uses > 1 or kind in table.book.workers
-    ]
-    return sorted(
-        (k for k in busy if k in table.book.recipes), key=lambda k: k not in table.book.workers
-    )
+def _directions(table: Timetable) -> Iterator[Callable[[Timetable], Iterator[Policy]]]:
+    uses = Counter(kind for start in table.starts for kind in start.recipe.actors)
+    makeable = [kind for kind in uses if kind in table.book.recipes]
+    workers = {kind: 2 for kind in makeable if kind in table.book.workers}
+    producers = [{kind: 1} for kind in makeable if kind not in workers and uses[kind] > 1]
+    # A producer may be of no use without workers to pay for it, nor they without it.
+    for more in (*(workers | producer for producer in producers if workers), workers, *producers):
+        yield partial(_with_more, more)
+    yield lambda table: (replace(table.policy, before_workers=n) for n in range(4))
+    yield lambda table: (replace(table.policy, lead=lead) for lead in LEADS)
+    if len({start.recipe for start in table.starts if not start.made}) > 1:
+        yield lambda table: (replace(table.policy, side_share=share) for share in SHARES)
 
 
-def _changes(table: Timetable, dimension: int) -> Iterator[Policy]:
-    policy, kinds = table.policy, _investments(table)
-    if dimension < len(kinds):
-        kind = kinds[dimension]
-        have = sum(unit.kind == kind for unit in table.shop.units.values())
-        have += sum(start.recipe.product == kind for start in table.starts)
-        for more in (2, 4, 7, 11, 16) if kind in table.book.workers else (1, 2, 3, 5):
-            yield replace(
-                policy, invest=tuple(sorted((dict(policy.invest) | {kind: have + more}).items()))
-            )
-    elif dimension == len(kinds):
-        yield from (replace(policy, lead=lead) for lead in LEADS)
-    elif len({start.recipe for start in table.starts if not start.made}) > 1:
-        yield from (replace(policy, side_share=share) for share in SHARES)
+def _with_more(more: dict[str, int], table: Timetable) -> Iterator[Policy]:
+    have = Counter(unit.kind for unit in table.shop.units.values())
+    have.update(start.recipe.product for start in table.starts)
+    for times in (1, 2, 4, -1):
+        invest = dict(table.policy.invest) | {
+            kind: have[kind] + n * times for kind, n in more.items()
+        }
+        yield replace(table.policy, invest=tuple(sorted(invest.items())))

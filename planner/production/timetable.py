@@ -20,6 +20,7 @@ class Policy:
     """The choices that a search makes. Numbers are totals, so a repair can reuse a policy."""
 
     invest: tuple[tuple[str, int], ...] = ()  # types worth having more of than the goal needs
+    before_workers: int = 0  # the jobs that go ahead of making workers
     side_share: float = 0.3  # of the workers, for each stock but the one most needed
     lead: float = 2  # jobs' worth of a provided stock to keep ahead
 
@@ -41,7 +42,7 @@ class Timetable:
         self.time, self.end = shop.now, shop.now
         self.starts: list[Start] = []
         self.stocks = dict(shop.stocks)
-        self._jobs = Counter(jobs)  # in order of priority
+        self._jobs = list(jobs)  # in order of priority
         self._pending = list(shop.pending)
         self._others = Counter(shop.others)
         self._units: dict[str, list[Unit]] = defaultdict(list)
@@ -71,37 +72,39 @@ class Timetable:
     def _start_jobs(self) -> list[dict[str, float]]:
         """Starts what it can. A job that waits for stocks keeps them from those behind it."""
         left, shortfalls = dict(self.stocks), []
-        for recipe in [*self._providers(), *self._jobs]:
-            while self._jobs[recipe] and (actor := self._actor_for(recipe)):
-                short = {
-                    n: cost - left[n] for n, cost in recipe.costs.items() if cost > left[n] + 1e-6
-                }
-                if any(name not in self.book.sources for name in short):
-                    break
+        self._add_providers()
+        waiting: set[Recipe] = set()
+        for recipe in list(self._jobs):
+            if recipe in waiting:
+                continue
+            actor = self._actor_for(recipe)
+            short = {n: cost - left[n] for n, cost in recipe.costs.items() if cost > left[n] + 1e-6}
+            if actor and not short:
+                self._start(recipe, actor)
+            else:
+                waiting.add(recipe)
+            if actor and all(
+                name in self.book.sources and self._can_gather(name) for name in short
+            ):
+                shortfalls += [short] if short else []
                 for name, cost in recipe.costs.items():
                     left[name] -= cost
-                if short:
-                    shortfalls.append(short)
-                    break
-                self._start(recipe, actor)
-        self._jobs = +self._jobs
         return shortfalls
 
-    def _providers(self) -> list[Recipe]:
-        """Adds a job for each provided stock that is about to run out, and returns those jobs."""
-        urgent = []
+    def _add_providers(self) -> None:
+        """Puts a job first for each provided stock that is about to run out."""
         for name, owed in self._owed.items():
             if name in self.book.sources or not owed or not (provider := self.book.provider(name)):
                 continue
             ahead = self.stocks[name] + sum(amount for _, n, amount in self._pending if n == name)
-            dearest = max((job.costs.get(name, 0) for job in self._jobs), default=0)
+            dearest = max((job.costs.get(name, 0) for job in set(self._jobs)), default=0)
             if ahead < min(owed, self._reserves.get(name, 0) + self.policy.lead * dearest):
-                if not self._jobs[provider]:
-                    self._jobs[provider] = 1
+                if provider in self._jobs:
+                    self._jobs.remove(provider)
+                else:
                     for stock, cost in provider.costs.items():
                         self._owed[stock] += cost
-                urgent.append(provider)
-        return urgent
+                self._jobs.insert(0, provider)
 
     def _available(self, recipe: Recipe) -> bool:
         return all(
@@ -128,7 +131,7 @@ class Timetable:
         made = Unit(next(self._names), recipe.product, done, done)
         self.starts.append(Start(self.time, recipe, actor.entity, made.entity))
         self._units[made.kind].append(made)
-        self._jobs[recipe] -= 1
+        self._jobs.remove(recipe)
         self._others.subtract({kind: int(number) for kind, number in recipe.uses_up.items()})
         self._pending += [(done, name, amount) for name, amount in recipe.gives.items()]
         for name, cost in recipe.costs.items():

@@ -83,8 +83,10 @@ class Workshop:
             e for r in makers for kind, owner in r.uses_up for e in self.state.ready(owner, kind)
         ]
 
-    def jobs(self, wanted: dict[str, float], reserves: dict[str, float]) -> list[Recipe]:
-        """What must be made to have so many of each type, each after what it needs."""
+    def jobs(
+        self, wanted: dict[str, float], reserves: dict[str, float], invest: dict[str, int]
+    ) -> list[Recipe]:
+        """What must be made to have so many of each type: first what others need, then the rest."""
         jobs: list[Recipe] = []
         have = Counter(unit.kind for unit in self.units.values())
 
@@ -109,6 +111,10 @@ class Workshop:
                 need(recipe.targets, 1, above)
 
         for kind, number in wanted.items():
+            if have[kind] < number:
+                prepare(self.book.recipes[kind], (kind,))
+        early = len(jobs)
+        for kind, number in (*invest.items(), *wanted.items()):
             need((kind,), number, ())
         made = len(jobs)
         for name, source in self.book.sources.items():
@@ -117,4 +123,4 @@ class Workshop:
                 > self.stocks[name]
             ):
                 prepare(source, ())
-        return jobs[made:] + jobs[:made]
+        return jobs[:early] + jobs[made:] + jobs[early:made]

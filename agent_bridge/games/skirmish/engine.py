@@ -21,7 +21,9 @@ Whole = NDArray[np.int64]
 
 SHIELD_GAIN = 7 / 256
 FLEE_DISTANCE = 160
-GIVE_UP_AFTER = 160  # frames without getting nearer
+# In frames without getting nearer: a unit tries straight on, then feels its way along whatever
+# blocks it, first on one hand and then on the other.
+TRY_STRAIGHT, EACH_HAND = 20, 120
 KEEP_SIDE_FOR = 12
 TURNS = 6  # of 30 degrees each, tried in getting around another unit
 NEVER_SEEN = -1
@@ -221,18 +223,36 @@ def sidestep(u: Rows, i: int, dx: float, dy: float, other: int, clock: Whole) ->
 
 
 @compiled
+def follow_wall(u: Rows, i: int, hand: int, clock: Whole) -> None:
+    """Takes the free step that is turned farthest towards one hand."""
+    for turn in range(-2, 2 * TURNS - 2):
+        angle = u[i, c.HEADING] + hand * turn * math.pi / TURNS
+        x, y = (
+            u[i, c.X] + u[i, c.SPEED] * math.cos(angle),
+            u[i, c.Y] + u[i, c.SPEED] * math.sin(angle),
+        )
+        if 0 <= x <= clock[WIDTH] and 0 <= y <= clock[HEIGHT] and blocker(u, i, x, y) == c.NOBODY:
+            u[i, c.X], u[i, c.Y], u[i, c.HEADING] = x, y, angle
+            return
+
+
+@compiled
 def travel(u: Rows, i: int, clock: Whole) -> bool:
     """Goes on towards the order's point. True once there, or as near as the unit can get."""
     x, y = u[i, c.GOAL_X], u[i, c.GOAL_Y]
-    before_x, before_y = u[i, c.X], u[i, c.Y]
-    other = step(u, i, x, y, clock)
+    before_x, before_y, other = u[i, c.X], u[i, c.Y], c.NOBODY
+    if u[i, c.STALLED] % EACH_HAND < TRY_STRAIGHT:
+        u[i, c.HEADING] = math.atan2(y - before_y, x - before_x)
+        other = step(u, i, x, y, clock)
+    else:
+        follow_wall(u, i, 1 if u[i, c.STALLED] < EACH_HAND else -1, clock)
     if other != c.NOBODY and overlaps(u, i, x, y, other) and u[other, c.ORDER] == c.IDLE:
         u[i, c.X], u[i, c.Y] = before_x, before_y
         return True
     distance = math.hypot(x - u[i, c.X], y - u[i, c.Y])
     u[i, c.STALLED] = 0 if distance < u[i, c.NEAREST] - 0.5 else u[i, c.STALLED] + 1
     u[i, c.NEAREST] = min(distance, u[i, c.NEAREST])
-    return bool(distance == 0 or u[i, c.STALLED] > GIVE_UP_AFTER or not u[i, c.SPEED])
+    return bool(distance == 0 or u[i, c.STALLED] >= 2 * EACH_HAND or not u[i, c.SPEED])
 
 
 @compiled

@@ -1,0 +1,122 @@
+"""Plans against a likely fail event, and their repair."""
+
+from random import Random
+
+import pytest
+from conftest import unit
+from test_economy import BASE
+
+import drillmaster
+from agent_bridge.protocol import Edit
+from curricula.documents import Document
+from curricula.executor import Executor
+from curricula.maps import Map
+from curricula.match import Match
+from planner import search
+from planner.planner import Planner
+
+REACH = "(and (= (x 1) 950) (= (y 1) 200))"
+RUNNER = unit(1, "Marine", "self", 50, 200, hp=10)
+TOWER = unit(9, "Photon_Cannon", "enemy", 500, 200)
+
+
+@pytest.fixture
+def play(full_kb, write_map, address):
+    def play(units, goal, **more):
+        return drillmaster.play(write_map(units, goal, **more), full_kb, connect=address)[0]
+
+    return play
+
+
+def test_it_goes_around_where_there_is_room(play):
+    outcome = play([RUNNER, TOWER], REACH, size=[1024, 800])
+    assert outcome.achieved
+    assert outcome.after[9] == outcome.before[9]
+
+
+def test_it_has_the_guard_killed_first_where_there_is_none(play):
+    tanks = [unit(2 + n, "Siege_Tank_Tank_Mode", "self", 120, 100 + 200 * n) for n in range(2)]
+    outcome = play([RUNNER, *tanks, TOWER], REACH, size=[1024, 400])
+    plan = outcome.revisions[0].plan
+    assert outcome.achieved
+    assert any(
+        k.relation == ("not", ("alive", 9)) and k.target == len(plan.steps) for k in plan.links
+    )
+
+
+def test_it_sends_several_where_one_would_die(play):
+    marines = [unit(1 + n, "Marine", "self", 30 + 30 * n, 50 + 50 * n) for n in range(7)]
+    outcome = play([*marines, unit(9, "Sunken_Colony", "enemy", 900, 250)], "(not (alive 9))")
+    assert outcome.achieved
+    assert outcome.revisions[0].plan.steps[-1].helpers
+
+
+def test_it_trains_an_army_first(play):
+    outcome = play([*BASE, unit(9, "Sunken_Colony", "enemy", 1400, 250)], "(won)", size=[1500, 600])
+    assert outcome.achieved
+
+
+def test_under_fog_it_searches_and_does_not_win_by_seeing_nobody(play):
+    outcome = play(
+        [unit(1, "Goliath", "self", 50, 50), unit(9, "Medic", "enemy", 950, 450)], "(won)", fog=True
+    )
+    assert outcome.achieved
+    assert outcome.after[9]["alive"] == 0
+
+
+def test_a_hopeless_goal_is_told_apart_and_play_ends(play):
+    outcome = play([RUNNER, TOWER], "(not (alive 9))")
+    assert (outcome.achieved, outcome.revisions[0].plan.status) == (False, "unlikely")
+
+
+def test_a_step_that_failed_is_not_repeated(play):
+    outcome = play([RUNNER, unit(2, "Barracks", "self", 950, 200)], REACH)
+    assert not outcome.achieved
+    assert len(outcome.commands) == len(set(outcome.commands))
+
+
+def test_a_search_that_runs_too_long_says_so(play, monkeypatch):
+    monkeypatch.setattr(search, "MAX_EFFORT", 1)
+    assert "time" in play([RUNNER], REACH).verdict
+
+
+class Edited(Match):
+    """The map is edited behind the executor's back, 40 frames in."""
+
+    edit = None
+
+    def advance(self, frames=None):
+        super().advance(10)
+        if self.edit and self.state.frame >= 40:
+            for gone in self.edit.remove:
+                self.state.set(gone, "alive", 0)
+            self.state.entities |= self.client.edit(self.edit).entities
+            self.edit = None
+
+
+@pytest.fixture
+def disturbed(client, full_kb, write_map):
+    def disturbed(units, goal, edit, **more):
+        found = Map.checked(Document.read(write_map(units, goal, **more)), client.schema)
+        match = Edited(client, found.load(client, 0), found.goal)
+        match.edit = edit
+        executor = Executor(match, Planner(drillmaster.load(full_kb)), found.goal, Random(0))
+        assert executor.run() == "achieved"
+        return executor
+
+    return disturbed
+
+
+def test_a_repair_goes_around_a_new_enemy_and_keeps_the_other_units_step(disturbed):
+    units = [RUNNER, unit(2, "Marine", "self", 50, 950)]
+    executor = disturbed(
+        units, f"(and {REACH} (= (x 2) 900))", Edit(place=[TOWER | {"x": 600}]), size=[1024, 1024]
+    )
+    assert executor.revisions[1].plan.steps[0].under_way
+    assert sum(command[1] == 2 for command in executor.match.commands) == 1
+
+
+def test_a_repair_replaces_a_lost_builder(disturbed):
+    goal, rich = "(>= (count Terran_Marine self) 2)", {"minerals": 150}
+    executor = disturbed(BASE, goal, Edit(remove=[3, 4, 5]), resources=rich)
+    assert sum("Terran_Barracks" in command for command in executor.match.commands) >= 2
