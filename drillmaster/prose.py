@@ -15,6 +15,7 @@ TERMS = {
     "nearest": "(nearest TYPE ENTITY) is the gap from the entity to our nearest unit of the type",
     "sum": "(sum GROUP TERM) adds TERM up over each enemy ?e of the group",
     "least": "(least GROUP TERM) is the smallest TERM among the enemies ?e of the group",
+    "possible": "(possible WAY) says that that way of getting there comes to an end",
     "frames": "(frames WAY) is how long that way of getting there takes",
     "near_path": "the enemies near enough to the straight path to matter",
     "near_end": "the enemies near enough to the path's end to matter",

@@ -249,5 +249,6 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "path_gap": _path_gap,
     "end_gap": _end_gap,
     "path_length": lambda at: at.path and at.path.length,
+    "possible": lambda at, way: at.tour(way).frames < HUGE / 10,
     "frames": lambda at, way: at.tour(way).frames,
 }

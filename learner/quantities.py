@@ -95,6 +95,8 @@ def _surroundings(schema: Schema, actor: str) -> Iterator[Quantity]:
         yield Quantity(("sum", region, 1), "whole", 0.5)
         for term in _figures(schema, EACH, actor):
             yield Quantity(("sum", region, term), cost=0.4)
+    if "speed" in schema.role:
+        yield Quantity(("possible", "approaching"), "flag", -1.0)
     for way in WAYS if "speed" in schema.role else ():
         yield Quantity(("frames", way), cost=0.6)
         yield Quantity(("sum", way, (way, EACH)), cost=0.6)

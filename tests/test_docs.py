@@ -1,0 +1,47 @@
+"""The manual's examples run."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import cli
+
+import drillmaster
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("map.yaml").write_text(blocks("README.md", "yaml")[0])
+
+
+def test_the_readme_session(combat_kb):
+    learn, *others = [shlex.split(line)[2:] for line in blocks("README.md", "console")[0].splitlines()]
+    assert learn[:3] == ["learn", "combat", "--kb"]
+    shutil.copy(combat_kb, learn[3])
+    runs = [cli(*words) for words in others]
+    assert [run.returncode for run in runs] == [0] * len(others)
+    assert "(sum passing (toll ?e ?unit (passing ?e)))" in runs[0].stdout
+    assert "rejected (move 1 700 256)" in runs[1].stdout
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+def test_the_python_examples(page):
+    names = {}
+    exec("\n".join(blocks(page, "python")), names)
+    assert names["drillmaster"] is drillmaster
+
+
+def test_the_file_examples(address):
+    scenario, curriculum = blocks("docs/formats.md", "yaml")
+    Path("map.yaml").write_text(scenario)
+    Path("course.yaml").write_text(curriculum)
+    assert drillmaster.learn("course.yaml", connect=address).stages[-1].attempts[0].achieved
