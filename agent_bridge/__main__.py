@@ -4,6 +4,7 @@ The pipe closes however the parent ends, even by SIGKILL, so no game is left beh
 """
 
 import os
+import signal
 import sys
 import threading
 
@@ -13,12 +14,21 @@ from agent_bridge.server import Server
 
 def _exit_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
+    if hasattr(os, "killpg") and os.getpgid(0) == os.getpid():
+        os.killpg(0, signal.SIGKILL)  # with whatever the game has started
     os._exit(0)
 
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    server = Server(game_class(sys.argv[1]))
-    print(server.address, flush=True)
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe from here on
+    parent = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    silence = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(silence, sys.stdout.fileno())
+    try:
+        server = Server(game_class(sys.argv[1]))
+    except Exception as fault:
+        print("failed", " ".join(str(fault).split()), file=parent, flush=True)
+        os._exit(1)
+    os.dup2(silence, sys.stderr.fileno())  # until now it was open for a download's progress
+    print("listening", server.address, file=parent, flush=True)
     server.serve_forever()

@@ -2,16 +2,15 @@
 
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from agent_bridge.client import TIMEOUT, Client
 from agent_bridge.game import installed_game
 from kb.errors import GameError, InputError
 
-START_SECONDS = 300  # a first start compiles the built-in engine
+START_SECONDS = 300  # a first start may compile or fetch an engine
 
 
 @contextmanager
@@ -32,22 +31,18 @@ def _process(name: str) -> Iterator[str]:
     # -P keeps the user's folder off the import path; a new session keeps Ctrl-C for us alone.
     call = [sys.executable, "-P", "-m", "agent_bridge", name]
     pipe = subprocess.PIPE
-    with (
-        tempfile.TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(
-            call, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True
-        ) as child,
-    ):
+    with subprocess.Popen(call, stdin=pipe, stdout=pipe, start_new_session=True) as child:
         watchdog = threading.Timer(START_SECONDS, child.kill)
         watchdog.start()
         try:
-            address = child.stdout.readline().decode().strip() if child.stdout else ""
+            line = child.stdout.readline() if child.stdout else b""
             watchdog.cancel()
-            if not address:
-                log.seek(0)
-                last_words = log.read().strip().rpartition("\n")[2]
-                raise GameError(f"{name} did not start: {last_words or 'its process was stopped'}")
-            yield address
+            status, _, detail = line.decode(errors="replace").strip().partition(" ")
+            if status != "listening":
+                raise GameError(f"{name} did not start: {detail or 'its process was stopped'}")
+            yield detail
         finally:
             watchdog.cancel()
+            with suppress(subprocess.TimeoutExpired):
+                child.communicate(timeout=2)  # closes its input, which tells it to go
             child.kill()

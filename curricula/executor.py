@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from random import Random
 
+from curricula.contest import contest
 from curricula.match import Execution, Match
 from kb.relations import Command, Id, Relation, subject, text
 from kb.situation import Situation, is_true
 from kb.state import State, Trace
 from learner.bank import Bank
+from planner.contest.strategist import is_contest
 from planner.explore import aimed
 from planner.plan import Plan, Revision, Step
 from planner.planner import MAX_STEPS, Planner
@@ -35,8 +37,12 @@ class Executor:
     def run(self) -> str:
         """Plays until the goal is achieved or nothing is left to try, and says which."""
         match, cause = self.match, "the start"
+        if is_contest(self.goal, match.state, self.planner.knowledge):
+            return contest(match, self.planner.knowledge, self.max_commands)
         while not match.achieved:
             left = self.max_commands - len(match.commands)
+            if match.over:
+                return "the game is over"
             if len(self.revisions) > MAX_REPAIRS:
                 return "out of time"
             if left <= 0 and not self._running:
@@ -85,7 +91,7 @@ class Executor:
             match.advance(None if lone else LOOK_EVERY)
             if before.fog:
                 self.planner.scout.look(match.state)
-            if cause := self._collect() or self._surprise(before):
+            if cause := self._collect() or self._surprise(before) or (match.over and "the game ended"):
                 return cause
             if match.state.frame - last_progress > 2 * match.state.schema.patience:
                 self._running.clear()

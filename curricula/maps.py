@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_bridge.client import Client
-from curricula.documents import Document
+from curricula.documents import MAX_BYTES, Document
 from kb.errors import InputError, pick
 from kb.language import Reader
-from kb.relations import Command, Relation
+from kb.relations import Command, Relation, text
 from kb.scenario import Scenario, checked_scenario
 from kb.schema import Schema
 from kb.state import State
@@ -45,6 +46,8 @@ class Map:
                     f"this map is not for {schema.game}; run one game at a time", ("game",)
                 )
             scenario = checked_scenario(rest, schema)
+            for key in (key for key in schema.files if key in scenario.settings):
+                scenario.settings[key] = _file_text(document, key, str(scenario.settings[key]))
         reader = Reader(schema, scenario.types() or None, scenario.size)
         found = cls(document, scenario, reader, str(own.get("name", Path(document.path).name)))
         if goal is not None:
@@ -81,7 +84,26 @@ class Map:
 
     def load(self, client: Client, seed: int) -> State:
         with self.document.blamed():
-            return client.load(self.scenario, seed)
+            state = client.load(self.scenario, seed)
+            if self.goal and not (self.scenario.units or state.fog):  # its units are known only now
+                types = {entity: state.get(entity, "type") for entity in state.living()}
+                with self.document.blamed("goal"):
+                    Reader(state.schema, types).goal(text(self.goal))
+        return state
+
+
+def _file_text(document: Document, key: str, name: str) -> str:
+    """The text of the file that a setting names or, if there is none, the name for the game."""
+    paths = (Path(document.path).parent / name, Path(name))
+    path = next((path for path in paths if os.path.isfile(path)), None)
+    if path is None:
+        return name
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes", (key,))
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as fault:
+        raise InputError(f"cannot read {path} ({fault}); save it as UTF-8", (key,)) from None
 
 
 def game_of(document: Document) -> str:

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from agent_bridge.client import Client
+from agent_bridge.protocol import Frames
 from kb.errors import GameError
 from kb.relations import Command, Id, Relation, atoms
 from kb.situation import is_true
@@ -39,10 +40,18 @@ class Match:
     def achieved(self) -> bool:
         return self.achieved_at is not None
 
-    def start(self, commands: list[Command], patience: int | None = None) -> list[Execution]:
-        state = self.state
+    @property
+    def over(self) -> bool:
+        return bool(self.state.by_role(self.state.schema.player, "over"))
+
+    def order(self, commands: list[Command]) -> None:
+        """Gives orders without recording what comes of them."""
         self.client.order(commands)
         self.commands += commands
+
+    def start(self, commands: list[Command], patience: int | None = None) -> list[Execution]:
+        state = self.state
+        self.order(commands)
         started = [
             Execution(
                 Trace(command, list(state.entities.values()), state.size, state.frame),
@@ -73,7 +82,7 @@ class Match:
     def settled(self, execution: Execution) -> bool:
         return self._frames_left(execution) <= 0
 
-    def advance(self, frames: int | None = None) -> None:
+    def advance(self, frames: int | None = None) -> Frames:
         """Runs the game until something ends, settles or appears, or for at most so many frames."""
         waits = [left for left in map(self._frames_left, self.running) if left > 0]
         waits += [frames] if frames else []
@@ -91,6 +100,7 @@ class Match:
             mine = execution.actor in run.ended or execution.actor is None
             if mine and trace.ended is None:
                 trace.ended = execution.stirred = trace.frames
+        return run
 
     def _apply(self, frame: int, changes: list[Any]) -> None:
         state, relevant = self.state, self._watch_all

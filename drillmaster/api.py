@@ -1,6 +1,6 @@
 """The public calls. Each imports what it needs when it is called, so that start-up stays quick."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -15,7 +15,7 @@ File = str | PathLike[str]
 Progress = Callable[[str, int, int], None]
 
 TIMEOUT = 15.0
-MAX_COMMANDS = 1000
+MAX_COMMANDS = 100_000
 
 
 def learn(
@@ -24,18 +24,20 @@ def learn(
     *,
     seed: int = 0,
     experiments: bool = True,
+    settings: Mapping[str, int | float | str] | None = None,
     connect: str | None = None,
     timeout: float = TIMEOUT,
     progress: Progress | None = None,
 ) -> Lesson:
     """Runs a curriculum, a path or a shipped name, and adds what it teaches to the file `kb`.
 
-    Without `kb` nothing is stored. `progress` is called with a label, the work done and the total.
+    Without `kb` nothing is stored. `settings` go into every stage's map.
+    `progress` is called with a label, the work done and the total.
     """
     from drillmaster.lessons import run_curriculum
 
     path = None if kb is None else Path(kb)
-    return run_curriculum(Path(curriculum), path, seed, experiments, connect, timeout, progress)
+    return run_curriculum(Path(curriculum), path, seed, experiments, dict(settings or {}), connect, timeout, progress)
 
 
 def load(kb: File) -> Knowledge:

@@ -11,7 +11,8 @@ from curricula.teacher import Teacher
 from drillmaster.api import Progress
 from drillmaster.games import opened_game
 from drillmaster.results import Attempt, Lesson, StageSummary
-from kb.relations import text
+from kb.relations import Value, text
+from kb.scenario import keyed
 from kb.store import Store
 from learner.bank import Bank
 
@@ -21,6 +22,7 @@ def run_curriculum(
     kb: Path | None,
     seed: int,
     experiments: bool,
+    settings: dict[str, Value],
     connect: str | None,
     timeout: float,
     progress: Progress | None,
@@ -30,6 +32,7 @@ def run_curriculum(
         stages = read_stages(document, client.schema)
         stages = stages if experiments else [replace(stage, experiments=0) for stage in stages]
         for stage in stages:  # the game may refuse a map; find out before anything is stored
+            stage.map.scenario.settings |= keyed(settings, client.schema.settings)
             stage.map.load(client, seed)
         with Store(kb, client.schema) as store:
             teacher = Teacher(client, Bank(store), seed)

@@ -47,6 +47,7 @@ def number(value: Any, what: str, place: Place, low: float = 0, high: float = MA
 
 
 def truth(value: Any, what: str, place: Place) -> bool:
+    value = {"true": True, "false": False}.get(str(value).lower(), value)
     if value not in (True, False):
         raise InputError(f"{what} is {value!r}; use true or false", place)
     return bool(value)
@@ -55,7 +56,8 @@ def truth(value: Any, what: str, place: Place) -> bool:
 def checked_scenario(data: Any, schema: Schema) -> Scenario:
     """The scenario that a mapping describes, with names in the schema's spelling."""
     fields = keyed(data, ("size", "fog", "resources", "units", *schema.settings))
-    resources = keyed(fields.pop("resources", {}), schema.stocks, ("resources",))
+    stocks = {word: name for name in schema.stocks for word in (name, *schema.attribute[name].aliases)}
+    resources = keyed(fields.pop("resources", {}), stocks, ("resources",))
     units = listed(fields.pop("units", []), "units", ("units",))
     if len(units) > MAX_UNITS:
         raise InputError(f"a map holds at most {MAX_UNITS} units; remove some", ("units",))
@@ -63,7 +65,7 @@ def checked_scenario(data: Any, schema: Schema) -> Scenario:
     scenario = Scenario(
         size,
         truth(fields.pop("fog", False), "fog", ("fog",)),
-        {name: number(amount, name, ("resources", name)) for name, amount in resources.items()},
+        {stocks[name]: number(amount, name, ("resources", name)) for name, amount in resources.items()},
         [checked_unit(unit, schema, size, ("units", at)) for at, unit in enumerate(units)],
         fields,
     )

@@ -22,6 +22,8 @@ Role = Literal[
     "life",  # wears down, up to `limit`
     "stock",  # a player's resource
     "victory",  # a player's flag: the rivals have nothing left, seen or unseen
+    "contested",  # a player's flag: a rival is playing too
+    "over",  # a player's flag: the game has ended
     "sight",
     "speed",  # distance a frame
     "radius",
@@ -87,6 +89,7 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     figures: tuple[Figure, ...] = ()
     goals: dict[str, str] = {}  # named goals, such as `won`, as relations
     settings: tuple[str, ...] = ()  # further keys that the game's scenarios may have
+    files: tuple[str, ...] = ()  # settings that may name a file, whose text is then sent instead
     owners: tuple[str, ...] = ("self", "ally", "enemy", "neutral")
     player: str = "self"  # our owner, and the id of the entity that holds our stocks
     rivals: tuple[str, ...] = ("enemy",)

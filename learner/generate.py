@@ -22,8 +22,7 @@ from learner.quantities import Quantity, entity_variables
 PASSING = (
     "visible",
     "resting",
-    "victory",
-)  # roles of attributes that say nothing of a command's result
+    "victory", "contested", "over")  # roles of attributes that say nothing of a command's result
 
 
 class Observation(Struct):
@@ -118,7 +117,8 @@ def _milestones(
 def _attributes(state: State, subjects: dict[str, Id]) -> Iterator[tuple[Attribute, Expr, Id]]:
     for variable, entity in subjects.items():
         for attribute in state.schema.attributes:
-            if attribute.name in state.entities.get(entity, ()) and attribute.role not in PASSING:
+            foreign = attribute.role == "stock" and entity != state.schema.player
+            if attribute.name in state.entities.get(entity, ()) and not (foreign or attribute.role in PASSING):
                 yield attribute, (attribute.name, variable), entity
 
 

@@ -18,7 +18,7 @@ from planner.search import OutOfTime, Search
 from planner.selectors import Selector
 from planner.steps import step_for, with_clearances
 
-MAX_STEPS = 1000
+MAX_STEPS = 100_000
 MAX_ALTERNATIVES = 64  # of a goal with `or`
 MAX_ERRANDS = 12
 TOLERANCE = 0.85  # a step still holds while it keeps this share of its probability

@@ -21,6 +21,7 @@ from planner.selectors import Selector
 from planner.steps import ground, is_fact, step_for
 
 MAX_DEPTH = 24
+LONGEST = 2000  # steps
 # Effort is counted in commands weighed, not in seconds, so that a plan is the same on any machine.
 MAX_EFFORT = 20_000
 REMEDY_EFFORT = 1500  # past this, a likely failure is no longer planned against
@@ -156,7 +157,7 @@ class Search:
                 r for fact in facts for r in next(alternatives(fact)) if self._restorable(r)
             )
             draft = self.all_of(needs, start, above)
-        if draft is None or len(draft.steps) >= self.max_steps:
+        if draft is None or len(draft.steps) >= min(self.max_steps, LONGEST):
             return None
         at = at if draft is start else Situation(draft.state, candidate.command)
         events = self.knowledge.by_command[candidate.command[0]]

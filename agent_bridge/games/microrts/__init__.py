@@ -1,0 +1,1 @@
+"""microRTS, the real Java engine, through JPype."""

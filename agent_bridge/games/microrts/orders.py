@@ -1,0 +1,138 @@
+"""Turns standing orders into the engine's one-step actions, with the engine's own path finder."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from jpype import JClass
+
+STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # in the order of the engine's directions
+GIVE_UP_AFTER = 60  # frames without a way forward
+MOVE, HARVEST, RETURN, PRODUCE, ATTACK = range(1, 6)
+
+
+@dataclass
+class Order:
+    name: str
+    target: int | None = None
+    point: tuple[int, int] | None = None
+    kind: Any = None  # the type to make, whose price is set aside until it is made
+    producing: bool = False
+    blocked: int = 0
+
+
+class Done(Exception):
+    """The order has ended, one way or the other."""
+
+
+class Driver:
+    """Chooses actions for one frame. `used` keeps two units from being sent into one cell."""
+
+    def __init__(self, game: Any, player: int, units: dict[Any, Any]) -> None:
+        self.game, self.player, self.units = game, player, units
+        self.board = game.getPhysicalGameState()
+        self.width, self.height = self.board.getWidth(), self.board.getHeight()
+        self.used = game.getResourceUsage()
+        self._action = JClass("rts.UnitAction")
+
+    def action(self, unit: Any, order: Order, paths: Any) -> Any:
+        """The unit's next action, or None to wait."""
+        self._paths = paths
+        action = getattr(self, f"_{order.name}")(unit, order)
+        order.blocked = 0 if action is not None else order.blocked + 1
+        if order.blocked > GIVE_UP_AFTER:
+            raise Done
+        if action is not None:
+            self.used.merge(action.resourceUsage(unit, self.board))
+        return action
+
+    def site_near(self, point: tuple[int, int], builder: Any) -> tuple[int, int] | None:
+        """The nearest free cell; if possible one that is in nobody's way."""
+        fixed = [_cell(u) for u in self.units.values() if not u.getType().canMove]
+        x, y = point
+        cells = [c for c in product(range(x - 4, x + 5), range(y - 4, y + 5)) if self._free(c)]
+        patches = [_cell(u) for u in self.units.values() if u.getType().isResource]
+
+        def cost(cell: tuple[int, int]) -> tuple[bool, int, int]:
+            cramped = any(max(abs(cell[0] - a), abs(cell[1] - b)) <= 1 for a, b in fixed)
+            cramped |= any(_steps(cell, patch) <= 2 for patch in patches)
+            return cramped, _steps(cell, point), _steps(cell, _cell(builder))
+
+        return min(cells, key=cost, default=None)
+
+    def _move(self, unit: Any, order: Order) -> Any:
+        if _cell(unit) == order.point or order.point is None or not unit.getType().canMove:
+            raise Done
+        return self._towards(unit, order.point, 0) if self._on_board(order.point) else None
+
+    def _attack(self, unit: Any, order: Order) -> Any:
+        target, kind = self.units.get(order.target), unit.getType()
+        if target is None or not kind.canAttack or target.getPlayer() in (-1, self.player):
+            raise Done
+        (x, y), (a, b) = _cell(unit), _cell(target)
+        if (x - a) ** 2 + (y - b) ** 2 <= kind.attackRange**2:
+            return self._action(ATTACK, a, b)
+        return self._towards(unit, (a, b), kind.attackRange)
+
+    def _harvest(self, unit: Any, order: Order) -> Any:
+        patch = self.units.get(order.target)
+        bases = [u for u in self.units.values() if u.getType().isStockpile and u.getPlayer() == self.player]
+        if not (bases and unit.getType().canHarvest) or (patch and not patch.getType().isResource):
+            raise Done
+        if unit.getResources():
+            base = min(bases, key=lambda base: _steps(_cell(base), _cell(unit)))
+            return self._next_to(unit, _cell(base), RETURN)
+        if patch is None:
+            raise Done
+        return self._next_to(unit, _cell(patch), HARVEST)
+
+    def _train(self, unit: Any, order: Order) -> Any:
+        """The new unit comes out on the side nearest to where it is likely to be wanted."""
+        x, y = _cell(unit)
+        exits = [(x + dx, y + dy) for dx, dy in STEPS if self._free((x + dx, y + dy))]
+        middle = (self.width // 2, self.height // 2)
+        cell = min(exits, key=lambda cell: _steps(cell, middle), default=None)
+        return cell and self._produce(unit, order, cell)
+
+    def _build(self, unit: Any, order: Order) -> Any:
+        if order.point is None or not self._free(order.point):
+            order.point = self.site_near(order.point or _cell(unit), unit)
+        if order.point is None:
+            raise Done
+        if _steps(_cell(unit), order.point) > 1:
+            return self._towards(unit, order.point, 1)
+        return self._produce(unit, order, order.point)
+
+    def _produce(self, unit: Any, order: Order, cell: tuple[int, int]) -> Any:
+        order.producing = True
+        return self._action(PRODUCE, _direction(unit, cell), order.kind)
+
+    def _next_to(self, unit: Any, cell: tuple[int, int], action: int) -> Any:
+        if _steps(_cell(unit), cell) == 1:
+            return self._action(action, _direction(unit, cell))
+        return self._towards(unit, cell, 1)
+
+    def _towards(self, unit: Any, cell: tuple[int, int], within: int) -> Any:
+        place = cell[0] + cell[1] * self.width
+        return self._paths.findPathToPositionInRange(unit, place, within, self.game, self.used)
+
+    def _on_board(self, cell: tuple[int, int]) -> bool:
+        return bool(0 <= cell[0] < self.width and 0 <= cell[1] < self.height)
+
+    def _free(self, cell: tuple[int, int]) -> bool:
+        if not (self._on_board(cell) and self.game.free(*cell)):
+            return False
+        return cell[0] + cell[1] * self.width not in set(self.used.getPositionsUsed())
+
+
+def _cell(unit: Any) -> tuple[int, int]:
+    return int(unit.getX()), int(unit.getY())
+
+
+def _steps(a: tuple[int, int], b: tuple[int, int]) -> int:
+    return abs(a[0] - b[0]) + abs(a[1] - b[1])
+
+
+def _direction(unit: Any, cell: tuple[int, int]) -> int:
+    x, y = _cell(unit)
+    return STEPS.index((cell[0] - x, cell[1] - y))
