@@ -21,9 +21,15 @@ from planner.planner import Planner
 
 VARIANTS = ["", *"GHIJKL"]
 OTHERS = [
-    "8x8/TwoBasesWorkers8x8", "8x8/basesWorkers8x8Obstacle", "8x8/basesWorkersBarracks8x8", "8x8/bases8x8",
-    "10x10/basesWorkers10x10", "12x12/complexBasesWorkers12x12", "16x16/TwoBasesBarracks16x16",
-    "NoWhereToRun9x8", "DoubleGame24x24",
+    "8x8/TwoBasesWorkers8x8",
+    "8x8/basesWorkers8x8Obstacle",
+    "8x8/basesWorkersBarracks8x8",
+    "8x8/bases8x8",
+    "10x10/basesWorkers10x10",
+    "12x12/complexBasesWorkers12x12",
+    "16x16/TwoBasesBarracks16x16",
+    "NoWhereToRun9x8",
+    "DoubleGame24x24",
 ]
 PRODUCTION = "(and (>= (count Light self) 3) (>= (count Ranged self) 2))"
 OPPONENTS = ["RandomBiasedAI", "LightRush", "WorkerRush", "CoacAI", "mayari"]
@@ -61,7 +67,12 @@ if __name__ == "__main__":
                 match = start(client, name, goal)
                 Executor(match, Planner(knowledge), match.goal, Random(0)).run()
                 failed += [] if match.achieved else [name]
-            print(f"PassiveAI, {goal}: {len(names) - len(failed)} of {len(names)}; not {failed}", flush=True)
+            print(
+                f"PassiveAI, {goal}: {len(names) - len(failed)} of {len(names)}; not {failed}",
+                flush=True,
+            )
         for opponent, side in product(OPPONENTS, (8, 12, 16)):
-            print(f"{opponent}, {side}x{side}: {dict(record(client, knowledge, bases_workers([side]), opponent, decisions))}", flush=True)
-    print(f"99% of decisions within {1000 * np.quantile(decisions, 0.99):.1f} ms, all within {1000 * max(decisions):.0f} ms")
+            results = record(client, knowledge, bases_workers([side]), opponent, decisions)
+            print(f"{opponent}, {side}x{side}: {dict(results)}", flush=True)
+    most, slowest = 1000 * np.quantile(decisions, [0.99, 1])
+    print(f"99% of decisions within {most:.1f} ms, all within {slowest:.0f} ms")

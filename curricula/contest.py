@@ -12,7 +12,12 @@ from planner.plan import Step
 RETRY_AFTER = 10  # frames, before a unit whose order ended at once gets the same one again
 
 
-def contest(match: Match, knowledge: Knowledge, max_commands: int, on_decision: Callable[[float], None] = lambda _: None) -> str:
+def contest(
+    match: Match,
+    knowledge: Knowledge,
+    max_commands: int,
+    on_decision: Callable[[float], None] = lambda _: None,
+) -> str:
     """Returns the verdict. `on_decision` hears how many seconds each decision took."""
     state, strategist = match.state, Strategist(knowledge)
     doing: dict[Id, Step] = {}
@@ -27,7 +32,12 @@ def contest(match: Match, knowledge: Knowledge, max_commands: int, on_decision: 
             started = time.perf_counter()
             steps = strategist.steps(state, doing)
             on_decision(time.perf_counter() - started)
-            steps = [s for s in steps if s.purpose[0] == "not" or given.get(s.command, -RETRY_AFTER) <= state.frame - RETRY_AFTER]
+            steps = [
+                s
+                for s in steps
+                if s.purpose[0] == "not"
+                or given.get(s.command, -RETRY_AFTER) <= state.frame - RETRY_AFTER
+            ]
             if steps := steps[: max_commands - len(match.commands)]:
                 match.order([step.command for step in steps])
                 doing |= {step.actors(state.schema)[0]: step for step in steps}

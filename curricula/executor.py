@@ -38,6 +38,9 @@ class Executor:
         """Plays until the goal is achieved or nothing is left to try, and says which."""
         match, cause = self.match, "the start"
         if is_contest(self.goal, match.state, self.planner.knowledge):
+            self.revisions.append(
+                Revision(match.state.frame, "the start", self.planner.plan(match.state, self.goal))
+            )
             return contest(match, self.planner.knowledge, self.max_commands)
         while not match.achieved:
             left = self.max_commands - len(match.commands)
@@ -91,7 +94,11 @@ class Executor:
             match.advance(None if lone else LOOK_EVERY)
             if before.fog:
                 self.planner.scout.look(match.state)
-            if cause := self._collect() or self._surprise(before) or (match.over and "the game ended"):
+            if (
+                cause := self._collect()
+                or self._surprise(before)
+                or (match.over and "the game ended")
+            ):
                 return cause
             if match.state.frame - last_progress > 2 * match.state.schema.patience:
                 self._running.clear()

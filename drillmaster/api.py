@@ -37,7 +37,9 @@ def learn(
     from drillmaster.lessons import run_curriculum
 
     path = None if kb is None else Path(kb)
-    return run_curriculum(Path(curriculum), path, seed, experiments, dict(settings or {}), connect, timeout, progress)
+    return run_curriculum(
+        Path(curriculum), path, seed, experiments, dict(settings or {}), connect, timeout, progress
+    )
 
 
 def load(kb: File) -> Knowledge:

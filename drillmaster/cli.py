@@ -58,7 +58,9 @@ def learn(
     curriculum: Annotated[str, Argument(help="A curriculum file, or the name of a shipped one.")],
     kb: Kb,
     experiments: Annotated[bool, Option(help="Let the learner edit the stages.")] = True,
-    set: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A setting for every stage's map.")] = None,
+    set: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="A setting for every stage's map.")
+    ] = None,
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
@@ -67,13 +69,16 @@ def learn(
     """Run a curriculum and add to a knowledge base."""
     from kb.syntax import number_or_name
 
-    settings = {key: number_or_name(value) for key, _, value in (s.partition("=") for s in set or ())}
+    settings = {
+        key: number_or_name(value) for key, _, value in (s.partition("=") for s in set or ())
+    }
     with progress_bar() as progress:
         lesson = api.learn(
             curriculum,
             kb,
             seed=seed,
-            experiments=experiments, settings=settings,
+            experiments=experiments,
+            settings=settings,
             connect=connect,
             timeout=timeout,
             progress=progress,

@@ -8,6 +8,7 @@ from kb.events import Event, Knowledge, Precondition
 from kb.relations import atoms, text
 from planner.plan import Plan
 
+MAX_LISTED = 60
 TERMS = {
     "?aim": "the enemy that stands at the command's point",
     "otherwise": "no success event's preconditions hold",
@@ -122,9 +123,11 @@ def plan_lines(plan: Plan) -> Iterator[str]:
 def outcome_lines(outcome: Outcome) -> Iterator[str]:
     verdict = f"not achieved ({outcome.verdict})" if outcome.achieved is False else outcome.verdict
     yield f"{outcome.map}: {verdict}, {_counted(outcome.frames, 'frame')}"
-    yield from (f"  {command}" for command in outcome.commands)
+    yield from (f"  {command}" for command in outcome.commands[:MAX_LISTED])
+    if len(outcome.commands) > MAX_LISTED or len(outcome.after) > MAX_LISTED:
+        yield f"  (only the first {MAX_LISTED} commands and units are listed; --json has all)"
     yield from (f"  repaired at frame {r.frame}: {r.cause}" for r in outcome.revisions[1:])
-    for entity, values in outcome.after.items():
+    for entity, values in list(outcome.after.items())[:MAX_LISTED]:
         old = outcome.before.get(entity, {})
         changes = [
             f"{name} {old[name]} -> {value}" if name in old else f"{name} {value}"

@@ -56,7 +56,9 @@ def truth(value: Any, what: str, place: Place) -> bool:
 def checked_scenario(data: Any, schema: Schema) -> Scenario:
     """The scenario that a mapping describes, with names in the schema's spelling."""
     fields = keyed(data, ("size", "fog", "resources", "units", *schema.settings))
-    stocks = {word: name for name in schema.stocks for word in (name, *schema.attribute[name].aliases)}
+    stocks = {
+        word: name for name in schema.stocks for word in (name, *schema.attribute[name].aliases)
+    }
     resources = keyed(fields.pop("resources", {}), stocks, ("resources",))
     units = listed(fields.pop("units", []), "units", ("units",))
     if len(units) > MAX_UNITS:
@@ -65,7 +67,10 @@ def checked_scenario(data: Any, schema: Schema) -> Scenario:
     scenario = Scenario(
         size,
         truth(fields.pop("fog", False), "fog", ("fog",)),
-        {stocks[name]: number(amount, name, ("resources", name)) for name, amount in resources.items()},
+        {
+            stocks[name]: number(amount, name, ("resources", name))
+            for name, amount in resources.items()
+        },
         [checked_unit(unit, schema, size, ("units", at)) for at, unit in enumerate(units)],
         fields,
     )
@@ -114,7 +119,9 @@ def _attribute(unit: dict[str, Any], name: str, schema: Schema, place: Place) ->
         return value
     if name in schema.position:
         return number(value, name, place, -MAX_NUMBER)
-    full: Any = schema.type_values[unit["type"]].get(attribute.limit or "", MAX_NUMBER)
+    full: Any = schema.type_values[unit["type"]].get(
+        (attribute.capped and attribute.limit) or "", MAX_NUMBER
+    )
     return number(value, name, place, int(name == schema.role.get("life")), full)
 
 

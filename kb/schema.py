@@ -42,6 +42,7 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
     role: Role | None = None
     aliases: tuple[str, ...] = ()
     limit: str | None = None  # the attribute that holds this one's full value
+    capped: bool = True  # a scenario may not set it above its limit
     settable: bool = False  # by a scenario or an edit
 
 

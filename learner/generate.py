@@ -22,7 +22,10 @@ from learner.quantities import Quantity, entity_variables
 PASSING = (
     "visible",
     "resting",
-    "victory", "contested", "over")  # roles of attributes that say nothing of a command's result
+    "victory",
+    "contested",
+    "over",
+)  # roles of attributes that say nothing of a command's result
 
 
 class Observation(Struct):
@@ -118,7 +121,9 @@ def _attributes(state: State, subjects: dict[str, Id]) -> Iterator[tuple[Attribu
     for variable, entity in subjects.items():
         for attribute in state.schema.attributes:
             foreign = attribute.role == "stock" and entity != state.schema.player
-            if attribute.name in state.entities.get(entity, ()) and not (foreign or attribute.role in PASSING):
+            if attribute.name in state.entities.get(entity, ()) and not (
+                foreign or attribute.role in PASSING
+            ):
                 yield attribute, (attribute.name, variable), entity
 
 

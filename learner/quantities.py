@@ -13,7 +13,19 @@ from kb.schema import Schema, Signature
 from kb.situation import AIM, EACH
 from kb.tours import WAYS
 
-UNINFORMATIVE = ("x", "y", "existence", "visible", "resting", "stock", "victory", "contested", "over", "width", "height")
+UNINFORMATIVE = (
+    "x",
+    "y",
+    "existence",
+    "visible",
+    "resting",
+    "stock",
+    "victory",
+    "contested",
+    "over",
+    "width",
+    "height",
+)
 
 
 @dataclass(frozen=True)

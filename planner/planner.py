@@ -8,6 +8,7 @@ from kb.events import Knowledge
 from kb.relations import Command, Relation, alternatives
 from kb.situation import Situation, is_true
 from kb.state import State
+from planner.contest.strategist import Strategist, is_contest
 from planner.links import causal_links, makespan, partial_order
 from planner.plan import LIKELY, UNLIKELY, Draft, Plan, Relations, Step, best_of
 from planner.production.schedule import Scheduler
@@ -33,6 +34,9 @@ class Planner:
         self._failures: set[tuple[Command, object]] = set()
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
+        if is_contest(goal, state, self.knowledge):  # only its opening can be known
+            opening = Strategist(self.knowledge).steps(state, {})[:max_steps]
+            return replace(_plan(Draft(state, tuple(opening)), (), state), status="planned")
         self._scheduler.policy = None
         return self.repair(state, goal, (), max_steps)
 

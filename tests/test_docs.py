@@ -24,7 +24,9 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_the_readme_session(combat_kb):
-    learn, *others = [shlex.split(line)[2:] for line in blocks("README.md", "console")[0].splitlines()]
+    learn, *others = [
+        shlex.split(line)[2:] for line in blocks("README.md", "console")[0].splitlines()
+    ]
     assert learn[:3] == ["learn", "combat", "--kb"]
     shutil.copy(combat_kb, learn[3])
     runs = [cli(*words) for words in others]

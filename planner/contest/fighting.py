@@ -12,12 +12,10 @@ from kb.route import Leg
 from kb.state import Point
 from planner.contest.forces import Forces
 
-import os
-P = lambda n, d: float(os.environ.get(n, d))
-ALARM = P("ALARM", 40)  # an enemy this many frames from an asset is a threat to it
-CLOSE = P("CLOSE", 15)  # a fighter answers an enemy this many frames away, wherever it stands
-ADVANCE_AT, RETREAT_AT = P("ADV", 1.5), P("RET", 1.0)  # our worth over the number of enemy fighters
-POST = P("POST", 30)  # frames' walk from home towards the enemy, at which fighters wait
+ALARM = 40  # an enemy this many frames from an asset is a threat to it
+CLOSE = 15  # a fighter answers an enemy this many frames away, wherever it stands
+ADVANCE_AT, RETREAT_AT = 1.5, 1.0  # our worth over the number of enemy fighters
+POST = 30  # frames' walk from home towards the enemy, at which fighters wait
 UNARMED_DELAY = 40  # frames added to an unarmed target's distance
 
 
@@ -27,16 +25,24 @@ def is_stronger(forces: Forces, troops: list[Id], advancing: bool) -> bool:
 
 
 def intruders(forces: Forces) -> list[Id]:
-    return [e for e in forces.threats if any(forces.frames_to(e, a) <= ALARM for a in forces.assets)]
+    return [
+        e for e in forces.threats if any(forces.frames_to(e, a) <= ALARM for a in forces.assets)
+    ]
 
 
 def at_hand(forces: Forces, unit: Id, frames: float) -> list[Id]:
     """The armed enemies that the unit would meet within so many frames."""
-    return [e for e in forces.threats if min(forces.frames_to(unit, e), forces.frames_to(e, unit)) <= frames]
+    return [
+        e
+        for e in forces.threats
+        if min(forces.frames_to(unit, e), forces.frames_to(e, unit)) <= frames
+    ]
 
 
-def targets(forces: Forces, troops: list[Id], wanted: list[Id], current: dict[Id, Id]) -> Iterator[tuple[Id, Id | None]]:
-    """Each unit with its target, or None. Blows are not wasted on an enemy that others will fell."""
+def targets(
+    forces: Forces, troops: list[Id], wanted: list[Id], current: dict[Id, Id]
+) -> Iterator[tuple[Id, Id | None]]:
+    """Each unit with its target, or None. An enemy that another is about to fell comes later."""
     doomed = Counter[Id]()
     for unit in troops:
         options = dict.fromkeys([*at_hand(forces, unit, CLOSE), *wanted])
@@ -44,11 +50,17 @@ def targets(forces: Forces, troops: list[Id], wanted: list[Id], current: dict[Id
         def delay(enemy: Id, unit: Id = unit) -> tuple[float, float, bool]:
             unarmed = 0 if enemy in forces.threats else UNARMED_DELAY
             spared = 1 if doomed[enemy] else 0
-            return forces.frames_to(unit, enemy) + unarmed + spared, forces.effort(unit, enemy), enemy != current.get(unit)
+            return (
+                forces.frames_to(unit, enemy) + unarmed + spared,
+                forces.effort(unit, enemy),
+                enemy != current.get(unit),
+            )
 
         target = min(options, key=delay, default=None)
         if target is not None and not forces.frames_to(unit, target):
-            doomed[target] += forces.effort(unit, target) <= min(forces.effort(unit, e) for e in forces.foes)
+            doomed[target] += forces.effort(unit, target) <= min(
+                forces.effort(unit, e) for e in forces.foes
+            )
         yield unit, target
 
 
@@ -66,5 +78,7 @@ def post(forces: Forces, unit: Id) -> Point | None:
     path = Leg.between(start, end)
     taken = {state.position(e) for e in state.living()}
     (x, y), (dx, dy), width = path.at(POST * speed), path.heading, 2 * state.by_role(unit, "radius")
-    line = (state.on_map((x - dy * n * width, y + dx * n * width)) for n in (0, 1, -1, 2, -2, 3, -3))
+    line = (
+        state.on_map((x - dy * n * width, y + dx * n * width)) for n in (0, 1, -1, 2, -2, 3, -3)
+    )
     return next((point for point in line if point not in taken), None)

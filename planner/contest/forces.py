@@ -45,11 +45,17 @@ class Forces:
     def kills(self, unit: Id, enemy: Id) -> float:
         """How many such enemies the unit would deal with, one after another, before it fell."""
         role = self.state.by_role
-        head_start = (role(unit, "reach") - role(enemy, "reach")) / (role(enemy, "speed") or 1 / HUGE)
+        head_start = (role(unit, "reach") - role(enemy, "reach")) / (
+            role(enemy, "speed") or 1 / HUGE
+        )
         their_start = -head_start * role(enemy, "speed") / (role(unit, "speed") or 1 / HUGE)
         ours = self.effort(unit, enemy) + max(0, their_start)
         return float(min(MOST_KILLS, (self.effort(enemy, unit) + max(0, head_start)) / ours))
 
     def worth(self, units: Iterable[Id], against: list[Id]) -> float:
         """How many enemies of that mix the units are a match for."""
-        return sum(len(against) / sum(1 / self.kills(u, e) for e in against) for u in units) if against else HUGE
+        return (
+            sum(len(against) / sum(1 / self.kills(u, e) for e in against) for u in units)
+            if against
+            else HUGE
+        )

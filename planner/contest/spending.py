@@ -4,19 +4,13 @@ import math
 from collections.abc import Iterator
 
 from kb.relations import Id
-from kb.state import State
 from planner.contest.forces import Forces
 from planner.plan import Draft
 from planner.production.recipes import Cookbook, Recipe
 from planner.production.workshop import Workshop
 
-import os
-P = lambda n, d: float(os.environ.get(n, d))
-PER_TARGET = 2  # gatherers that a source has room for
-FAR = 2.5  # times the quickest round: a source slower than that is left for later
-WARNING = P("WARN", 0.55)  # of the time that a new producer takes to pay, that the enemy must need to arrive
-GATHER = P("GATHER", 1.0)
-SAFE = P("SAFE", 1.0)
+WARNING = 0.55  # of the time until a new producer delivers, that the enemy must need to arrive
+ON_THE_WAY = 3  # an enemy is coming once it is less than so many times as far from us as from home
 
 
 class Budget:
@@ -27,38 +21,34 @@ class Budget:
         self.ranking = self._ranking()
 
     def places(self) -> list[tuple[Recipe, Id]]:
-        """A source for each gatherer that it takes to keep the producers busy, the quickest first."""
+        """A source for each gatherer needed to keep the producers busy, the quickest first."""
         found: list[tuple[Recipe, Id]] = []
         for stock, source in self.book.sources.items():
             if not self._has(source.requires) or not self.forces.ours:
                 continue
-            rounds = {t: max(1, self.shop.frames_at(source, t)) for t in self.shop.targets(source)}
-            near = sorted((t for t in rounds if rounds[t] <= FAR * min(rounds.values())), key=rounds.__getitem__)
-            lacking = GATHER * self._spending_rate(stock)
-            for target in near * PER_TARGET:
+            lacking = self._spending_rate(stock)
+            for target in self.shop.places(source):
                 if lacking > 0:
                     found.append((source, target))
-                    lacking -= source.effect[2] / rounds[target]
+                    lacking -= source.effect[2] / max(1, self.shop.frames_at(source, target))
         return found
 
-    def wishes(self, troops: list[Id], lacks_workers: bool, intruders: list[Id]) -> Iterator[tuple[Recipe, bool]]:
+    def wishes(
+        self, troops: list[Id], lacks_workers: bool, intruders: list[Id]
+    ) -> Iterator[tuple[Recipe, bool]]:
         """What to make, the most urgent first, and whether to save up for it."""
         at_once = [recipe for recipe in self.ranking if self._can_make(recipe)]
-        workers = [self.book.recipes[kind] for kind in self.book.workers if kind in self.book.recipes]
+        workers = [
+            self.book.recipes[kind] for kind in self.book.workers if kind in self.book.recipes
+        ]
         if lacks_workers:
             yield from ((recipe, True) for recipe in workers if self._can_make(recipe))
-        missing = self._missing()
-        pressed = self._pressed(troops, missing)
-        if pressed or intruders:
+        if intruders or self._pressed(troops):
             yield from ((recipe, False) for recipe in at_once)
-        if missing and not intruders:
+        if not intruders and (missing := self._missing()):
             yield missing, True
         yield from ((recipe, True) for recipe in at_once[:1] if recipe is self.ranking[0])
-        if not missing or not self._is_coming(missing):
-            yield from ((recipe, False) for recipe in at_once)
-
-    def _is_coming(self, recipe: Recipe) -> bool:
-        return recipe in self.making
+        yield from ((recipe, False) for recipe in at_once)
 
     def _ranking(self) -> list[Recipe]:
         """The recipes for fighters, the most worth for the price first."""
@@ -68,7 +58,10 @@ class Budget:
         forces = Forces(state)
         mix = forces.threats or [f"a {kind}" for kind in self.book.workers]
         able = [r for kind, r in self.book.recipes.items() if f"a {kind}" in forces.fighters]
-        return sorted(able, key=lambda r: -forces.worth([f"a {r.product}"], mix) / (sum(r.costs.values()) or 1))
+        return sorted(
+            able,
+            key=lambda r: -forces.worth([f"a {r.product}"], mix) / (sum(r.costs.values()) or 1),
+        )
 
     def _missing(self) -> Recipe | None:
         """The producer that gathering, or else the best fighter, still lacks."""
@@ -82,26 +75,35 @@ class Budget:
         forces, best = self.forces, self.ranking[0]
         producer = self.book.recipes.get(best.actors[0])
         homes = [e for e in forces.foes if not forces.mobile(e)]
-        speed = max((self.state.by_role(u, "speed") for u in forces.threats or forces.fighters), default=0)
+        speed = max(
+            (self.state.by_role(u, "speed") for u in forces.threats or forces.fighters), default=0
+        )
         gap = min((self.state.gap(a, e) for a in forces.assets for e in homes), default=math.inf)
-        rich = bool(producer) and all(self.shop.stocks[n] >= 1.5 * c for n, c in producer.costs.items())
-        return bool(producer and (rich or gap >= speed * WARNING * (self.shop.frames(producer) + self.shop.frames(best))))
+        if producer is None:
+            return False
+        rich = all(self.shop.stocks[name] >= 1.5 * cost for name, cost in producer.costs.items())
+        return rich or gap >= speed * WARNING * (
+            self.shop.frames(producer) + self.shop.frames(best)
+        )
 
-    def _pressed(self, troops: list[Id], missing: Recipe | None) -> bool:
+    def _pressed(self, troops: list[Id]) -> bool:
         """Whether the enemies on their way outmatch what we have and are making."""
         forces = self.forces
         homes = [e for e in forces.foes if not forces.mobile(e)]
         coming = [
             e
             for e in forces.threats
-            if min((forces.frames_to(e, a) for a in forces.assets), default=0) <= P("LOOK", 3) * min((forces.frames_to(e, h) for h in homes), default=math.inf)
+            if min((forces.frames_to(e, a) for a in forces.assets), default=0)
+            <= ON_THE_WAY * min((forces.frames_to(e, h) for h in homes), default=math.inf)
         ]
-        return bool(coming) and forces.worth(troops, coming) < SAFE * len(coming)
+        return bool(coming) and forces.worth(troops, coming) < len(coming)
 
     def _spending_rate(self, stock: str) -> float:
-        rates = {}
+        rates: dict[tuple[str, ...], float] = {}
         for recipe in reversed(self.ranking):
-            makers = sum(kind in recipe.actors for kind in self.kinds) or (recipe is self.ranking[0] and self._worth_a_producer())
+            makers = sum(kind in recipe.actors for kind in self.kinds) or (
+                recipe is self.ranking[0] and self._worth_a_producer()
+            )
             rates[recipe.actors] = makers * recipe.costs.get(stock, 0) / self.shop.frames(recipe)
         return sum(rates.values()) or 1e-9
 

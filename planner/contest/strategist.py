@@ -26,7 +26,12 @@ def is_contest(goal: Relation, state: State, knowledge: Knowledge) -> bool:
     schema, way = state.schema, next(alternatives(goal))
     wipes_out = any(way == (("=", ("count", "any", rival), 0),) for rival in schema.rivals)
     kills = any(e.success and effect[0] == "not" for e in knowledge.events for effect in e.effects)
-    return bool(wipes_out and kills and "effort" in schema.role and state.by_role(schema.player, "contested"))
+    return bool(
+        wipes_out
+        and kills
+        and "effort" in schema.role
+        and state.by_role(schema.player, "contested")
+    )
 
 
 class Strategist:
@@ -45,22 +50,42 @@ class Strategist:
         gatherers = self._gatherers(places, intruders)
         troops = [u for u in self.free if u in self.forces.fighters and u not in gatherers]
         workers = sum(state.get(unit, "type") in self.book.workers for unit in self.forces.ours)
-        steps = list(self._production(budget.wishes(troops, workers < len(places), intruders), troops))
-        steps += [self._work(source, u, target) for u, (source, target) in gatherers.items() if u in self.free]
+        steps = list(self._production(budget.wishes(troops, workers < len(places), intruders)))
+        steps += [
+            self._work(source, u, target)
+            for u, (source, target) in gatherers.items()
+            if u in self.free
+        ]
         steps += self._fights([unit for unit in troops if unit in self.free], intruders)
-        return [s for s in steps if s.command != getattr(doing.get(s.actors(state.schema)[0]), "command", None)]
+        return [
+            s
+            for s in steps
+            if s.command != getattr(doing.get(s.actors(state.schema)[0]), "command", None)
+        ]
 
-    def _gatherers(self, places: list[tuple[Recipe, Id]], intruders: list[Id]) -> dict[Id, tuple[Recipe, Id]]:
+    def _gatherers(
+        self, places: list[tuple[Recipe, Id]], intruders: list[Id]
+    ) -> dict[Id, tuple[Recipe, Id]]:
         """Those at a source stay there, unless an enemy is upon them or no one else can meet it."""
         state, forces = self.state, self.forces
         workers = [u for u in self.free if state.get(u, "type") in self.book.workers]
-        defenders = [u for u in self.free if u in forces.fighters and not (u in self.doing and self.doing[u].yields)]
+        defenders = [
+            u
+            for u in self.free
+            if u in forces.fighters and not (u in self.doing and self.doing[u].yields)
+        ]
         outmatched = bool(intruders) and forces.worth(defenders, intruders) < len(intruders)
-        workers = [u for u in workers if not fighting.at_hand(forces, u, fighting.CLOSE * (2 if outmatched else 0.5))]
+        workers = [
+            u
+            for u in workers
+            if not fighting.at_hand(forces, u, fighting.CLOSE * (2 if outmatched else 0.5))
+        ]
         room, chosen = Counter(places), {}
         for unit in workers:
             step = self.doing.get(unit)
-            place = step and step.yields and (self.book.sources[step.yields], step.command[-1])
+            place = (
+                (self.book.sources[step.yields], step.command[-1]) if step and step.yields else None
+            )
             if place and room[place] > 0:
                 room[place] -= 1
                 chosen[unit] = place
@@ -70,19 +95,20 @@ class Strategist:
                 chosen[min(spare, key=lambda unit: state.gap(unit, target))] = (source, target)
         return chosen
 
-    def _production(self, wishes: Iterator[tuple[Recipe, bool]], troops: list[Id]) -> Iterator[Step]:
+    def _production(self, wishes: Iterator[tuple[Recipe, bool]]) -> Iterator[Step]:
         state = self.state
         stocks = {name: state.get(state.schema.player, name) or 0 for name in state.schema.stocks}
         for recipe, save_up in wishes:
             makers = [unit for unit in self.free if state.get(unit, "type") in recipe.actors]
             # The one farthest from the enemy is the least likely to be caught at it.
             makers.sort(key=lambda u: -min((state.gap(u, e) for e in self.forces.foes), default=0))
-            for maker in makers[: 1 if recipe.actors[0] in self.book.workers else None] or [None]:
-                affordable = all(stocks[name] >= cost for name, cost in recipe.costs.items())
-                if maker is not None and affordable:
-                    self.free.remove(maker)
-                    yield self._work(recipe, maker, None)
-                if (maker is not None and affordable) or save_up:
+            makers = makers[: 1 if recipe.actors[0] in self.book.workers else None]
+            for at in range(max(1, len(makers))):
+                starts = makers and all(stocks[name] >= cost for name, cost in recipe.costs.items())
+                if starts:
+                    self.free.remove(makers[at])
+                    yield self._work(recipe, makers[at], None)
+                if starts or save_up:
                     stocks |= {name: stocks[name] - cost for name, cost in recipe.costs.items()}
 
     def _fights(self, troops: list[Id], intruders: list[Id]) -> Iterator[Step]:
@@ -96,10 +122,14 @@ class Strategist:
                 if target != current.get(unit):
                     yield from self._for((("not", (state.schema.role["existence"], target)),), unit)
             elif unit not in self.doing or unit in current or self.doing[unit].yields:
-                trips = [] if forces.foes else [p for u, p in self.scout.errands(state) if u == unit]
-                point = trips[0] if trips else forces.foes and fighting.post(forces, unit)
+                trips = (
+                    [] if forces.foes else [p for u, p in self.scout.errands(state) if u == unit]
+                )
+                point = fighting.post(forces, unit) if forces.foes else next(iter(trips), None)
                 if point or unit in self.doing:
-                    yield from self._for(standing_at(unit, point or state.position(unit) or (0, 0), state), unit)
+                    yield from self._for(
+                        standing_at(unit, point or state.position(unit) or (0, 0), state), unit
+                    )
 
     def _for(self, relations: tuple[Relation, ...], unit: Id) -> Iterator[Step]:
         """The likeliest command by which the unit brings the relations about."""

@@ -15,7 +15,6 @@ from functools import partial
 from kb.events import Knowledge
 from kb.relations import Id, Relation
 from kb.situation import Situation
-from kb.state import State
 from planner.candidates import Candidate
 from planner.plan import Draft
 from planner.production.recipes import Cookbook, Recipe
@@ -25,6 +24,8 @@ from planner.projection import projected
 from planner.steps import step_for
 
 MAX_WANTED = 1000
+MAX_SCARCE_WORKERS = 4  # more would spend what they are to gather
+ROUNDS = 4  # over which the walk to a source is spread
 MAX_TRIES = 60  # timetables, in one search
 SHARES = (0.15, 0.3, 0.45)
 LEADS = (1, 2, 4, 6)
@@ -83,7 +84,7 @@ class Scheduler:
         recipe, state, actor = start.recipe, draft.state.copy(), names.get(start.actor, start.actor)
         for name, cost in recipe.costs.items():  # the timetable has seen to the income
             state.set(shop.player, name, max(cost, state.get(shop.player, name)))
-        command = recipe.command(actor, _target(recipe, shop, state, draft), state.position(actor))
+        command = recipe.command(actor, _target(recipe, actor, shop, draft), state.position(actor))
         serves = next((r for r in goal if r[1] == recipe.effect[1]), recipe.effect)
         events = self.knowledge.by_command[command[0]]
         step = step_for(
@@ -116,17 +117,20 @@ def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Cookbook) -> str
     return f"later steps need {' and '.join(recipe.gives) or 'one'}"
 
 
-def _target(source: Recipe, shop: Workshop, state: State, draft: Draft) -> Id | None:
-    """The quickest target, allowing a little for those already sent there."""
-    if not source.targets:
-        return None
+def _target(source: Recipe, worker: Id, shop: Workshop, draft: Draft) -> Id | None:
+    """The quickest target, allowing for the walk there and for those already sent."""
+    state = draft.state
     crowd = Counter(word for step in draft.steps if step.yields for word in step.command[2:])
-    made = [e for e in state.ready(shop.player) if state.get(e, "type") in source.targets]
-    return min(
-        shop.targets(source),
-        key=lambda e: shop.frames_at(source, e) * (1 + 0.02 * crowd[e]),
-        default=made[0] if made else None,
-    )
+    crowding = 0.5 if shop.is_scarce(source) else 0.02
+
+    def frames(target: Id) -> float:
+        walk = (
+            state.gap(worker, target) / (state.by_role(worker, "speed") or 1) if state.size else 0
+        )
+        return shop.frames_at(source, target) * (1 + crowding * crowd[target]) + walk / ROUNDS
+
+    made = (e for e in state.ready(shop.player) if state.get(e, "type") in source.targets)
+    return min(shop.targets(source), key=frames, default=next(made, None))
 
 
 def _timetable(shop: Workshop, relations: tuple[Relation, ...], policy: Policy) -> Timetable | None:
@@ -176,8 +180,15 @@ def _directions(table: Timetable) -> Iterator[Callable[[Timetable], Iterator[Pol
 def _with_more(more: dict[str, int], table: Timetable) -> Iterator[Policy]:
     have = Counter(unit.kind for unit in table.shop.units.values())
     have.update(start.recipe.product for start in table.starts)
+    scarce = [source for source in table.book.sources.values() if table.shop.is_scarce(source)]
+    room = (
+        min(MAX_SCARCE_WORKERS, sum(len(table.shop.places(s)) for s in scarce))
+        if scarce
+        else math.inf
+    )
     for times in (1, 2, 4, -1):
         invest = dict(table.policy.invest) | {
             kind: have[kind] + n * times for kind, n in more.items()
         }
-        yield replace(table.policy, invest=tuple(sorted(invest.items())))
+        if all(invest.get(kind, 0) <= room for kind in table.book.workers):
+            yield replace(table.policy, invest=tuple(sorted(invest.items())))

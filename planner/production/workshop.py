@@ -10,6 +10,9 @@ from kb.situation import Situation
 from planner.plan import Draft
 from planner.production.recipes import Cookbook, Recipe
 
+PER_TARGET = 2  # gatherers that a scarce target has room for
+FAR = 2.5  # times the quickest round: a target slower than that is left for later
+
 
 class Impossible(Exception):
     """The goal cannot be produced from what there is."""
@@ -75,6 +78,16 @@ class Workshop:
         found = [e for e in state.living() if state.get(e, "type") in source.targets]
         hostile = state.hostiles()
         return [e for e in found if e not in hostile and state.by_role(e, "ready", True)]
+
+    def places(self, source: Recipe) -> list[Id]:
+        """A target for each gatherer that the near ones have room for, the quickest first."""
+        rounds = {target: max(1, self.frames_at(source, target)) for target in self.targets(source)}
+        near = [target for target in rounds if rounds[target] <= FAR * min(rounds.values())]
+        return sorted(near, key=rounds.__getitem__) * PER_TARGET
+
+    def is_scarce(self, source: Recipe) -> bool:
+        """Whether its targets hold only so much, and so cannot take any number of gatherers."""
+        return any(self.state.get(target, source.product) for target in self.targets(source))
 
     def _sites(self, source: Recipe) -> list[Id | None]:
         """Where a target that is yet to be made would stand: on what making it uses up."""

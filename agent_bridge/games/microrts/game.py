@@ -24,8 +24,14 @@ OPPONENTS = {
     "PassiveAI": "ai.PassiveAI",
     "RandomAI": "ai.RandomAI",
     "RandomBiasedAI": "ai.RandomBiasedAI",
-    **{f"{kind}Rush": f"ai.abstraction.{kind}Rush" for kind in ("Worker", "Light", "Heavy", "Ranged")},
-    **{f"{kind}Defense": f"ai.abstraction.{kind}Defense" for kind in ("Worker", "Light", "Heavy", "Ranged")},
+    **{
+        f"{kind}Rush": f"ai.abstraction.{kind}Rush"
+        for kind in ("Worker", "Light", "Heavy", "Ranged")
+    },
+    **{
+        f"{kind}Defense": f"ai.abstraction.{kind}Defense"
+        for kind in ("Worker", "Light", "Heavy", "Ranged")
+    },
     "CoacAI": "ai.coac.CoacAI",
     "mayari": "mayariBot.mayari",
 }
@@ -35,21 +41,34 @@ Unit, Table = JClass("rts.units.Unit"), JClass("rts.units.UnitTypeTable")
 class MicroRTS(Game):
     schema = schema_for(Table())
     capabilities = ("snapshot", "edit", "fog")
+    committed: list[tuple[int, Order]]  # production that goes on though its order was replaced
 
     def load(self, scenario: Scenario, seed: int) -> None:
         settings = scenario.settings
         self.side = int(number(settings.get("side", 0), "side", ("side",), 0, 1))
         self.table = Table(int(number(settings.get("table", 1), "table", ("table",), 1, 3)))
-        self.opponent = pick(settings.get("opponent", "PassiveAI"), OPPONENTS, "opponent", ("opponent",))
+        self.opponent = pick(
+            settings.get("opponent", "PassiveAI"), OPPONENTS, "opponent", ("opponent",)
+        )
         layout = layout_of(scenario, self.side, ENGINE)
         # The competition's limits, by the map's size. A passive opponent sets no clock.
-        usual = 20_000 if self.opponent == "PassiveAI" else 2000 + 125 * max(layout.width, layout.height)
-        self.last_frame = number(settings.get("max_frames", usual), "max_frames", ("max_frames",), 1)
+        usual = (
+            20_000
+            if self.opponent == "PassiveAI"
+            else 2000 + 125 * max(layout.width, layout.height)
+        )
+        self.last_frame = number(
+            settings.get("max_frames", usual), "max_frames", ("max_frames",), 1
+        )
         self.game = JClass("rts.GameState")(_board(layout), self.table)
         values = type_values(self.table)
-        extras = {k: dict(v.items() - self.schema.type_values[k].items()) for k, v in values.items()}
+        extras = {
+            k: dict(v.items() - self.schema.type_values[k].items()) for k, v in values.items()
+        }
         extras = {kind: dict(sorted(changed.items())) for kind, changed in extras.items()}
-        self.view = PlayerView(self.side, scenario.fog, extras, {k: v["sight"] for k, v in values.items()})
+        self.view = PlayerView(
+            self.side, scenario.fog, extras, {k: v["sight"] for k, v in values.items()}
+        )
         self.orders: dict[int, Order] = {}
         self.seed, self.next_id = seed, 0
         self._place(layout.units, ("map",) if "map" in settings else ("units",))
@@ -59,7 +78,9 @@ class MicroRTS(Game):
         self._look()
         board = self.game.getPhysicalGameState()
         size = (int(board.getWidth()), int(board.getHeight()))
-        return View(int(self.game.getTime()), list(self.view.entities.values()), size, self.view.fog)
+        return View(
+            int(self.game.getTime()), list(self.view.entities.values()), size, self.view.fog
+        )
 
     def order(self, command: Command) -> None:
         name, actor, *arguments = command
@@ -104,8 +125,12 @@ class MicroRTS(Game):
     def _wake(self) -> None:
         self.bot = JClass(OPPONENTS[self.opponent])(self.table)
         self.paths = JClass("ai.abstraction.pathfinding.AStarPathFinding")()
-        self.committed: list[tuple[int, Order]] = []
-        for owner, name in (("util.Sampler", "generator"), ("rts.UnitAction", "r"), ("rts.GameState", "r")):
+        self.committed = []
+        for owner, name in (
+            ("util.Sampler", "generator"),
+            ("rts.UnitAction", "r"),
+            ("rts.GameState", "r"),
+        ):
             dice = JClass(owner).class_.getDeclaredField(name)
             dice.setAccessible(True)
             dice.get(None).setSeed(self.seed)
@@ -115,16 +140,29 @@ class MicroRTS(Game):
         taken = {(unit.getX(), unit.getY()) for unit in board.getUnits()}
         for at, unit in enumerate(units):
             where = (*place, at) if place == ("units",) else place
-            kind = self.table.getUnitType(pick(unit["type"], self.schema.type_values, "unit type", where))
+            kind = self.table.getUnitType(
+                pick(unit["type"], self.schema.type_values, "unit type", where)
+            )
             x, y = unit["x"], unit["y"]
             if not isinstance(unit["id"], int) or unit["id"] < 0 or x != int(x) or y != int(y):
                 raise InputError("in microRTS, ids and coordinates are whole numbers from 0", where)
             if not (0 <= x < board.getWidth() and 0 <= y < board.getHeight()) or (x, y) in taken:
-                raise InputError(f"cell {x}, {y} is off the map or taken; move unit {unit['id']}", where)
+                raise InputError(
+                    f"cell {x}, {y} is off the map or taken; move unit {unit['id']}", where
+                )
             if (unit["owner"] == "neutral") != bool(kind.isResource) or unit["owner"] == "ally":
-                raise InputError("a Resource is neutral, and all else is self's or the enemy's", where)
+                raise InputError(
+                    "a Resource is neutral, and all else is self's or the enemy's", where
+                )
             player = {"self": self.side, "enemy": 1 - self.side}.get(unit["owner"], -1)
-            made = Unit(unit["id"], player, kind, int(x), int(y), int(unit.get("resources", PATCH * kind.isResource)))
+            made = Unit(
+                unit["id"],
+                player,
+                kind,
+                int(x),
+                int(y),
+                int(unit.get("resources", PATCH * kind.isResource)),
+            )
             made.setHitPoints(int(unit.get("hp", kind.hp)))
             board.addUnit(made)
             taken.add((x, y))
@@ -136,16 +174,29 @@ class MicroRTS(Game):
             return Order(name, arguments[0] if arguments[0] in self.view.entities else None)
         if name == "move":
             return Order(name, point=(round(arguments[0]), round(arguments[1])))
-        kind, maker = (self.table.getUnitType(n) for n in (arguments[0], self.view.entities[actor]["type"]))
+        kind, maker = (
+            self.table.getUnitType(n) for n in (arguments[0], self.view.entities[actor]["type"])
+        )
         products = maker.getClass().getField("produces").get(maker)  # a method hides this field
-        if kind not in products or bool(maker.canMove) != (name == "build") or kind.cost > self._funds():
+        if (
+            kind not in products
+            or bool(maker.canMove) != (name == "build")
+            or kind.cost > self._funds()
+        ):
             return Order("move")  # to nowhere, so it ends at once
-        return Order(name, point=(round(arguments[1]), round(arguments[2])) if arguments[1:] else None, kind=kind)
+        return Order(
+            name,
+            point=(round(arguments[1]), round(arguments[2])) if arguments[1:] else None,
+            kind=kind,
+        )
 
     def _funds(self) -> int:
         """The engine takes a price when the work is done; a player cannot spend it meanwhile."""
         orders = [*self.orders.values(), *(order for _, order in self.committed)]
-        return int(self.game.getPlayer(self.side).getResources() - sum(o.kind.cost for o in orders if o.kind))
+        return int(
+            self.game.getPlayer(self.side).getResources()
+            - sum(o.kind.cost for o in orders if o.kind)
+        )
 
     def _units(self) -> dict[Any, Any]:
         return {int(unit.getID()): unit for unit in self.game.getUnits()}
@@ -160,22 +211,48 @@ class MicroRTS(Game):
             try:
                 if actor not in units or driver is None:
                     raise Done
-                if (action := driver.action(units[actor], self.orders[actor], self.paths)) is not None:
+                if (
+                    action := driver.action(units[actor], self.orders[actor], self.paths)
+                ) is not None:
                     actions.addUnitAction(units[actor], action)
             except Done:
                 ended.append(actor)
+        if driver and any(
+            o.blocked > 1 and o.name not in ("attack", "move") for o in self.orders.values()
+        ):
+            self._make_way(driver, actions)
         if not self._over():
-            sees = JClass("rts.PartiallyObservableGameState")(game, 1 - self.side) if self.view.fog else game
+            sees = (
+                JClass("rts.PartiallyObservableGameState")(game, 1 - self.side)
+                if self.view.fog
+                else game
+            )
             theirs = self.bot.getAction(1 - self.side, sees)
             for each in (actions, theirs) if self.side == 0 else (theirs, actions):
                 game.issueSafe(each)
         Unit.next_ID = self.next_id
         game.cycle()
         self.next_id = int(Unit.next_ID)
-        ended += [a for a, order in self.orders.items() if a not in ended and self._is_done(units.get(a), order)]
+        ended += [
+            a
+            for a, order in self.orders.items()
+            if a not in ended and self._is_done(units.get(a), order)
+        ]
         self.orders = {actor: order for actor, order in self.orders.items() if actor not in ended}
-        self.committed = [(a, order) for a, order in self.committed if not self._is_idle(units.get(a))]
+        self.committed = [
+            (a, order) for a, order in self.committed if not self._is_idle(units.get(a))
+        ]
         return ended
+
+    def _make_way(self, driver: Driver, actions: Any) -> None:
+        """Units that are going nowhere step out of the way of work that is held up."""
+        for key, unit in driver.units.items():
+            order = self.orders.get(key)
+            loitering = order is None or (order.blocked > 1 and order.name in ("attack", "move"))
+            if loitering and unit.getPlayer() == self.side and self._is_idle(unit):
+                action = driver.step_aside(unit)
+                if action is not None:
+                    actions.addUnitAction(unit, action)
 
     def _is_idle(self, unit: Any) -> bool:
         return unit is None or self.game.getActionAssignment(unit) is None
@@ -190,7 +267,12 @@ class MicroRTS(Game):
 
     def _look(self) -> tuple[list[Change], bool]:
         over = bool(self.view.entities) and self._over()
-        player: Entity = {"id": "self", "resources": self._funds(), "contested": 1, "game_over": int(over)}
+        player: Entity = {
+            "id": "self",
+            "resources": self._funds(),
+            "contested": 1,
+            "game_over": int(over),
+        }
         return self.view.refreshed(self.game, player)
 
 

@@ -46,6 +46,22 @@ class Driver:
             self.used.merge(action.resourceUsage(unit, self.board))
         return action
 
+    def step_aside(self, unit: Any) -> Any:
+        """A step away from the building or patch that the unit stands next to, if it does."""
+        fixed = [_cell(u) for u in self.units.values() if not u.getType().canMove]
+
+        def room(cell: tuple[int, int]) -> int:
+            return min((_steps(cell, other) for other in fixed), default=self.width)
+
+        x, y = _cell(unit)
+        free = [(x + dx, y + dy) for dx, dy in STEPS if self._free((x + dx, y + dy))]
+        cell = max(free, key=room, default=None)
+        if cell is None or not room((x, y)) <= min(2, room(cell)) or not unit.getType().canMove:
+            return None
+        action = self._action(MOVE, _direction(unit, cell))
+        self.used.merge(action.resourceUsage(unit, self.board))
+        return action
+
     def site_near(self, point: tuple[int, int], builder: Any) -> tuple[int, int] | None:
         """The nearest free cell; if possible one that is in nobody's way."""
         fixed = [_cell(u) for u in self.units.values() if not u.getType().canMove]
@@ -76,7 +92,11 @@ class Driver:
 
     def _harvest(self, unit: Any, order: Order) -> Any:
         patch = self.units.get(order.target)
-        bases = [u for u in self.units.values() if u.getType().isStockpile and u.getPlayer() == self.player]
+        bases = [
+            u
+            for u in self.units.values()
+            if u.getType().isStockpile and u.getPlayer() == self.player
+        ]
         if not (bases and unit.getType().canHarvest) or (patch and not patch.getType().isResource):
             raise Done
         if unit.getResources():

@@ -33,7 +33,7 @@ def schema_for(table: Any) -> Schema:
             Attribute("x", role="x", settable=True),
             Attribute("y", role="y", settable=True),
             Attribute("owner", "name", "owner", settable=True),
-            Attribute("hp", role="life", limit="max_hp", settable=True),
+            Attribute("hp", role="life", limit="max_hp", capped=False, settable=True),
             Attribute("resources", role="stock", aliases=("minerals",), settable=True),
             Attribute("alive", "flag", "existence"),
             Attribute("visible", "flag", "visible"),

@@ -12,7 +12,9 @@ from kb.state import Change, Entity
 class PlayerView:
     """`extras` holds, by type, the values in which this game's table differs from the schema's."""
 
-    def __init__(self, side: int, fog: bool, extras: dict[str, dict[str, Value]], sight: dict[str, Any]) -> None:
+    def __init__(
+        self, side: int, fog: bool, extras: dict[str, dict[str, Value]], sight: dict[str, Any]
+    ) -> None:
         self.side, self.fog, self.extras, self.sight = side, fog, extras, sight
         self.entities: dict[Id, Entity] = {}
 
@@ -48,4 +50,10 @@ class PlayerView:
         owner = {-1: "neutral", self.side: "self"}.get(unit["player"], "enemy")
         values = {"x": unit["x"], "y": unit["y"], "hp": unit["hitpoints"], "alive": 1, "visible": 1}
         values |= {"resources": unit["resources"]} if owner == "neutral" else {}
-        return {"id": unit["ID"], "type": unit["type"], "owner": owner, **values, **self.extras[unit["type"]]}
+        return {
+            "id": unit["ID"],
+            "type": unit["type"],
+            "owner": owner,
+            **values,
+            **self.extras[unit["type"]],
+        }

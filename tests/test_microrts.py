@@ -1,0 +1,165 @@
+"""The real engine, in a JVM."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from conftest import cli
+
+import drillmaster
+from agent_bridge.client import Client
+from curricula.match import Match
+from drillmaster import InputError
+from kb.scenario import Scenario
+from planner.production.recipes import Cookbook
+
+SERVE = [sys.executable, "-m", "drillmaster", "agent", "serve", "microrts"]
+TABLE = {
+    "Base": (10, "Worker", 250),
+    "Barracks": (5, "Worker", 200),
+    "Worker": (1, "Base", 50),
+    "Light": (2, "Barracks", 80),
+    "Heavy": (2, "Barracks", 120),
+    "Ranged": (2, "Barracks", 100),
+}
+REBALANCED = {
+    "Base": (10, "Worker", 200),
+    "Barracks": (5, "Worker", 100),
+    "Heavy": (3, "Barracks", 120),
+}
+XML = """\ufeff<rts.PhysicalGameState width="3" height="3"><terrain>010010000</terrain>
+<players><rts.Player ID="0" resources="0"/><rts.Player ID="1" resources="0"/></players>
+<units>
+<rts.units.Unit type="Light" ID="7" player="0" x="0" y="0" resources="0" hitpoints="4"/>
+</units>
+</rts.PhysicalGameState>"""
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with subprocess.Popen(SERVE, stdout=subprocess.PIPE, text=True) as server:
+        address = server.stdout.readline().split()[-1]
+        yield address
+        server.kill()
+
+
+@pytest.fixture(scope="module")
+def knowledge(engine):
+    return drillmaster.learn("microrts", connect=engine).knowledge
+
+
+@pytest.fixture
+def match(tmp_path):
+    def match(goal="(won)", **keys):
+        (tmp_path / "match.yaml").write_text(json.dumps({"game": "microrts", "goal": goal, **keys}))
+        return tmp_path / "match.yaml"
+
+    return match
+
+
+def table_of(knowledge):
+    recipes = Cookbook(knowledge).recipes.items()
+    return {kind: (r.costs["resources"], *r.actors, r.event.duration) for kind, r in recipes}
+
+
+def test_every_cost_producer_and_time_is_learned(knowledge, engine):
+    assert table_of(knowledge) == TABLE
+    rebalanced = drillmaster.learn("microrts", settings={"table": 2}, connect=engine).knowledge
+    assert table_of(rebalanced) == TABLE | REBALANCED
+
+
+@pytest.mark.parametrize(
+    ("name", "opponent", "side", "more"),
+    [
+        ("8x8/basesWorkers8x8A.xml", "WorkerRush", 1, {}),
+        ("12X12/basesworkers12x12a.xml", "lightrush", 0, {}),
+        ("8x8/basesWorkers8x8B.xml", "PassiveAI", 0, {"fog": True}),
+    ],
+)
+def test_it_wins(name, opponent, side, more, match, knowledge, engine):
+    [outcome] = drillmaster.play(
+        match(map=name, opponent=opponent, side=side, **more), knowledge, connect=engine
+    )
+    assert outcome.achieved
+    assert not any(e["alive"] for e in outcome.after.values() if e.get("owner") == "enemy")
+
+
+def test_a_draw_is_not_a_win(match, knowledge, engine):
+    [outcome] = drillmaster.play(
+        match(map="8x8/basesWorkers8x8A.xml", max_frames=100), knowledge, connect=engine
+    )
+    assert not outcome.achieved
+
+
+def test_a_production_goal(match, knowledge, engine):
+    goal = "(and (>= (count Light self) 3) (>= (count Ranged self) 2))"
+    assert drillmaster.play(
+        match(goal, map="16x16/basesWorkers16x16A.xml"), knowledge, connect=engine
+    )[0].achieved
+
+
+def test_a_seed_fixes_a_random_opponent(match, knowledge, engine):
+    path = match(map="8x8/basesWorkers8x8A.xml", opponent="RandomBiasedAI")
+    a, b, c = (
+        drillmaster.play(path, knowledge, seed=seed, connect=engine)[0].after for seed in (1, 1, 2)
+    )
+    assert a == b != c
+
+
+def test_a_users_map_travels_as_data_and_its_walls_count(match, tmp_path, engine):
+    (tmp_path / "mine.xml").write_text(XML, encoding="utf-8")
+    [outcome] = drillmaster.do(match("(= (x 7) 2)", map="mine.xml"), "(move 7 2 0)", connect=engine)
+    assert (outcome.achieved, outcome.frames) == (True, 4 * 8)
+    with closing(Client(engine)) as client, pytest.raises(InputError):
+        client.load(Scenario(settings={"map": str(tmp_path / "mine.xml")}))
+
+
+def test_a_snapshot_keeps_an_order_under_way(engine):
+    with closing(Client(engine)) as client:
+        game = Match(client, client.load(Scenario(settings={"map": "8x8/basesWorkers8x8.xml"})))
+        game.order([("train", 6, "Worker"), ("harvest", 8, 4)])
+        game.advance(20)
+        saved, first = client.snapshot(), client.run(100)
+        client.restore(saved)
+        assert client.run(100) == first
+        assert (first.frame, first.ended) == (50, [6])
+
+
+@pytest.mark.parametrize(
+    ("keys", "names"),
+    [
+        ({"map": "melee4x4Mixed2.xml"}, "does not load"),
+        ({"map": "8x8/baseWorkers8x8.xml"}, "basesWorkers8x8"),
+        ({"map": "8x8/basesWorkers8x8.xml", "opponent": "WorkerRsh"}, "WorkerRush"),
+        ({"map": "8x8/basesWorkers8x8.xml", "goal": "(alive 99)"}, "unit 99"),
+    ],
+)
+def test_bad_input(keys, names, match, knowledge, engine):
+    with pytest.raises(InputError, match=f"(?s)match.yaml:1: .*{names}"):
+        drillmaster.play(match(**keys), knowledge, connect=engine)
+
+
+def test_a_jvm_that_dies_is_a_game_error():
+    with subprocess.Popen(SERVE, stdout=subprocess.PIPE, text=True) as server:
+        client = Client(server.stdout.readline().split()[-1])
+        server.kill()
+    with closing(client), pytest.raises(drillmaster.GameError):
+        client.observe()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache by XDG_CACHE_HOME")
+@pytest.mark.parametrize(
+    ("variables", "names"),
+    [
+        ({"DRILLMASTER_MICRORTS_ARCHIVE": __file__}, "SHA-256"),
+        ({"REQUESTS_CA_BUNDLE": "none"}, "_ARCHIVE"),
+    ],
+)
+def test_a_wrong_archive_or_no_download_says_what_to_do(variables, names, tmp_path):
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), **variables}
+    done = cli("learn", "microrts", "--kb", tmp_path / "a.kb", env=environment)
+    assert done.returncode == 3
+    assert names in done.stderr
