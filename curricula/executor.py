@@ -226,9 +226,7 @@ class Executor:
         return next(filter(None, options), None)
 
     def _record(self, trace: Trace) -> None:
-        # With other orders running, a price or a product cannot be told from theirs.
-        makes = self.match.state.schema.command[trace.command[0]].variable("type")
-        if self.bank and not (makes and trace.shared):
+        if self.match.keep(trace) and self.bank:
             self.bank.add(trace, self.stage, "play")
             self.planner.knowledge = self.bank.knowledge(exact=False)
 

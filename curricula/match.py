@@ -24,6 +24,7 @@ class Match:
     def __init__(self, client: Client, state: State, goal: Relation | None = None) -> None:
         self.client, self.state, self.goal = client, state.copy(), goal
         self.commands: list[Command] = []
+        self.traces: list[Trace] = []  # those that can be learned from
         self.running: list[Execution] = []
         self.achieved_at = state.frame if goal and is_true(goal, state) else None
         self._ordered: set[Id | None] = set()  # the actors whose orders have not ended
@@ -71,6 +72,12 @@ class Match:
         """Stops recording. The order itself stands until the unit gets another."""
         self.running = [other for other in self.running if other is not execution]
         return execution.trace
+
+    def keep(self, trace: Trace) -> bool:
+        """Keeps a finished trace, unless other orders blur its price and product."""
+        clear = not (trace.shared and self.state.schema.command[trace.command[0]].variable("type"))
+        self.traces += [trace] if clear else []
+        return clear
 
     def perform(self, command: Command, patience: int | None = None) -> Trace:
         """Runs one command until its unit is stable again."""

@@ -1,7 +1,18 @@
 """Learns what a game's commands do from staged scenarios, and plans with them on new maps."""
 
-from drillmaster.api import do, evaluate, learn, load, plan, play, write_maps
-from drillmaster.results import Evaluation, Lesson, Outcome
+from drillmaster.api import (
+    do,
+    evaluate,
+    export,
+    learn,
+    load,
+    plan,
+    play,
+    read_plan,
+    watch,
+    write_maps,
+)
+from drillmaster.results import Evaluation, Lesson, Outcome, Viewing
 from kb.errors import DrillmasterError, GameError, InputError
 from kb.events import Event, Knowledge, Precondition
 from kb.relations import text
@@ -20,12 +31,16 @@ __all__ = [
     "Plan",
     "Precondition",
     "Step",
+    "Viewing",
     "do",
     "evaluate",
+    "export",
     "learn",
     "load",
     "plan",
     "play",
+    "read_plan",
     "text",
+    "watch",
     "write_maps",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
-from drillmaster.results import Evaluation, Lesson, Outcome
+from drillmaster.results import Evaluation, Lesson, Outcome, Viewing
 from kb.events import Knowledge
 from kb.schema import Schema
 from kb.store import Store, check_same_game
@@ -80,13 +80,17 @@ def play(
     seed: int = 0,
     connect: str | None = None,
     timeout: float = TIMEOUT,
+    record: File | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
     """Plans, acts and replans, one try a map. Writes to `kb` only with `learn`."""
-    from drillmaster.games import opened_maps, play_maps, told
+    from drillmaster.games import opened_maps, play_maps, recorded, told
 
     with opened_maps(maps, goal, connect, timeout) as (client, found):
-        return told(play_maps(client, found, kb, max_commands, selector, learn, seed), on_outcome)
+        outcomes = told(
+            play_maps(client, found, kb, max_commands, selector, learn, seed), on_outcome
+        )
+    return recorded(outcomes, client.schema, record)
 
 
 def do(
@@ -97,14 +101,55 @@ def do(
     seed: int = 0,
     connect: str | None = None,
     timeout: float = TIMEOUT,
+    record: File | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
     """Runs the commands in turn on each map, with no knowledge base."""
-    from drillmaster.games import do_commands, opened_maps, told
+    from drillmaster.games import do_commands, opened_maps, recorded, told
 
     sources = [commands] if isinstance(commands, str) else list(commands)
     with opened_maps(maps, goal, connect, timeout) as (client, found):
-        return told(do_commands(client, found, sources, seed), on_outcome)
+        outcomes = told(do_commands(client, found, sources, seed), on_outcome)
+    return recorded(outcomes, client.schema, record)
+
+
+def watch(
+    files: File | Iterable[File],
+    kb: File | None = None,
+    *,
+    domain: File | None = None,
+    progress: Progress | None = None,
+) -> Viewing:
+    """Learns from recorded traces, microRTS replays, or PDDL trajectories with their `domain`."""
+    from drillmaster import watching
+
+    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    return watching.watch(
+        paths, Path(kb) if kb else None, Path(domain) if domain else None, progress
+    )
+
+
+def export(
+    kb: File | Knowledge,
+    pddl: File,
+    *,
+    map: File | None = None,
+    problem: File | None = None,
+    goal: str | None = None,
+) -> list[str]:
+    """Writes the events as a PDDL domain, and a map as a problem. Returns what PDDL cannot say."""
+    from drillmaster import exporting
+
+    return exporting.export(kb, Path(pddl), map, Path(problem) if problem else None, goal)
+
+
+def read_plan(
+    plan: File, map: File, kb: File | Knowledge, *, connect: str | None = None
+) -> list[str]:
+    """The commands that a PDDL planner's plan for an exported problem stands for."""
+    from drillmaster import exporting
+
+    return exporting.plan_commands(Path(plan), map, kb, connect)
 
 
 def evaluate(
@@ -148,8 +193,15 @@ def knowledge_for(kb: File | Knowledge, schema: Schema | None) -> Knowledge:
         schema = schema or store.schema
         check_same_game(kb, store.schema, schema)
         stored = store.knowledge(stamp(schema))
-        if stored.executions == store.executions():
-            return stored
-        from learner.bank import Bank
+        return stored if stored.executions == store.executions() else derived(store, schema)
 
-        return Bank(store, schema).knowledge()
+
+def derived(store: Store, schema: Schema) -> Knowledge:
+    """The events that the event bank gives now."""
+    if schema.predicates:
+        from learner.relational.generalize import generalize_recordings
+
+        return generalize_recordings(schema, store.recordings())
+    from learner.bank import Bank
+
+    return Bank(store, schema).knowledge()

@@ -39,6 +39,7 @@ Timeout = Annotated[
     float, Option(min=0.01, max=86400, help="Seconds to wait for the agent's reply.")
 ]
 MaxCommands = Annotated[int, Option(min=1, help="The most commands to give on a map.")]
+Record = Annotated[Path | None, Option(metavar="OUT.jsonl", help="Write the traces, for `watch`.")]
 Selector = Annotated[str, Option(metavar="learned|thesis|random", help="How to choose a command.")]
 
 
@@ -140,6 +141,7 @@ def play(
     learn: Annotated[
         bool, Option("--learn", help="Add what happens to the knowledge base.")
     ] = False,
+    record: Record = None,
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
@@ -156,6 +158,7 @@ def play(
         seed=seed,
         connect=connect,
         timeout=timeout,
+        record=record,
         on_outcome=_printer(json),
     )
     _finish(all(outcome.achieved for outcome in outcomes))
@@ -164,7 +167,16 @@ def play(
 @app.command()
 def do(
     maps: Maps,
-    command: Annotated[list[str], Option(help="Such as '(move 1 700 256)'. Repeat it for more.")],
+    command: Annotated[
+        list[str] | None, Option(help="Such as '(move 1 700 256)'. Repeat it for more.")
+    ] = None,
+    plan: Annotated[
+        Path | None, Option(metavar="FILE", help="A PDDL plan for the exported map.")
+    ] = None,
+    kb: Annotated[
+        Path | None, Option(help="With --plan: the knowledge base that was exported.")
+    ] = None,
+    record: Record = None,
     goal: Goal = None,
     json: Json = False,
     seed: Seed = 0,
@@ -172,6 +184,10 @@ def do(
     timeout: Timeout = api.TIMEOUT,
 ) -> None:
     """Run the given commands and show what happened."""
+    if plan and kb and not command:
+        command = api.read_plan(plan, maps[0], kb, connect=connect)
+    elif plan or not command:
+        raise InputError("give either --command, or --plan with --kb")
     outcomes = api.do(
         maps,
         command,
@@ -179,9 +195,45 @@ def do(
         seed=seed,
         connect=connect,
         timeout=timeout,
+        record=record,
         on_outcome=_printer(json),
     )
     _finish(all(outcome.achieved is not False for outcome in outcomes))
+
+
+@app.command()
+def watch(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Traces, replays or trajectories.")
+    ],
+    kb: Kb,
+    domain: Annotated[
+        Path | None, Option(metavar="SIGNATURE.pddl", help="For PDDL trajectories.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Learn from recorded traces or replays."""
+    with progress_bar() as progress:
+        viewing = api.watch(files, kb, domain=domain, progress=progress)
+    lines = [f"{file}: watched before, skipped" for file in viewing.skipped]
+    lines += [f"{viewing.executions:,} executions added; {len(viewing.knowledge.events)} events."]
+    emit(json, {"executions": viewing.executions, "skipped": viewing.skipped}, lines)
+
+
+@app.command()
+def export(
+    kb: Kb,
+    pddl: Annotated[Path, Option(metavar="OUT", help="Where to write the domain.")],
+    map: Annotated[Path | None, Option(help="A scenario to write as a problem.")] = None,
+    problem: Annotated[
+        Path | None, Option(metavar="OUT", help="Where to write the problem.")
+    ] = None,
+    goal: Goal = None,
+    json: Json = False,
+) -> None:
+    """Write the events as a PDDL domain."""
+    omissions = api.export(kb, pddl, map=map, problem=problem, goal=goal)
+    emit(json, {"left_out": omissions}, [f"Wrote {pddl}.", *(f"Left out: {o}" for o in omissions)])
 
 
 @app.command()

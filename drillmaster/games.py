@@ -14,12 +14,15 @@ from curricula.documents import Document
 from curricula.maps import Map, game_of
 from curricula.match import Match
 from drillmaster.api import File, knowledge_for
+from drillmaster.files import write_whole
 from drillmaster.results import Outcome
 from kb.errors import InputError
 from kb.events import Knowledge
 from kb.relations import Command, text
+from kb.schema import Schema
 from kb.state import State
 from kb.store import Store
+from kb.trace_files import trace_lines
 
 
 @contextmanager
@@ -89,7 +92,7 @@ def do_commands(
             last = number == len(commands)
             while not match.settled(execution) and (last or execution.trace.ended is None):
                 match.advance()
-            match.stop(execution)
+            match.keep(match.stop(execution))
         verdict = "achieved" if match.achieved else "the commands ran out" if found.goal else "done"
         yield _outcome(found, start, match, verdict)
 
@@ -101,6 +104,13 @@ def told(outcomes: Iterable[Outcome], listener: Callable[[Outcome], None] | None
         if listener:
             listener(outcome)
     return heard
+
+
+def recorded(outcomes: list[Outcome], schema: Schema, file: File | None) -> list[Outcome]:
+    if file is not None:
+        traces = (trace for outcome in outcomes for trace in outcome.traces)
+        write_whole(Path(file), trace_lines(schema, traces), [Path(o.map) for o in outcomes])
+    return outcomes
 
 
 def _command(found: Map, source: str) -> Command:
@@ -120,4 +130,5 @@ def _outcome(found: Map, start: State, match: Match, verdict: str) -> Outcome:
         verdict,
         start.entities,
         match.state.entities,
+        tuple(match.traces),
     )

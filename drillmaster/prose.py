@@ -57,7 +57,7 @@ def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
 def _event_lines(event: Event) -> Iterator[str]:
     kind, evidence = (
         "Success" if event.success else "Fail",
-        _counted(len(event.evidence), "execution"),
+        _counted(event.support, "execution"),
     )
     yield f"  {kind} event, probability {event.probability:.2f}, from {evidence}"
     entities = [
@@ -74,9 +74,8 @@ def _event_lines(event: Event) -> Iterator[str]:
 
 
 def _precondition(precondition: Precondition) -> str:
-    return (
-        f"{precondition}  ±{precondition.spread:.0%}" if precondition.spread else str(precondition)
-    )
+    spread = f"  ±{precondition.spread:.0%}" if precondition.spread else ""
+    return f"{precondition}{spread}{'' if precondition.confirmed else '  (unconfirmed)'}"
 
 
 def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
@@ -90,6 +89,10 @@ def _glossary(knowledge: Knowledge, events: list[Event]) -> Iterator[str]:
         quantities = tuple(precondition.quantity for precondition in event.preconditions)
         used |= set(atoms((quantities, event.effects, event.side_effects, event.duration)))
     figures = {figure.name: figure.meaning or figure.formula for figure in knowledge.schema.figures}
+    if not all(p.confirmed for event in events for p in event.preconditions):
+        yield "An unconfirmed precondition held in every success; no failure shows that it matters."
+    if knowledge.schema.predicates:
+        return
     terms = {term: meaning for term, meaning in (TERMS | figures).items() if term in used}
     if terms:
         yield "Terms"

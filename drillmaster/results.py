@@ -1,10 +1,10 @@
 """What the API's calls return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kb.events import Knowledge
 from kb.relations import Id
-from kb.state import Entity
+from kb.state import Entity, Trace
 from planner.plan import Revision
 
 
@@ -31,6 +31,13 @@ class Lesson:
 
 
 @dataclass(frozen=True)
+class Viewing:
+    executions: int  # that were added
+    skipped: tuple[str, ...]  # files that had been watched before
+    knowledge: Knowledge
+
+
+@dataclass(frozen=True)
 class Outcome:
     """One map, played. `frames` counts up to the goal if it was achieved, or else to the end."""
 
@@ -41,6 +48,7 @@ class Outcome:
     verdict: str
     before: dict[Id, Entity]
     after: dict[Id, Entity]
+    traces: tuple[Trace, ...] = field(default=(), repr=False)
     revisions: tuple[Revision, ...] = ()  # the first plan, then each repair
 
 

@@ -36,6 +36,7 @@ def _event(event: Event) -> Json:
         "probability": event.probability,
         "preconditions": [str(precondition) for precondition in event.preconditions],
         "spreads": [precondition.spread for precondition in event.preconditions],
+        "confirmed": [precondition.confirmed for precondition in event.preconditions],
         "effects": [text(effect) for effect in (*event.effects, *event.side_effects)],
         "holds": [text(hold) for hold in event.holds],
         "prevents": [text(effect) for effect in event.prevents],

@@ -35,6 +35,7 @@ class Precondition(Struct, frozen=True, omit_defaults=True):
     spread: float = 0.0
     seen: tuple[float, ...] = ()  # the least and greatest value in the evidence
     flag: bool = False  # the quantity is true or false
+    confirmed: bool = True  # a failure has shown that it matters
 
     def __post_init__(self) -> None:
         force_setattr(self, "quantity", frozen(self.quantity))
@@ -94,10 +95,15 @@ class Event(Struct, frozen=True, omit_defaults=True):
     duration: Expr = 0  # expected frames
     usual_frames: float = 0  # their median in the evidence
     evidence: tuple[int, ...] = ()  # executions in the event bank
+    steps: int = 0  # if the evidence is recordings, the executions in them
 
     def __post_init__(self) -> None:
         for field in ("effects", "side_effects", "holds", "prevents", "duration"):
             force_setattr(self, field, frozen(getattr(self, field)))
+
+    @property
+    def support(self) -> int:
+        return self.steps or len(self.evidence)
 
 
 class Knowledge(Struct, frozen=True, dict=True):

@@ -49,6 +49,7 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
 class EntityType(Struct, frozen=True, omit_defaults=True):
     name: str
     values: dict[str, Value] = {}  # attributes that all entities of the type share
+    parent: str = "object"
 
 
 class Figure(Struct, frozen=True, omit_defaults=True):
@@ -64,9 +65,10 @@ class Figure(Struct, frozen=True, omit_defaults=True):
     meaning: str = ""
 
 
-class Parameter(Struct, frozen=True):
+class Parameter(Struct, frozen=True, omit_defaults=True):
     name: str
     kind: Literal["actor", "entity", "x", "y", "type", "number"]
+    type: str = "object"  # of the entities that it takes, where types are declared
 
     @property
     def variable(self) -> str:
@@ -82,12 +84,23 @@ class Signature(Struct, frozen=True):
         return next((p.variable for p in self.parameters if p.kind == kind), None)
 
 
+class Predicate(Struct, frozen=True):
+    """A fact or a number that belongs to any number of entities, as in PDDL."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    numeric: bool
+
+
 class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     game: str
     types: tuple[EntityType, ...]
     attributes: tuple[Attribute, ...]
     commands: tuple[Signature, ...]
     figures: tuple[Figure, ...] = ()
+    predicates: tuple[Predicate, ...] = ()
+    constants: dict[str, str] = {}  # entities that every map has, with their types
+    negations: bool = False  # a command may need a predicate to be false
     goals: dict[str, str] = {}  # named goals, such as `won`, as relations
     settings: tuple[str, ...] = ()  # further keys that the game's scenarios may have
     files: tuple[str, ...] = ()  # settings that may name a file, whose text is then sent instead
@@ -140,6 +153,12 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def stocks(self) -> list[str]:
         return [attribute.name for attribute in self.attributes if attribute.role == "stock"]
+
+    def is_a(self, kind: str, ancestor: str) -> bool:
+        parents = {each.name: each.parent for each in self.types}
+        for _ in self.types:  # bounded, in case the parents form a ring
+            kind = kind if kind == ancestor else parents.get(kind, "object")
+        return ancestor in (kind, "object")
 
     def actor(self, command: Command) -> Any:
         """The entity that carries the command out; None if the command names none."""

@@ -14,6 +14,7 @@ from kb.schema import Schema
 
 Entity = dict[str, Value]  # "id", "type" and the attributes that its type does not fix
 Change = tuple[int, Id, str, Value]  # frame, entity, attribute, new value
+Facts = dict[str, Any]  # "on a b": 1, or "fuel a": 2.5; in a change, None for a fact that ended
 Point = tuple[float, float]
 
 ANY_TYPE = "any"
@@ -111,3 +112,10 @@ class Trace(Struct):
 
     def start(self, schema: Schema) -> State:
         return State.of(schema, self.entities, self.size, self.frame)
+
+
+class Recording(Struct):
+    """A run of commands that all succeeded, in a game of predicates."""
+
+    start: Facts
+    steps: list[tuple[tuple[str, ...], Facts]] = []  # each command, and the facts that it changed

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,7 @@ import msgspec
 from kb.errors import InputError
 from kb.events import Event, Knowledge
 from kb.schema import Schema
-from kb.state import Trace
+from kb.state import Recording, Trace
 
 T = TypeVar("T")
 
@@ -29,6 +30,10 @@ TABLES = (
     """CREATE TABLE executions (
         id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, purpose TEXT NOT NULL,
         command TEXT NOT NULL, trace BLOB NOT NULL)""",
+    """CREATE TABLE recordings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, counts BLOB NOT NULL,
+        body BLOB NOT NULL)""",
+    "CREATE TABLE sources (digest TEXT PRIMARY KEY, stage TEXT NOT NULL)",
     "CREATE INDEX executions_by_command ON executions (command)",
     """CREATE TABLE observations (
         id INTEGER PRIMARY KEY REFERENCES executions, stamp TEXT NOT NULL, body BLOB NOT NULL)""",
@@ -69,7 +74,30 @@ class Store:
         return number or 0
 
     def executions(self) -> dict[str, int]:
-        return dict(self._rows("SELECT command, count(*) FROM executions GROUP BY command"))
+        counts = Counter(
+            dict(self._rows("SELECT command, count(*) FROM executions GROUP BY command"))
+        )
+        for (body,) in self._rows("SELECT counts FROM recordings"):
+            counts.update(self._unpacked(body, dict[str, int]))
+        return dict(counts)
+
+    @contextmanager
+    def source(self, stage: str, digest: str) -> Iterator[bool]:
+        """One transaction for all that a file adds. Says whether the file is new."""
+        with self._transaction():
+            added = self._db.execute("INSERT OR IGNORE INTO sources VALUES (?,?)", (digest, stage))
+            yield added.rowcount == 1
+
+    def add_recording(self, recording: Recording, stage: str) -> None:
+        counts = Counter(command[0] for command, _ in recording.steps)
+        with self._transaction():
+            row = (stage, _packed(dict(counts)), _packed(recording))
+            self._db.execute("INSERT INTO recordings VALUES (NULL,?,?,?)", row)
+
+    def recordings(self) -> Iterator[tuple[int, Recording]]:
+        for (number,) in self._rows("SELECT id FROM recordings ORDER BY id"):
+            [(body,)] = self._rows("SELECT body FROM recordings WHERE id = ?", number)
+            yield number, self._unpacked(body, Recording)
 
     def trace(self, number: int) -> Trace:
         [(body,)] = self._rows("SELECT trace FROM executions WHERE id = ?", number)
@@ -82,10 +110,12 @@ class Store:
         rows = self._rows(query, stamp, after)
         return {number: body and self._unpacked(body, kind) for number, body in rows}
 
-    def save_events(self, command: str, stamp: str, executions: int, events: list[Event]) -> None:
+    def save_knowledge(self, stamp: str, knowledge: Knowledge) -> None:
         with self._transaction():
-            row = (command, stamp, executions, _packed(events))
-            self._db.execute("INSERT OR REPLACE INTO events VALUES (?,?,?,?)", row)
+            self._db.execute("DELETE FROM events")
+            for name, count in knowledge.executions.items():
+                row = (name, stamp, count, _packed(knowledge.by_command[name]))
+                self._db.execute("INSERT INTO events VALUES (?,?,?,?)", row)
 
     def knowledge(self, stamp: str) -> Knowledge:
         """The events stored under this stamp, with the number of executions behind them."""
@@ -134,6 +164,9 @@ class Store:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        if self._db.in_transaction:
+            yield
+            return
         with self._explained(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield

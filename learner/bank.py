@@ -16,12 +16,23 @@ from learner.stamp import stamp
 GROWTH = 1.3
 
 
+class Observer:
+    """Generate, with each command's quantities derived once."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._quantities = {c.name: quantities(schema, c) for c in schema.commands}
+
+    def __call__(self, trace: Trace) -> Observation:
+        return generate(self._schema, trace, self._quantities[trace.command[0]])
+
+
 class Bank:
     def __init__(self, store: Store, schema: Schema | None = None) -> None:
         self.store, self.schema = store, schema or store.schema
         self.observations: dict[str, dict[int, Observation]] = defaultdict(dict)
         self._stamp = stamp(self.schema)
-        self._quantities = {c.name: quantities(self.schema, c) for c in self.schema.commands}
+        self._generate = Observer(self.schema)
         stored = store.knowledge(self._stamp)
         self._events: dict[str, list[Event]] = {n: stored.by_command[n] for n in stored.executions}
         self._covered = dict(stored.executions)
@@ -59,12 +70,8 @@ class Bank:
 
     def save(self) -> Knowledge:
         knowledge = self.knowledge()
-        for name, count in knowledge.executions.items():
-            self.store.save_events(name, self._stamp, count, self._events[name])
+        self.store.save_knowledge(self._stamp, knowledge)
         return knowledge
-
-    def _generate(self, trace: Trace) -> Observation:
-        return generate(self.schema, trace, self._quantities[trace.command[0]])
 
     def _read(self) -> None:
         for number, kept in self.store.observations(self._stamp, Observation, self._latest).items():

@@ -8,6 +8,7 @@ events. Then the events are compared in pairs, and merged.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -30,7 +31,7 @@ OTHERWISE = Precondition(("otherwise",), ">=", 1, flag=True)  # no success event
 
 def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation]) -> list[Event]:
     events: list[Event] = []
-    for selection, observations in _variants(signature, bank).items():
+    for selection, observations in _variants(schema, signature, bank).items():
         explained = _explain_all(schema, signature, observations)
         events += [replace(e, preconditions=selection + e.preconditions) for e in explained]
     events = _pooled(reconciled(events), len(bank))
@@ -63,13 +64,24 @@ def _pooled(events: list[Event], executions: int) -> list[Event]:
 
 
 def _variants(
-    signature: Signature, bank: dict[int, Observation]
+    schema: Schema, signature: Signature, bank: dict[int, Observation]
 ) -> dict[tuple[Precondition, ...], dict[int, Observation]]:
-    """A command that names a type is a different matter for each type."""
+    """A command that names a type is a different matter for each type.
+
+    So it is for each type of actor, in a game that tells nothing else of its types.
+    """
+    bare = len(schema.types) > 1 and not any(kind.values for kind in schema.types)
+    actor = signature.variable("actor") if bare and schema.position else None
     groups: dict[tuple[Precondition, ...], dict[int, Observation]] = defaultdict(dict)
     for number, observation in bank.items():
         arguments = zip(signature.parameters, observation.command[1:], strict=True)
         key = tuple(Precondition(p.variable, "in", (v,)) for p, v in arguments if p.kind == "type")
+        if actor in observation.entities:
+            key += (
+                Precondition(
+                    ("type", actor), "in", (observation.entities[actor],), confirmed=False
+                ),
+            )
         groups[key][number] = observation
     return groups
 
@@ -168,7 +180,7 @@ class Case:
             self.signature.name,
             True,
             probability,
-            self._priced(list(map(self.table.precondition, conditions))),
+            self._priced(list(map(self.table.precondition, conditions))) + self._range(holds),
             self.effects,
             tuple(self._side_effects(list(evidence.values()))),
             tuple(hold for hold in first.holds if hold in holds),
@@ -177,6 +189,35 @@ class Case:
             usual_frames=float(np.median(frames)),
             evidence=tuple(evidence),
         )
+
+    def _range(self, holds: set[Relation]) -> tuple[Precondition, ...]:
+        """An actor that never moved to do it is not known to do it from farther away, nor one that
+        always removed its target to remove a greater one.
+        """
+        actor, target = map(self.signature.variable, ("actor", "entity"))
+        still = all(("unchanged", (axis, actor)) in holds for axis in self.schema.position)
+        exprs = [quantity.expr for quantity in quantities(self.schema, self.signature)]
+        if (
+            "speed" in self.schema.role
+            or not still
+            or (term := ("distance", actor, target)) not in exprs
+        ):
+            return ()
+        terms = [term]
+        if (
+            self.happened.all()
+            and ("not", (self.schema.role.get("existence"), target)) in self.effects
+        ):
+            terms += [
+                (a.name, target)
+                for a in self.schema.attributes
+                if a.kind == "number" and not a.role
+            ]
+        seen: dict[Relation, Any] = {
+            t: [o.values[exprs.index(t)] for o in self.bank.values()] for t in terms
+        }
+        bounds = {t: round(max(values), 3) for t, values in seen.items() if all(values)}
+        return tuple(Precondition(t, "<=", bound, confirmed=False) for t, bound in bounds.items())
 
     def _priced(self, found: list[Precondition]) -> tuple[Precondition, ...]:
         """What an event takes from a stock must be there, whether or not it was seen to lack."""
@@ -190,7 +231,13 @@ class Case:
                 if values[values < precondition.bound].max() >= prices[term]:
                     prices[term] = precondition.bound  # it needs more than it takes
         others = [p for p in found if p.quantity not in prices or p.op != ">="]
-        return (*others, *(Precondition(term, ">=", price) for term, price in prices.items()))
+        return (
+            *others,
+            *(
+                Precondition(term, ">=", price, confirmed=any(p.quantity == term for p in found))
+                for term, price in prices.items()
+            ),
+        )
 
     def _side_effects(self, evidence: list[Observation]) -> Iterator[Relation]:
         """Where the actor usually ends up, and estimates of the numbers that change on the way."""

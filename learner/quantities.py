@@ -58,9 +58,9 @@ def quantities(schema: Schema, signature: Signature) -> list[Quantity]:
     if actor := signature.variable("actor"):
         for other in variables[1:]:
             found += _pair(schema, actor, other)
-        if schema.position and len(variables) > 1:
+        if schema.position and len(variables) > 1 and "speed" in schema.role:
             found += _surroundings(schema, actor)
-    if schema.position and (target := signature.variable("entity")):
+    if "speed" in schema.role and (target := signature.variable("entity")):
         found += [Quantity(("nearest", kind.name, target), cost=3.0) for kind in schema.types]
     return found
 
@@ -91,6 +91,8 @@ def _figures(schema: Schema, a: str, b: str) -> list[Expr]:
 
 
 def _pair(schema: Schema, actor: str, other: str) -> Iterator[Quantity]:
+    if schema.position:
+        yield Quantity(("distance", actor, other), cost=0.3)
     for term in _figures(schema, actor, other):
         yield Quantity(term, cost=0.3)
     if effort := schema.role.get("effort"):
@@ -107,9 +109,8 @@ def _surroundings(schema: Schema, actor: str) -> Iterator[Quantity]:
         yield Quantity(("sum", region, 1), "whole", 0.5)
         for term in _figures(schema, EACH, actor):
             yield Quantity(("sum", region, term), cost=0.4)
-    if "speed" in schema.role:
-        yield Quantity(("possible", "approaching"), "flag", -1.0)
-    for way in WAYS if "speed" in schema.role else ():
+    yield Quantity(("possible", "approaching"), "flag", -1.0)
+    for way in WAYS:
         yield Quantity(("frames", way), cost=0.6)
         yield Quantity(("sum", way, (way, EACH)), cost=0.6)
         for figure in schema.figures:

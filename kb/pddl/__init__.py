@@ -1,0 +1,1 @@
+"""PDDL in and out: signatures, trajectories, domains and problems."""

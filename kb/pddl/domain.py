@@ -1,0 +1,106 @@
+"""A PDDL domain as plain data, its text, and the domain that a watched signature's events make."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from kb.events import Knowledge
+from kb.relations import Expr, Relation, atoms, text
+from kb.schema import Parameter
+
+Typed = list[tuple[str, str]]
+
+
+@dataclass
+class Action:
+    name: str
+    parameters: Typed
+    preconditions: list[Relation]
+    effects: list[Relation]
+
+
+@dataclass
+class Domain:
+    name: str
+    types: Typed = field(default_factory=list)
+    constants: Typed = field(default_factory=list)
+    predicates: dict[str, Typed] = field(default_factory=dict)
+    functions: dict[str, Typed] = field(default_factory=dict)
+    actions: list[Action] = field(default_factory=list)
+    omissions: list[str] = field(default_factory=list)  # what PDDL could not say
+
+    def text(self) -> str:
+        conditions = [c for action in self.actions for c in action.preconditions]
+        needs = [":strips", ":typing", *[":numeric-fluents"] * bool(self.functions)]
+        needs += [":negative-preconditions"] * ("not" in atoms(tuple(conditions)))
+        needs += [":disjunctive-preconditions"] * ("or" in atoms(tuple(conditions)))
+        lines = [f"; Left out: {' '.join(omission.split())}" for omission in self.omissions]
+        lines += [f"(define (domain {self.name})", f"  (:requirements {' '.join(needs)})"]
+        lines += [
+            f"  ({title} {typed(pairs)})"
+            for title, pairs in ((":types", self.types), (":constants", self.constants))
+            if pairs
+        ]
+        for title, declared in ((":predicates", self.predicates), (":functions", self.functions)):
+            terms = "".join(
+                f"\n    ({f'{name} {typed(pairs)}'.strip()})" for name, pairs in declared.items()
+            )
+            lines += [f"  ({title}{terms})"] if declared else []
+        for action in self.actions:
+            lines += [
+                f"  (:action {action.name}",
+                f"    :parameters ({typed(action.parameters)})",
+                f"    :precondition {conjunction(action.preconditions)}",
+                f"    :effect {conjunction(action.effects)})",
+            ]
+        return "\n".join([*lines, ")", ""])
+
+
+def typed(pairs: Typed) -> str:
+    return " ".join(f"{name} - {kind}" for name, kind in pairs)
+
+
+def conjunction(relations: Iterable[Relation]) -> str:
+    return "(and" + "".join(f"\n      {_plain(relation)}" for relation in relations) + ")"
+
+
+def _plain(expr: Expr) -> str:
+    """PDDL has no exponents."""
+    if isinstance(expr, tuple):
+        return f"({' '.join(map(_plain, expr))})"
+    return f"{expr:.9f}".rstrip("0").rstrip(".") if isinstance(expr, float) else str(expr)
+
+
+def identifier(name: object) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", str(name))
+
+
+def relational_domain(knowledge: Knowledge) -> Domain:
+    schema = knowledge.schema
+    domain = Domain(
+        schema.game, [(t.name, t.parent) for t in schema.types], list(schema.constants.items())
+    )
+    for predicate in schema.predicates:
+        (domain.functions if predicate.numeric else domain.predicates)[predicate.name] = _typed(
+            predicate.parameters
+        )
+    for name, events in knowledge.by_command.items():
+        for event in events:
+            if event.side_effects:
+                domain.omissions.append(
+                    f"{name}, since no linear formula fits {text(event.side_effects[0][1])}"
+                )
+            elif event.effects:
+                needs = [precondition.relation for precondition in event.preconditions]
+                domain.actions.append(
+                    Action(
+                        name, _typed(schema.command[name].parameters), needs, list(event.effects)
+                    )
+                )
+        if not any(event.effects or event.side_effects for event in events):
+            domain.omissions.append(f"{name}, which was never seen to do anything")
+    return domain
+
+
+def _typed(parameters: tuple[Parameter, ...]) -> Typed:
+    return [(parameter.variable, parameter.type) for parameter in parameters]

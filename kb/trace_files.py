@@ -1,0 +1,73 @@
+"""Drillmaster's own trace format: JSON Lines, a header and then one trace a line."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from kb.errors import InputError
+from kb.language import Reader
+from kb.relations import text
+from kb.schema import Schema
+from kb.state import Trace
+
+T = TypeVar("T")
+
+VERSION = 1
+MAX_LINE = 64 * 2**20
+
+
+class Header(msgspec.Struct):
+    drillmaster: int
+    schema: Schema
+
+
+def trace_lines(schema: Schema, traces: Iterable[Trace]) -> str:
+    return msgspec.json.Encoder().encode_lines([Header(VERSION, schema), *traces]).decode()
+
+
+def read_schema(path: Path) -> Schema:
+    for place, line in _lines(path):
+        header = _decoded(line, Header, place)
+        if header.drillmaster != VERSION:
+            raise InputError(
+                f"{place}: trace format {header.drillmaster} is newer; upgrade Drillmaster"
+            )
+        return header.schema
+    raise InputError(f"{path}: the file is empty; start it with a header line")
+
+
+def read_traces(path: Path, schema: Schema) -> Iterator[tuple[str, Trace]]:
+    """Each trace, with its file and line."""
+    for place, line in _lines(path):
+        if b'"drillmaster"' in line[:30]:  # files may be joined, headers and all
+            if _decoded(line, Header, place).schema != schema:
+                raise InputError(
+                    f"{place}: this header differs from the first; split the file here"
+                )
+            continue
+        trace = _decoded(line, Trace, place)
+        try:
+            ids = {entity.get("id", ""): None for entity in trace.entities}
+            trace.command = Reader(schema, ids).command(text(tuple(trace.command)))  # type: ignore[arg-type]
+        except InputError as fault:
+            raise InputError(f"{place}: in the command, {fault}") from None
+        yield place, trace
+
+
+def _lines(path: Path) -> Iterator[tuple[str, bytes]]:
+    with path.open("rb") as file:
+        for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+            line = raw.removeprefix(b"\xef\xbb\xbf").strip()
+            if line and not line.startswith((b"#", b"//")):
+                yield f"{path}:{number}", line
+
+
+def _decoded(line: bytes, kind: type[T], place: str) -> T:
+    try:
+        return msgspec.json.decode(line, type=kind)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as fault:
+        raise InputError(
+            f"{place}: not a {kind.__name__.lower()} ({fault}); mend or remove the line"
+        ) from None

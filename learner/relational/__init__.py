@@ -1,0 +1,1 @@
+"""Generalize for facts over several entities, seen in successes alone."""
