@@ -227,7 +227,7 @@ class Executor:
 
     def _record(self, trace: Trace) -> None:
         if self.match.keep(trace) and self.bank:
-            self.bank.add(trace, self.stage, "play")
+            self.bank.add(trace, self.stage, "play", self.match.achieved)
             self.planner.knowledge = self.bank.knowledge(exact=False)
 
 

@@ -24,10 +24,14 @@ class Match:
     def __init__(self, client: Client, state: State, goal: Relation | None = None) -> None:
         self.client, self.state, self.goal = client, state.copy(), goal
         self.commands: list[Command] = []
+        self.film: Trace | None = None  # set it to have every change recorded there
+        self.timeline: list[
+            tuple[Command, int, int]
+        ] = []  # each order, with its first and last frame
+        self._open: dict[Id | None, int] = {}  # by actor, the place of its order in the timeline
         self.traces: list[Trace] = []  # those that can be learned from
         self.running: list[Execution] = []
         self.achieved_at = state.frame if goal and is_true(goal, state) else None
-        self._ordered: set[Id | None] = set()  # the actors whose orders have not ended
         role = state.schema.role
         self._lives = {a.name for a in state.schema.attributes if a.role == "life"}
         self._watched = {
@@ -49,6 +53,9 @@ class Match:
         """Gives orders without recording what comes of them."""
         self.client.order(commands)
         self.commands += commands
+        for command in commands:
+            self._open[self.state.schema.actor(command)] = len(self.timeline)
+            self.timeline.append((command, self.state.frame, self.state.frame))
 
     def start(self, commands: list[Command], patience: int | None = None) -> list[Execution]:
         state = self.state
@@ -63,8 +70,7 @@ class Match:
         ]
         actors = [execution.actor for execution in started]
         self.running = [e for e in self.running if e.actor not in actors] + started
-        self._ordered |= set(actors)
-        for execution in self.running if len(self._ordered) > 1 else ():
+        for execution in self.running if len(self._open) > 1 else ():
             execution.trace.shared = True
         return started
 
@@ -99,7 +105,14 @@ class Match:
         for frame, changes in groupby(run.changes, key=lambda change: change[0]):
             self._apply(frame, list(changes))
         self.state.frame = run.frame
-        self._ordered -= {*run.ended, None}
+        for at in self._open.values():
+            self.timeline[at] = (*self.timeline[at][:2], run.frame)
+        self._open = {
+            actor: at for actor, at in self._open.items() if actor not in (*run.ended, None)
+        }
+        if self.film:
+            self.film.changes += run.changes
+            self.film.frames = run.frame - self.film.frame
         for execution in self.running:
             trace = execution.trace
             trace.changes += run.changes

@@ -73,8 +73,9 @@ class Teacher:
         return self.client.restore(self._snapshot)
 
     def _perform(self, match: Match, command: Command, purpose: str) -> Observation:
+        trace = match.perform(command, self._stage.frames)
         observation = self.bank.add(
-            match.perform(command, self._stage.frames), self._stage.name, purpose
+            trace, self._stage.name, purpose, match.achieved if match.goal else None
         )
         self._result.executions += 1
         self.on_execution()

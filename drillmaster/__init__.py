@@ -1,9 +1,14 @@
 """Learns what a game's commands do from staged scenarios, and plans with them on new maps."""
 
+from drillmaster import notebook
 from drillmaster.api import (
+    diff,
     do,
     evaluate,
+    explain,
     export,
+    forget,
+    gaps,
     learn,
     load,
     plan,
@@ -11,6 +16,7 @@ from drillmaster.api import (
     read_plan,
     watch,
     write_maps,
+    write_report,
 )
 from drillmaster.results import Evaluation, Lesson, Outcome, Viewing
 from kb.errors import DrillmasterError, GameError, InputError
@@ -32,9 +38,13 @@ __all__ = [
     "Precondition",
     "Step",
     "Viewing",
+    "diff",
     "do",
     "evaluate",
+    "explain",
     "export",
+    "forget",
+    "gaps",
     "learn",
     "load",
     "plan",
@@ -43,4 +53,7 @@ __all__ = [
     "text",
     "watch",
     "write_maps",
+    "write_report",
 ]
+
+notebook.install()

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
-from drillmaster.results import Evaluation, Lesson, Outcome, Viewing
+from drillmaster.files import write_whole
+from drillmaster.history import Difference
+from drillmaster.results import Evaluation, Explanation, Lesson, Outcome, Viewing
 from kb.events import Knowledge
 from kb.schema import Schema
 from kb.store import Store, check_same_game
@@ -77,6 +79,7 @@ def play(
     max_commands: int = MAX_COMMANDS,
     selector: str = "learned",
     learn: bool = False,
+    report: File | None = None,
     seed: int = 0,
     connect: str | None = None,
     timeout: float = TIMEOUT,
@@ -88,7 +91,14 @@ def play(
 
     with opened_maps(maps, goal, connect, timeout) as (client, found):
         outcomes = told(
-            play_maps(client, found, kb, max_commands, selector, learn, seed), on_outcome
+            play_maps(client, found, kb, max_commands, selector, learn, bool(report), seed),
+            on_outcome,
+        )
+    if report:
+        from drillmaster.report.game import game_html
+
+        write_whole(
+            Path(report), game_html(outcomes, client.schema), [Path(o.map) for o in outcomes]
         )
     return recorded(outcomes, client.schema, record)
 
@@ -150,6 +160,47 @@ def read_plan(
     from drillmaster import exporting
 
     return exporting.plan_commands(Path(plan), map, kb, connect)
+
+
+def write_report(kb: File, out: File) -> None:
+    """Writes the knowledge base as one HTML page that works offline."""
+    from drillmaster.report.knowledge import Report
+
+    knowledge = load(kb)
+    with Store(Path(kb)) as store:
+        write_whole(Path(out), Report(store, knowledge).html(f"What {Path(kb).name} knows"))
+
+
+def explain(
+    map: File, kb: File | Knowledge, command: str, *, connect: str | None = None
+) -> list[Explanation]:
+    """For a command on a map, which preconditions of its events hold, and by how much."""
+    from drillmaster import inspection
+
+    return inspection.explain(map, kb, command, connect)
+
+
+def diff(
+    old: File, new: File | None = None, *, since: str | None = None, until: str | None = None
+) -> list[Difference]:
+    """The events that differ between `old` after stage `since`, and `new` after stage `until`."""
+    from drillmaster import inspection
+
+    return inspection.diff(old, new, since, until)
+
+
+def gaps(kb: File | Knowledge) -> list[str]:
+    """Where knowledge is thin, and what a further stage should contain."""
+    from drillmaster import thin_spots
+
+    return thin_spots.gaps(knowledge_for(kb, None))
+
+
+def forget(kb: File, stage: str) -> int:
+    """Takes a stage, or a watched file, out of the bank. Returns how many executions went."""
+    from drillmaster import inspection
+
+    return inspection.forget(kb, stage)
 
 
 def evaluate(

@@ -56,4 +56,4 @@ def comparison_lines(compared: dict[str, Any]) -> Iterator[str]:
         result = "achieved" if test["achieved"] else "not achieved"
         yield f"{test['stage']}: picked {test['ours']} (thesis: {test['thesis']}), {result}"
     yield ""
-    yield f"{compared['executions']} executions. Next: drillmaster learn thesis --kb thesis.kb"
+    yield f"{compared['executions']} executions."

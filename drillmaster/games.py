@@ -20,7 +20,7 @@ from kb.errors import InputError
 from kb.events import Knowledge
 from kb.relations import Command, text
 from kb.schema import Schema
-from kb.state import State
+from kb.state import State, Trace
 from kb.store import Store
 from kb.trace_files import trace_lines
 
@@ -54,6 +54,7 @@ def play_maps(
     max_commands: int,
     selector: str,
     learn: bool,
+    film: bool,
     seed: int,
 ) -> Iterator[Outcome]:
     from curricula.executor import Executor
@@ -73,6 +74,9 @@ def play_maps(
             start = found.load(client, seed)
             planner = Planner(bank.knowledge(exact=False) if bank else knowledge, chooser)
             match = Match(client, start, goal)
+            match.film = (
+                Trace((), list(start.entities.values()), start.size, start.frame) if film else None
+            )
             executor = Executor(match, planner, goal, Random(seed), max_commands, bank, found.name)
             outcome = _outcome(found, start, match, executor.run())
             yield replace(outcome, revisions=tuple(executor.revisions))
@@ -83,7 +87,7 @@ def play_maps(
 def do_commands(
     client: Client, maps: list[Map], sources: list[str], seed: int
 ) -> Iterator[Outcome]:
-    scripts = [[_command(found, source) for source in sources] for found in maps]
+    scripts = [list(_script(found, sources)) for found in maps]
     for found, commands in zip(maps, scripts, strict=True):
         start = found.load(client, seed)
         match = Match(client, start, found.goal)
@@ -113,7 +117,16 @@ def recorded(outcomes: list[Outcome], schema: Schema, file: File | None) -> list
     return outcomes
 
 
-def _command(found: Map, source: str) -> Command:
+def _script(found: Map, sources: list[str]) -> Iterator[Command]:
+    for source in sources:
+        yield (command := read_command(found, source))
+        if found.reader.schema.command[command[0]].variable(
+            "type"
+        ):  # later ones may name what it makes
+            found = replace(found, reader=replace(found.reader, units=None))
+
+
+def read_command(found: Map, source: str) -> Command:
     try:
         return found.command(source)
     except InputError as fault:
@@ -131,4 +144,6 @@ def _outcome(found: Map, start: State, match: Match, verdict: str) -> Outcome:
         start.entities,
         match.state.entities,
         tuple(match.traces),
+        tuple(match.timeline),
+        match.film,
     )

@@ -3,7 +3,8 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from drillmaster.results import Lesson, Outcome
+from drillmaster.history import Difference
+from drillmaster.results import Explanation, Lesson, Outcome
 from kb.events import Event, Knowledge, Precondition
 from kb.relations import atoms, text
 from planner.plan import Plan
@@ -98,6 +99,51 @@ def _glossary(knowledge: Knowledge, events: list[Event]) -> Iterator[str]:
         yield "Terms"
         yield from (f"  {term:<19}{meaning}" for term, meaning in terms.items())
         yield from [f"  {'':<19}{WAY_AS_TERM}"] if "sum" in terms else []
+
+
+def thesis_lines(events: Iterable[Event]) -> Iterator[str]:
+    """The layout of the thesis's figures."""
+    for event in events:
+        yield from (
+            "----- Event -----",
+            f"{event.command}: {'Success' if event.success else 'Fail'} condition",
+        )
+        yield f"Entities: [{', '.join(variable for variable, _ in event.entities)}]"
+        for title, parts in (
+            ("Preconditions", event.preconditions),
+            ("Effects", event.effects),
+            ("Holds", event.holds),
+        ):
+            yield from (f"{title}:", *(f"  {text(part)}" for part in parts))
+        yield from (f"Probability: {event.probability:.2f}", "")
+
+
+def explanation_lines(explanations: list[Explanation]) -> Iterator[str]:
+    if not explanations:
+        yield "No event is known for this command."
+    for each in explanations:
+        result = " ".join(map(text, each.event.effects)) or "nothing happens"
+        instead = f", preventing {text(each.event.prevents[0])}" if each.event.prevents else ""
+        yield f"{each.chance:.2f}  {'Success' if each.event.success else 'Fail'}: {result}{instead}"
+        for check in each.checks:
+            value = f"{check.value:.3g}" if isinstance(check.value, float) else check.value
+            margin = "" if check.margin is None else f", by {abs(check.margin):.3g}"
+            yield f"      {check.precondition}: it is {value}, so this {'holds' if check.holds else 'does not hold'}{margin}"
+
+
+def difference_lines(differences: list[Difference]) -> Iterator[str]:
+    if not differences:
+        yield "The events are the same."
+    for difference in differences:
+        for sign, event in (("-", difference.old), ("+", difference.new)):
+            if event:
+                needs, result = (
+                    " ".join(map(str, event.preconditions)),
+                    " ".join(map(text, event.effects)),
+                )
+                kind = "success" if event.success else "fail"
+                yield f"{sign} {event.command}, {kind} {event.probability:.2f}: {needs or 'always'} -> {result or 'nothing'}"
+        yield ""
 
 
 def plan_lines(plan: Plan) -> Iterator[str]:

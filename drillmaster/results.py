@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from kb.events import Knowledge
-from kb.relations import Id
+from kb.events import Event, Knowledge, Precondition
+from kb.relations import Command, Id, Value
 from kb.state import Entity, Trace
 from planner.plan import Revision
 
@@ -49,6 +49,10 @@ class Outcome:
     before: dict[Id, Entity]
     after: dict[Id, Entity]
     traces: tuple[Trace, ...] = field(default=(), repr=False)
+    timeline: tuple[tuple[Command, int, int], ...] = field(default=(), repr=False)
+    film: Trace | None = field(
+        default=None, repr=False
+    )  # the whole game, if a report was asked for
     revisions: tuple[Revision, ...] = ()  # the first plan, then each repair
 
 
@@ -77,3 +81,20 @@ class Evaluation:
     differing: int
     scores: tuple[Score, ...]
     curves: tuple[Score, ...]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One precondition on one map. `margin` is how far inside its bound the value lies."""
+
+    precondition: Precondition
+    value: Value | None
+    holds: bool
+    margin: float | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    event: Event
+    chance: float  # that the event occurs here and, for a success, that nothing prevents it
+    checks: tuple[Check, ...]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from drillmaster.results import Lesson, Outcome
+from drillmaster.history import Difference
+from drillmaster.results import Explanation, Lesson, Outcome
 from kb.events import Event, Knowledge
 from kb.relations import text
 from planner.plan import Plan, Step
@@ -28,6 +29,27 @@ def knowledge_json(knowledge: Knowledge, names: list[str]) -> Json:
         for name in names
     }
     return {"game": knowledge.schema.game, "commands": commands}
+
+
+def explanations_json(explanations: list[Explanation]) -> Json:
+    def checks(explanation: Explanation) -> list[Json]:
+        return [
+            vars(check) | {"precondition": str(check.precondition)} for check in explanation.checks
+        ]
+
+    return {
+        "events": [
+            _event(e.event) | {"chance": e.chance, "checks": checks(e)} for e in explanations
+        ]
+    }
+
+
+def differences_json(differences: list[Difference]) -> Json:
+    rows = [
+        {"command": d.command, "old": d.old and _event(d.old), "new": d.new and _event(d.new)}
+        for d in differences
+    ]
+    return {"differences": rows}
 
 
 def _event(event: Event) -> Json:

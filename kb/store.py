@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
@@ -29,7 +29,7 @@ TABLES = (
     "CREATE TABLE game (schema BLOB NOT NULL)",
     """CREATE TABLE executions (
         id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, purpose TEXT NOT NULL,
-        command TEXT NOT NULL, trace BLOB NOT NULL)""",
+        command TEXT NOT NULL, achieved INTEGER, trace BLOB NOT NULL)""",
     """CREATE TABLE recordings (
         id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, counts BLOB NOT NULL,
         body BLOB NOT NULL)""",
@@ -41,6 +41,15 @@ TABLES = (
         command TEXT PRIMARY KEY, stamp TEXT NOT NULL, executions INTEGER NOT NULL,
         body BLOB NOT NULL)""",
 )
+
+
+class Entry(NamedTuple):
+    """An execution, or a recording, in the event bank."""
+
+    number: int
+    stage: str
+    command: str
+    achieved: bool | None  # for a trial, whether it achieved its stage's goal
 
 
 class Store:
@@ -64,11 +73,21 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self._db.close()
 
-    def add(self, trace: Trace, stage: str, purpose: str, stamp: str, observation: object) -> int:
+    def add(
+        self,
+        trace: Trace,
+        stage: str,
+        purpose: str,
+        stamp: str,
+        observation: object,
+        achieved: bool | None = None,
+    ) -> int:
         """Stores one execution, in one transaction, and returns its number."""
         with self._transaction():
-            row = (stage, purpose, trace.command[0], _packed(trace))
-            number = self._db.execute("INSERT INTO executions VALUES (NULL,?,?,?,?)", row).lastrowid
+            row = (stage, purpose, trace.command[0], achieved, _packed(trace))
+            number = self._db.execute(
+                "INSERT INTO executions VALUES (NULL,?,?,?,?,?)", row
+            ).lastrowid
             derived = (number, stamp, _packed(observation))
             self._db.execute("INSERT INTO observations VALUES (?,?,?)", derived)
         return number or 0
@@ -98,6 +117,21 @@ class Store:
         for (number,) in self._rows("SELECT id FROM recordings ORDER BY id"):
             [(body,)] = self._rows("SELECT body FROM recordings WHERE id = ?", number)
             yield number, self._unpacked(body, Recording)
+
+    def entries(self) -> list[Entry]:
+        query = """SELECT id, stage, command, achieved FROM executions
+            UNION ALL SELECT id, stage, '', NULL FROM recordings ORDER BY 1"""
+        return [Entry(*row) for row in self._rows(query)]
+
+    def forget(self, stage: str) -> None:
+        with self._transaction():
+            self._db.execute(
+                "DELETE FROM observations WHERE id IN (SELECT id FROM executions WHERE stage = ?)",
+                (stage,),
+            )
+            for table in ("executions", "recordings", "sources"):
+                self._db.execute(f"DELETE FROM {table} WHERE stage = ?", (stage,))
+            self._db.execute("DELETE FROM events")
 
     def trace(self, number: int) -> Trace:
         [(body,)] = self._rows("SELECT trace FROM executions WHERE id = ?", number)

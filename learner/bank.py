@@ -39,9 +39,11 @@ class Bank:
         self._latest = 0
         self._read()
 
-    def add(self, trace: Trace, stage: str, purpose: str) -> Observation:
+    def add(
+        self, trace: Trace, stage: str, purpose: str, achieved: bool | None = None
+    ) -> Observation:
         observation = self._generate(trace)
-        number = self.store.add(trace, stage, purpose, self._stamp, observation)
+        number = self.store.add(trace, stage, purpose, self._stamp, observation, achieved)
         if number == self._latest + 1:
             self.observations[trace.command[0]][number] = observation
             self._latest = number

@@ -203,7 +203,7 @@ class Case:
             or (term := ("distance", actor, target)) not in exprs
         ):
             return ()
-        terms = [term]
+        terms: list[Relation] = [term]
         if (
             self.happened.all()
             and ("not", (self.schema.role.get("existence"), target)) in self.effects

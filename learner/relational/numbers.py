@@ -73,7 +73,8 @@ class Numbers:
             )
             if change.max() > 0 and spare.min() >= 0:
                 yield ("<=", after, limit)
-            if change.min() < 0 and spare.max() <= 0:
+            # Any small constant lies below a large stock, so a floor must have been approached.
+            if change.min() < 0 and 2 * change.min() <= spare.max() <= 0:
                 yield (">=", after, limit)
         peaks = self.experience.peaks[fluent[0]]
         if (

@@ -1,0 +1,38 @@
+"""The application, and the options that its commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+NOT_ACHIEVED, BAD_INPUT, GAME_FAILED = 1, 2, 3
+
+app = typer.Typer(
+    help="Learns what a game's commands do from staged scenarios, and plans with them on new maps.",
+    epilog="Exit status: 0 done, 1 goal not achieved or no plan, 2 bad input, 3 the game failed.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+agent = typer.Typer(help="Run a game's agent by hand.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(agent, name="agent")
+
+Maps = Annotated[list[str], Argument(metavar="MAP...", help="Scenario files.")]
+Kb = Annotated[Path, Option("--kb", metavar="FILE", help="The knowledge base.")]
+Goal = Annotated[str | None, Option(metavar="RELATION", help="Replaces the map's goal.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON.")]
+Seed = Annotated[int, Option(help="Seeds everything that is left to chance.")]
+Connect = Annotated[str | None, Option(metavar="HOST:PORT", help="Use an agent that is running.")]
+Timeout = Annotated[
+    float, Option(min=0.01, max=86400, help="Seconds to wait for the agent's reply.")
+]
+MaxCommands = Annotated[int, Option(min=1, help="The most commands to give on a map.")]
+Record = Annotated[Path | None, Option(metavar="OUT.jsonl", help="Write the traces, for `watch`.")]
+Selector = Annotated[str, Option(metavar="learned|thesis|random", help="How to choose a command.")]
+
+
+def finish(achieved: bool) -> None:
+    raise typer.Exit(0 if achieved else NOT_ACHIEVED)

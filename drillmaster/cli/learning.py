@@ -1,0 +1,161 @@
+"""Commands that add to a knowledge base, or measure learning."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from drillmaster import api, charts, prose, views
+from drillmaster.cli.common import (
+    Connect,
+    Json,
+    Kb,
+    Seed,
+    Timeout,
+    app,
+    finish,
+)
+from drillmaster.demo import comparison, comparison_lines
+from drillmaster.files import write_whole
+from drillmaster.terminal import emit, progress_bar
+from kb.errors import pick
+
+
+@app.command()
+def demo(json: Json = False, seed: Seed = 0, connect: Connect = None) -> None:
+    """Learn the thesis's curriculum and solve its tests."""
+    folder = None if json else Path(tempfile.mkdtemp(prefix="drillmaster-"))
+    with progress_bar() as progress:
+        lesson = api.learn(
+            "thesis", folder and folder / "thesis.kb", seed=seed, connect=connect, progress=progress
+        )
+    compared, names = comparison(lesson), list(lesson.knowledge.executions)
+    lines = [*prose.knowledge_lines(lesson.knowledge, names), "", *comparison_lines(compared)]
+    if folder:
+        api.write_report(folder / "thesis.kb", folder / "thesis.html")
+        lines.append(f"The report: {(folder / 'thesis.html').as_uri()}")
+    emit(json, compared | views.knowledge_json(lesson.knowledge, names), lines)
+    finish(all(test["achieved"] for test in compared["tests"]))
+
+
+@app.command()
+def learn(
+    curriculum: Annotated[str, Argument(help="A curriculum file, or the name of a shipped one.")],
+    kb: Kb,
+    experiments: Annotated[bool, Option(help="Let the learner edit the stages.")] = True,
+    set: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="A setting for every stage's map.")
+    ] = None,
+    json: Json = False,
+    seed: Seed = 0,
+    connect: Connect = None,
+    timeout: Timeout = api.TIMEOUT,
+) -> None:
+    """Run a curriculum and add to a knowledge base."""
+    from kb.syntax import number_or_name
+
+    settings = {
+        key: number_or_name(value) for key, _, value in (s.partition("=") for s in set or ())
+    }
+    with progress_bar() as progress:
+        lesson = api.learn(
+            curriculum,
+            kb,
+            seed=seed,
+            experiments=experiments,
+            settings=settings,
+            connect=connect,
+            timeout=timeout,
+            progress=progress,
+        )
+    emit(json, views.lesson_json(lesson), prose.lesson_lines(lesson))
+
+
+@app.command()
+def watch(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Traces, replays or trajectories.")
+    ],
+    kb: Kb,
+    domain: Annotated[
+        Path | None, Option(metavar="SIGNATURE.pddl", help="For PDDL trajectories.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Learn from recorded traces or replays."""
+    with progress_bar() as progress:
+        viewing = api.watch(files, kb, domain=domain, progress=progress)
+    lines = [f"{file}: watched before, skipped" for file in viewing.skipped]
+    lines += [f"{viewing.executions:,} executions added; {len(viewing.knowledge.events)} events."]
+    emit(json, {"executions": viewing.executions, "skipped": viewing.skipped}, lines)
+
+
+@app.command()
+def evaluate(
+    curriculum: Annotated[str, Argument(help="Gives the stages, and the maps' types.")] = "combat",
+    kb: Annotated[Path | None, Option(help="Mark this, rather than learn afresh.")] = None,
+    maps: Annotated[int, Option(min=1, help="How many random maps to mark on.")] = 500,
+    seeds: Annotated[int, Option(min=1, help="How many times to learn.")] = 1,
+    order: Annotated[
+        list[str] | None,
+        Option(metavar="staged|shuffled|final|random", help="Repeat it to compare."),
+    ] = None,
+    experiments: Annotated[str, Option(metavar="yes|no|both")] = "yes",
+    budget: Annotated[int, Option(min=1, help="The most executions to learn from.")] = 1500,
+    csv: Annotated[
+        Path | None, Option(metavar="OUT.csv", help="Write the scores and curves.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="OUT.svg", help="Draw the learning curves.")
+    ] = None,
+    json: Json = False,
+    seed: Seed = 0,
+) -> None:
+    """Measure learning on random maps, beside baselines."""
+    ways = {"yes": [True], "no": [False], "both": [True, False]}
+    if plot:
+        charts.check_plotting()
+    with progress_bar() as progress:
+        result = api.evaluate(
+            curriculum,
+            kb,
+            maps=maps,
+            seeds=seeds,
+            orders=order or ["staged"],
+            experiments=ways[pick(experiments, ways, "choice")],
+            budget=budget,
+            seed=seed,
+            progress=progress,
+        )
+    emit(json, result, charts.table_lines(result))
+    if csv:
+        write_whole(csv, charts.csv_text(result))
+    if plot:
+        write_whole(plot, charts.curves_svg(result))
+
+
+@app.command(name="maps")
+def write_maps(
+    folder: Annotated[Path, Argument(help="Where to write them.")],
+    like: Annotated[
+        str, Option(metavar="CURRICULUM", help="Gives the types and sizes.")
+    ] = "combat",
+    count: Annotated[int, Option(min=1, max=100_000)] = 10,
+    json: Json = False,
+    seed: Seed = 0,
+) -> None:
+    """Write random scenario files."""
+    paths = [str(path) for path in api.write_maps(folder, like=like, count=count, seed=seed)]
+    emit(json, {"maps": paths}, paths)
+
+
+@app.command()
+def forget(
+    stage: Annotated[str, Argument(help="A stage's name, or a watched file's.")],
+    kb: Kb,
+    json: Json = False,
+) -> None:
+    """Take a stage out, and rebuild the events from the rest."""
+    gone = api.forget(kb, stage)
+    emit(json, {"executions": gone}, [f"{gone:,} executions were taken out."])

@@ -1,0 +1,131 @@
+"""Commands that plan or act on a map."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from drillmaster import api, prose, views
+from drillmaster.cli.common import (
+    Connect,
+    Goal,
+    Json,
+    Kb,
+    Maps,
+    MaxCommands,
+    Record,
+    Seed,
+    Selector,
+    Timeout,
+    app,
+    finish,
+)
+from drillmaster.results import Outcome
+from drillmaster.terminal import emit
+from kb.errors import InputError
+
+
+@app.command()
+def plan(
+    map: Annotated[str, Argument(help="A scenario file.")],
+    kb: Kb,
+    goal: Goal = None,
+    max_commands: MaxCommands = api.MAX_COMMANDS,
+    selector: Selector = "learned",
+    json: Json = False,
+    seed: Seed = 0,
+    connect: Connect = None,
+    timeout: Timeout = api.TIMEOUT,
+) -> None:
+    """Print the plan for a map and why, without acting."""
+    found = api.plan(
+        map,
+        kb,
+        goal=goal,
+        max_commands=max_commands,
+        selector=selector,
+        seed=seed,
+        connect=connect,
+        timeout=timeout,
+    )
+    emit(json, views.plan_json(found), prose.plan_lines(found))
+    finish(found.status == "planned")
+
+
+@app.command()
+def play(
+    maps: Maps,
+    kb: Kb,
+    goal: Goal = None,
+    max_commands: MaxCommands = api.MAX_COMMANDS,
+    selector: Selector = "learned",
+    learn: Annotated[
+        bool, Option("--learn", help="Add what happens to the knowledge base.")
+    ] = False,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Write the plans and a replay.")
+    ] = None,
+    record: Record = None,
+    json: Json = False,
+    seed: Seed = 0,
+    connect: Connect = None,
+    timeout: Timeout = api.TIMEOUT,
+) -> None:
+    """Plan, act and replan, one try a map."""
+    outcomes = api.play(
+        maps,
+        kb,
+        goal=goal,
+        max_commands=max_commands,
+        selector=selector,
+        learn=learn,
+        report=report,
+        seed=seed,
+        connect=connect,
+        timeout=timeout,
+        record=record,
+        on_outcome=_printer(json),
+    )
+    finish(all(outcome.achieved for outcome in outcomes))
+
+
+@app.command()
+def do(
+    maps: Maps,
+    command: Annotated[
+        list[str] | None, Option(help="Such as '(move 1 700 256)'. Repeat it for more.")
+    ] = None,
+    plan: Annotated[
+        Path | None, Option(metavar="FILE", help="A PDDL plan for the exported map.")
+    ] = None,
+    kb: Annotated[
+        Path | None, Option(help="With --plan: the knowledge base that was exported.")
+    ] = None,
+    record: Record = None,
+    goal: Goal = None,
+    json: Json = False,
+    seed: Seed = 0,
+    connect: Connect = None,
+    timeout: Timeout = api.TIMEOUT,
+) -> None:
+    """Run the given commands and show what happened."""
+    if plan and kb and not command:
+        command = api.read_plan(plan, maps[0], kb, connect=connect)
+    elif plan or not command:
+        raise InputError("give either --command, or --plan with --kb")
+    outcomes = api.do(
+        maps,
+        command,
+        goal=goal,
+        seed=seed,
+        connect=connect,
+        timeout=timeout,
+        record=record,
+        on_outcome=_printer(json),
+    )
+    finish(all(outcome.achieved is not False for outcome in outcomes))
+
+
+def _printer(json: bool) -> Callable[[Outcome], None]:
+    return lambda outcome: emit(json, views.outcome_json(outcome), prose.outcome_lines(outcome))

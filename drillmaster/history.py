@@ -1,0 +1,68 @@
+"""How the events came to be: what each stage added, and what differs between two sets of events."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from kb.errors import pick
+from kb.events import Event, Knowledge
+from kb.relations import is_variable, text
+from kb.store import Entry, Store
+
+
+@dataclass(frozen=True)
+class Difference:
+    """An event that is new (no `old`), gone (no `new`) or changed."""
+
+    old: Event | None
+    new: Event | None
+
+    @property
+    def command(self) -> str:
+        return next(event.command for event in (self.old, self.new) if event)
+
+
+def differences(old: Knowledge, new: Knowledge) -> list[Difference]:
+    """Events are matched by what they do; one is changed if its preconditions or odds are."""
+    before, after = dict(_identified(old)), dict(_identified(new))
+    pairs = [Difference(before.get(key), after.get(key)) for key in after | before]
+    return [pair for pair in pairs if _gist(pair.old) != _gist(pair.new)]
+
+
+def _identified(knowledge: Knowledge) -> Iterator[tuple[object, Event]]:
+    seen: Counter[object] = Counter()
+    for event in knowledge.events:
+        kinds = [p.bound for p in event.preconditions if is_variable(p.quantity)]
+        results = [sorted(map(text, part)) for part in (event.effects, event.prevents)]
+        key = (event.command, event.success, repr((kinds, results)))
+        seen[key] += 1
+        yield (key, seen[key]), event
+
+
+def _gist(event: Event | None) -> object:
+    return event and (sorted(map(str, event.preconditions)), round(event.probability, 2))
+
+
+def stage_runs(entries: list[Entry]) -> list[list[Entry]]:
+    """The bank's entries in order, split where the stage changes."""
+    return [list(run) for _, run in groupby(entries, key=lambda entry: entry.stage)]
+
+
+def stage_named(store: Store, name: str) -> list[Entry]:
+    entries = store.entries()
+    stage = pick(name, dict.fromkeys(entry.stage for entry in entries), "stage")
+    return [entry for entry in entries if entry.stage == stage]
+
+
+def knowledge_after(store: Store, number: int) -> Knowledge:
+    """The events as they stood after an entry of the bank."""
+    if store.schema.predicates:
+        from learner.relational.generalize import generalize_recordings
+
+        return generalize_recordings(
+            store.schema, (r for r in store.recordings() if r[0] <= number)
+        )
+    from learner.bank import Bank
+
+    return Bank(store).knowledge_after(number)

@@ -1,0 +1,92 @@
+"""Questions to a knowledge base, and taking a stage out of it."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from drillmaster.api import TIMEOUT, File, derived, knowledge_for
+from drillmaster.history import Difference, differences, knowledge_after, stage_named
+from drillmaster.results import Check, Explanation
+from kb.errors import InputError
+from kb.events import Knowledge, Precondition
+from kb.relations import Value, text
+from kb.store import Store
+from learner.stamp import stamp
+
+
+def filtered(kb: File, effect: str | None, stage: str | None) -> Knowledge:
+    """The events with that text in an effect, and with evidence from that stage."""
+    knowledge = knowledge_for(kb, None)
+    events = list(knowledge.events)
+    if effect:
+        events = [
+            e for e in events if effect.lower() in text((*e.effects, *e.side_effects)).lower()
+        ]
+    if stage:
+        with Store(Path(kb)) as store:
+            numbers = {entry.number for entry in stage_named(store, stage)}
+        events = [event for event in events if numbers.intersection(event.evidence)]
+    return replace(knowledge, events=tuple(events))
+
+
+def explain(
+    map: File, kb: File | Knowledge, command: str, connect: str | None
+) -> list[Explanation]:
+    from drillmaster.games import opened_maps, read_command
+    from kb.chance import applicability, chance_of
+    from kb.situation import Situation
+
+    with opened_maps(map, None, connect, TIMEOUT) as (client, [found]):
+        knowledge, order = knowledge_for(kb, client.schema), read_command(found, command)
+        at = Situation(found.load(client, 0), order)
+    events, explanations = knowledge.by_command[order[0]], list[Explanation]()
+    for event in events:
+        about_other_type = any(
+            not isinstance(p.quantity, tuple) and not p.holds(at.value(p.quantity))
+            for p in event.preconditions
+        )
+        if about_other_type or not dict(event.entities).keys() <= at.bindings.keys():
+            continue
+        if any(p.quantity == ("otherwise",) for p in event.preconditions):
+            applies = max(
+                (applicability(e.event, at) for e in explanations if e.event.success), default=0
+            )
+            explanations.append(Explanation(event, event.probability * (1 - applies), ()))
+            continue
+        checks = tuple(_check(p, at.value(p.quantity)) for p in event.preconditions)
+        chance = (
+            chance_of(event.effects[0], events, at)
+            if event.success
+            else event.probability * applicability(event, at)
+        )
+        explanations.append(Explanation(event, chance, checks))
+    return explanations
+
+
+def _check(precondition: Precondition, value: Value | None) -> Check:
+    margin = None
+    if precondition.op in (">=", "<=") and not precondition.flag and isinstance(value, int | float):
+        margin = (value - precondition.bound) * (1 if precondition.op == ">=" else -1)
+    return Check(precondition, value, precondition.holds(value), margin)
+
+
+def diff(old: File, new: File | None, since: str | None, until: str | None) -> list[Difference]:
+    if new is None and since is None and until is None:
+        raise InputError("give a second knowledge base, or a stage with --since or --until")
+    return differences(_as_of(old, since), _as_of(new or old, until))
+
+
+def _as_of(kb: File, stage: str | None) -> Knowledge:
+    if stage is None:
+        return knowledge_for(kb, None)
+    with Store(Path(kb)) as store:
+        return knowledge_after(store, stage_named(store, stage)[-1].number)
+
+
+def forget(kb: File, stage: str) -> int:
+    with Store(Path(kb)) as store:
+        before = sum(store.executions().values())
+        store.forget(stage_named(store, stage)[0].stage)
+        knowledge = derived(store, store.schema)
+        store.save_knowledge(stamp(store.schema), knowledge)
+    return before - sum(knowledge.executions.values())
