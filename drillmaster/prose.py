@@ -128,7 +128,8 @@ def explanation_lines(explanations: list[Explanation]) -> Iterator[str]:
         for check in each.checks:
             value = f"{check.value:.3g}" if isinstance(check.value, float) else check.value
             margin = "" if check.margin is None else f", by {abs(check.margin):.3g}"
-            yield f"      {check.precondition}: it is {value}, so this {'holds' if check.holds else 'does not hold'}{margin}"
+            verdict = "holds" if check.holds else "does not hold"
+            yield f"      {check.precondition}: it is {value}, so this {verdict}{margin}"
 
 
 def difference_lines(differences: list[Difference]) -> Iterator[str]:
@@ -142,7 +143,8 @@ def difference_lines(differences: list[Difference]) -> Iterator[str]:
                     " ".join(map(text, event.effects)),
                 )
                 kind = "success" if event.success else "fail"
-                yield f"{sign} {event.command}, {kind} {event.probability:.2f}: {needs or 'always'} -> {result or 'nothing'}"
+                rule = f"{needs or 'always'} -> {result or 'nothing'}"
+                yield f"{sign} {event.command}, {kind} {event.probability:.2f}: {rule}"
         yield ""
 
 

@@ -39,7 +39,7 @@ def _thin_spots(event: Event, knowledge: Knowledge) -> Iterator[str]:
         yield f"it has never worked for {kinds[0]}. Add a stage with other makers and buildings."
     elif event.support < FEW and event.effects:
         result = words.effect(event.effects[-1], schema)
-        yield f'"{result}" rests on {event.support} execution(s). Repeat its stage with `experiments`.'
+        yield f'"{result}" rests on {event.support} execution(s). Give its stage `experiments`.'
     for precondition in (p for p in event.preconditions if p.spread >= WIDE):
         quantity = words.phrase(precondition.quantity, schema).rstrip(",")
         yield f"a bound is vague. Add a stage in which {quantity} is near {precondition.bound:g}."

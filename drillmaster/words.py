@@ -38,8 +38,9 @@ def sentence(event: Event, schema: Schema) -> str:
     ]
     result = ", ".join(results[:-1]) + " and " * (len(results) > 1) + results[-1]
     if event.prevents:
-        result += f" before {effect(event.prevents[0], schema)}" if event.effects else ""
-    whole = f"if {conditions}, then {result}." if conditions else f"{result}."
+        wanted = effect(event.prevents[0], schema)
+        result = f"{result} before {wanted}," if event.effects else f"it is not so that {wanted},"
+    whole = f"{result} if {conditions}." if conditions else f"{result}."
     return whole[0].upper() + whole[1:]
 
 
@@ -64,7 +65,8 @@ def effect(relation: Relation, schema: Schema) -> str:
         case ("increase", ("count", kind, _), 1):
             return f"a {kind} is made"
         case ("increase" | "decrease" as way, term, amount):
-            return f"{phrase(term, schema)} {'rises' if way == 'increase' else 'falls'} by {phrase(amount, schema)}"
+            verb = "rises" if way == "increase" else "falls"
+            return f"{phrase(term, schema)} {verb} by {phrase(amount, schema)}"
         case ("yields", term, amount):
             return f"{phrase(term, schema)} rises by {amount} in each round"
         case ("not", (name, unit)) if name == schema.role.get("existence"):

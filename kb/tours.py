@@ -138,7 +138,7 @@ class Tour:
         )
 
     def _add(self, other: Body, frames: float) -> None:
-        if frames > 1e-6:
+        if frames > 0.01:
             self.contact[other.entity] = self.contact.get(other.entity, 0.0) + frames
 
 

@@ -137,7 +137,8 @@ class Case:
         quiet = Fit(self.table, self.happened, ~self.lost)
         moves = any(subject(effect)[0] in self.schema.position for effect in self.effects)
         exact = None if moves or self.lost.any() else quiet.exact()
-        rules = (exact or quiet.best(MAX_SUCCESS_RULES)).rules
+        # On a map, some pair of the many sums always fits a few stray failures by chance.
+        rules = (exact or quiet.best(MAX_SUCCESS_RULES, 1 if self.schema.position else 3)).rules
         needs = [rule for rule in rules if len(rule.conditions) == 1 and rule.strength > 0.7]
         hitches = [rule for rule in rules if rule not in needs][:1]
         prior = quiet.predicted(Model(tuple(Rule(rule.conditions, 1.0) for rule in needs), 1.0))

@@ -54,7 +54,7 @@ class Fit:
         self.evidence = int(counted.sum())
         self._chances: dict[Condition, Floats] = {}
 
-    def best(self, max_rules: int) -> Model:
+    def best(self, max_rules: int, max_conditions: int = MAX_CONDITIONS) -> Model:
         model = self.tuned(Model())
         if not self.weight[~self.happened].any():
             return model
@@ -62,7 +62,9 @@ class Fit:
         models = [model]
         while self._errors(model):
             least = 0.2 if len(model.conditions) < EXACT_SIZE else price
-            grown = max(self._extensions(model, max_rules), key=self._score, default=model)
+            grown = max(
+                self._extensions(model, max_rules, max_conditions), key=self._score, default=model
+            )
             grown = self._polished(grown)
             if (
                 grown.conditions == model.conditions
@@ -145,12 +147,12 @@ class Fit:
             blocked |= self.activity(rule) > 0.5
         return float((blocked == self.happened) @ (self.weight * (self.prior > 0.5)))
 
-    def _extensions(self, model: Model, max_rules: int) -> Iterator[Model]:
+    def _extensions(self, model: Model, max_rules: int, max_conditions: int) -> Iterator[Model]:
         """Promising models with one more condition, in a rule of its own or in another."""
         rules = [*model.rules, Rule()][:max_rules]
         limit = max(3, 600 // self.evidence)  # with few rows many conditions tie, so try them all
         for at, rule in enumerate(rules):
-            if len(rule.conditions) == MAX_CONDITIONS:
+            if len(rule.conditions) == max_conditions:
                 continue
             found: dict[tuple[int, bool], tuple[float, Model]] = {}
             for base, strength in product({model.base: 0, 0.98: 0}, (0.97, 0.6)):

@@ -21,7 +21,7 @@ from learner.quantities import quantities
 
 LINKS = 8  # replays for each event
 MAX_REPLAYS = 150
-MAX_STAGES = 12  # whose events are worked out
+MAX_STAGES = 16  # whose events are worked out
 SAMPLE = 200  # executions of a command, from which they are
 
 
@@ -86,6 +86,7 @@ class Report:
         )
 
     def _strip(self, event: Event, precondition: Precondition) -> Strip | None:
+        """Failures that have another cause are left out."""
         exprs = [
             quantity.expr
             for quantity in quantities(self.schema, self.schema.command[event.command])
@@ -100,16 +101,31 @@ class Report:
         column, effects = exprs.index(precondition.quantity), event.prevents or event.effects
         needed = {word for word in subject(effects[0]) if is_variable(word)} if effects else set()
         kinds = {p.bound[0] for p in event.preconditions if is_variable(p.quantity)}
-        fatal = (
-            event.effects and not event.success
-        )  # then other kinds of failure are beside the point
-        outcomes: list[Any] = [
-            (o.values[column], bool(effects) and effects[0] in dict(o.effects))
-            for o in self.observations[event.command].values()
-            if o.values[column] is not None
-            if needed <= o.entities.keys() and kinds <= set(o.command)
-            if not fatal or o.lost is not None or effects[0] in dict(o.effects)
+        outcomes: list[Any] = []
+        related = [
+            e
+            for e in self.knowledge.by_command[event.command]
+            if effects and effects[0] in (e.effects if e.success else e.prevents)
         ]
+        blamed = {n for e in related if not e.success and e is not event for n in e.evidence} - set(
+            event.evidence
+        )
+        needs = [
+            (exprs.index(p.quantity), p)
+            for e in related
+            if e.success
+            for p in e.preconditions
+            if p.quantity in exprs and p is not precondition
+        ]
+        for number, o in self.observations[event.command].items():
+            if o.values[column] is None or not (
+                needed <= o.entities.keys() and kinds <= set(o.command)
+            ):
+                continue
+            worked = bool(effects) and effects[0] in dict(o.effects)
+            other_cause = number in blamed or not all(p.holds(o.values[at]) for at, p in needs)
+            other_cause |= (o.lost is None) == (not event.success and bool(event.effects))
+            outcomes += [(o.values[column], worked)] if worked or not other_cause else []
         return strip(precondition.bound, precondition.op == ">=", outcomes) if outcomes else None
 
     def _chapters(self) -> Iterator[Chapter]:

@@ -1,4 +1,4 @@
-"""Fills in the templates. Whatever comes from users is escaped by Jinja, or set as text by the script."""
+"""Fills in the templates. Users' text is escaped by Jinja, or set as text by the script."""
 
 from functools import cache
 from importlib.resources import files

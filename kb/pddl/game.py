@@ -98,6 +98,11 @@ class Translation:
         ]
         if (actor := signature.variable("actor")) and "owner" in role:
             needs.append(self._relation(("=", (role["owner"], actor), self.schema.player)))
+        for victim in (
+            v for v in variables if ("not", (role.get("existence"), v)) in event.effects
+        ):
+            owners = self.schema.rivals if "owner" in role else ()
+            needs += [self._relation(("=", (role["owner"], victim), owner)) for owner in owners[:1]]
         needs += [need for p in event.preconditions for need in self._need(name, p)]
         self.domain.omissions += [
             f"{name} also has {text(effect)}" for effect in event.side_effects

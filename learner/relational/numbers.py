@@ -117,11 +117,22 @@ class Numbers:
             if np.ptp(seen) == 0 and np.linalg.matrix_rank(np.array([*kept, weights])) == len(kept):
                 continue
             kept += [weights] if np.ptp(seen) == 0 else []
+            if self._is_between(weights, [other for _, other in windows]):
+                continue
             expr = combination(list(zip(weights, self.fluents, strict=True)))
             low, high = short(seen.min()), short(seen.max())
             yield from (
                 [("=", expr, low)] if low == high else [(">=", expr, low), ("<=", expr, high)]
             )
+
+    def _is_between(self, weights: Floats, windows: list[Floats]) -> bool:
+        """Whether it is the mean of two other windows, which then keep it about as narrow."""
+        return any(
+            np.array_equal(np.abs(a + sign * b), np.abs(2 * weights))
+            and np.linalg.matrix_rank([a, b, weights]) == 2
+            for a, b in combinations([other for other in windows if other is not weights], 2)
+            for sign in (1, -1)
+        )
 
     def _ties_entities(self, weights: Floats, ranges: Floats, distinct: int) -> bool:
         """Whether a constant sum says that different entities agree, as in standing together."""

@@ -261,19 +261,11 @@ class MicroRTS(Game):
         return unit is None or unit.getHitPoints() <= 0 or (order.producing and self._is_idle(unit))
 
     def _over(self) -> bool:
-        """A side that starts without units is a stage to practise on, and has not lost."""
-        ours = [e["alive"] for e in self.view.entities.values() if e.get("owner") == "self"]
-        return bool(self.game.getTime() >= self.last_frame or not any(ours))
+        return bool(self.view.entities.get("self", {}).get("game_over"))
 
     def _look(self) -> tuple[list[Change], bool]:
-        over = bool(self.view.entities) and self._over()
-        player: Entity = {
-            "id": "self",
-            "resources": self._funds(),
-            "contested": 1,
-            "game_over": int(over),
-        }
-        return self.view.refreshed(self.game, player)
+        player: Entity = {"id": "self", "resources": self._funds(), "contested": 1}
+        return self.view.refreshed(self.game, player, self.game.getTime() >= self.last_frame)
 
 
 def _board(layout: Layout) -> Any:

@@ -8,6 +8,7 @@ from jpype import JClass
 
 STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # in the order of the engine's directions
 GIVE_UP_AFTER = 60  # frames without a way forward
+MAX_DODGES = 4
 MOVE, HARVEST, RETURN, PRODUCE, ATTACK = range(1, 6)
 
 
@@ -19,6 +20,7 @@ class Order:
     kind: Any = None  # the type to make, whose price is set aside until it is made
     producing: bool = False
     blocked: int = 0
+    dodges: int = 0  # steps taken close to the target, without getting at it
 
 
 class Done(Exception):
@@ -87,7 +89,13 @@ class Driver:
             raise Done
         (x, y), (a, b) = _cell(unit), _cell(target)
         if (x - a) ** 2 + (y - b) ** 2 <= kind.attackRange**2:
+            order.dodges = 0
             return self._action(ATTACK, a, b)
+        # Two units that go for each other can sidestep, or claim one cell, for ever.
+        if order.dodges >= MAX_DODGES and order.blocked < 2 * kind.moveTime:
+            return None
+        close = target.getType().canMove and _steps((x, y), (a, b)) <= kind.attackRange + 2
+        order.dodges = (order.dodges + 1) % (MAX_DODGES + 1) if close else 0
         return self._towards(unit, (a, b), kind.attackRange)
 
     def _harvest(self, unit: Any, order: Order) -> Any:

@@ -18,7 +18,7 @@ class PlayerView:
         self.side, self.fog, self.extras, self.sight = side, fog, extras, sight
         self.entities: dict[Id, Entity] = {}
 
-    def refreshed(self, game: Any, player: Entity) -> tuple[list[Change], bool]:
+    def refreshed(self, game: Any, player: Entity, time_is_up: bool) -> tuple[list[Change], bool]:
         """The changes since the last call, and whether a unit was newly seen."""
         writer = JClass("java.io.StringWriter")()
         game.getPhysicalGameState().toJSON(writer)
@@ -29,7 +29,11 @@ class PlayerView:
             return not self.fog or any((x - a) ** 2 + (y - b) ** 2 <= r * r for a, b, r in eyes)
 
         now = {u["ID"]: self._entity(u) for u in units if in_sight(u["x"], u["y"])}
-        now["self"] = player | {"unopposed": int(all(u["player"] != 1 - self.side for u in units))}
+        unopposed = all(u["player"] != 1 - self.side for u in units)
+        now["self"] = player | {
+            "unopposed": int(unopposed),
+            "game_over": int(time_is_up or not eyes),
+        }
         appeared, living = bool(now.keys() - self.entities.keys()), {u["ID"] for u in units}
         for key, old in self.entities.items():
             if key not in now and old["alive"]:

@@ -59,7 +59,10 @@ function draw(canvas, replay, entities, orders) {
     }
     pen.fillStyle = "#1d2430";
     const life = role.life in values && !neutral ? ` (${values[role.life]})` : "";
-    if (entities.size <= 12) pen.fillText(`${entity.id} ${entity.type}${life}`, x, y + radius + 15);
+    const label = entities.size <= 12 ? `${entity.id} ${entity.type}${life}` : `${entity.id}`;
+    const half = pen.measureText(label).width / 2;
+    const below = Math.min(y + radius + 15, canvas.height - 4);
+    if (entities.size <= 40) pen.fillText(label, Math.min(Math.max(x, half), canvas.width - half), below);
   }
   pen.globalAlpha = 1;
 }
@@ -79,7 +82,7 @@ function makePlayer(element) {
     const orders = replay.orders.filter((order) => order.from <= frame && frame <= order.to);
     const unplaced = [...entities.values()].filter((entity) => !(role.x in entity));
     output.textContent = `frame ${frame} of ${replay.frames}`;
-    status.textContent = [...orders.slice(0, 4).map((order) => order.text), ...unplaced.map(describe)].join(" · ");
+    status.textContent = [...orders.slice(-4).map((order) => order.text), ...unplaced.map(describe)].join(" · ");
     if (!canvas.hidden) draw(canvas, replay, entities, orders);
   }
 
