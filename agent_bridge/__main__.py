@@ -10,24 +10,33 @@ import threading
 
 from agent_bridge.game import game_class
 from agent_bridge.server import Server
+from kb.errors import InputError
 
 
-def _exit_with_parent() -> None:
+def _exit_with_parent(servers: list[Server]) -> None:
     os.read(sys.stdin.fileno(), 1)
+    for server in servers:
+        server.server_close()
     if hasattr(os, "killpg") and os.getpgid(0) == os.getpid():
         os.killpg(0, signal.SIGKILL)  # with whatever the game has started
     os._exit(0)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    servers: list[Server] = []
+    threading.Thread(target=_exit_with_parent, args=(servers,), daemon=True).start()
     parent = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     silence = os.open(os.devnull, os.O_WRONLY)
     os.dup2(silence, sys.stdout.fileno())
     try:
-        server = Server(game_class(sys.argv[1]))
+        servers.append(server := Server(game_class(sys.argv[1])))
     except Exception as fault:
-        print("failed", " ".join(str(fault).split()), file=parent, flush=True)
+        print(
+            "refused" if isinstance(fault, InputError) else "failed",
+            " ".join(str(fault).split()),
+            file=parent,
+            flush=True,
+        )
         os._exit(1)
     os.dup2(silence, sys.stderr.fileno())  # until now it was open for a download's progress
     print("listening", server.address, file=parent, flush=True)

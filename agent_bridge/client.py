@@ -4,6 +4,7 @@ import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,11 +13,13 @@ from agent_bridge import protocol as p
 from kb.errors import GameError, InputError
 from kb.relations import Command, Id, Value
 from kb.scenario import Scenario
+from kb.soundness import schema_problems, value_problems
 from kb.state import State
 
 R = TypeVar("R", bound=p.Message)
 
 TIMEOUT = 15.0
+MAX_CHANGES = 3_000_000
 
 
 class Client:
@@ -32,6 +35,7 @@ class Client:
             welcome = self._ask(p.Hello(p.VERSION), p.Welcome)
             if welcome.version != p.VERSION:
                 raise self._fault(f"speaks protocol {welcome.version}, not {p.VERSION}")
+            self._refuse(schema_problems(welcome.schema))
         except BaseException:
             self.close()
             raise
@@ -59,7 +63,10 @@ class Client:
         chunk = self._ask(p.Run(frames), p.Frames)
         changes = chunk.changes
         for _ in range(frames):
+            if len(changes) > MAX_CHANGES:
+                raise self._fault(f"sent over {MAX_CHANGES:,} changes in one run")
             if not chunk.more:
+                self._refuse(value_problems(self.schema, map(itemgetter(2, 3), changes)))
                 return p.Frames(chunk.frame, changes, chunk.ended)
             chunk = self._reply(p.Frames)
             changes += chunk.changes
@@ -78,6 +85,9 @@ class Client:
         view = self._ask(request, p.View)
         if not all("id" in entity for entity in view.entities):
             raise self._fault("sent an entity without an id")
+        self._refuse(
+            value_problems(self.schema, (pair for e in view.entities for pair in e.items()))
+        )
         return replace(State.of(self.schema, view.entities, view.size, view.frame), fog=view.fog)
 
     def _ask(self, request: p.Message, kind: type[R]) -> R:
@@ -107,6 +117,10 @@ class Client:
             raise self._fault(f"is not there ({fault}); start it, then run this again") from None
         except ValueError as fault:
             raise self._fault(f"broke the protocol ({fault})") from None
+
+    def _refuse(self, problems: Iterator[str]) -> None:
+        for problem in problems:
+            raise self._fault(f"broke the protocol: {problem}")
 
     def _fault(self, problem: str) -> GameError:
         return GameError(f"the game's agent at {self._address} {problem}")

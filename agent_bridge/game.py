@@ -1,7 +1,9 @@
 """What a game written in Python fills in, and how one is found by name."""
 
+import os
+import pkgutil
+import sys
 from abc import ABC, abstractmethod
-from importlib.metadata import entry_points
 from typing import Any
 
 from agent_bridge.protocol import Capability, Edit, Frames, View
@@ -36,6 +38,9 @@ class Game(ABC):
         With `more` set in the result, the server asks again for the frames that are left.
         """
 
+    def close(self) -> None:  # noqa: B027
+        """Frees what the game holds, when its connection ends."""
+
     def snapshot(self) -> Any:
         raise InputError(f"{self.schema.game} has no snapshots")
 
@@ -46,11 +51,30 @@ class Game(ABC):
         raise InputError(f"{self.schema.game} has no edits")
 
 
+def _installed() -> Any:
+    from importlib.metadata import entry_points  # slow to import
+
+    return entry_points(group="drillmaster.games")
+
+
 def installed_game(name: object) -> str:
     """The installed game's name in its own spelling."""
-    return pick(name, sorted(entry_points(group="drillmaster.games").names), "game")
+    return pick(name, sorted(_installed().names), "game")
 
 
 def game_class(name: str) -> type[Game]:
-    found: type[Game] = entry_points(group="drillmaster.games")[installed_game(name)].load()
+    """An installed game, or `module:Class`, whose module may be in the current folder."""
+    found: Any
+    if ":" not in name:
+        found = _installed()[installed_game(name)].load()
+    else:
+        sys.path.append(os.getcwd())
+        try:
+            found = pkgutil.resolve_name(name)
+        except Exception as fault:  # whatever the user's module raises
+            raise InputError(
+                f"cannot load {name} ({type(fault).__name__}: {fault}); check the name and the module"
+            ) from None
+    if not (isinstance(found, type) and issubclass(found, Game)):
+        raise InputError(f"{name} is not a game; make it a subclass of drillmaster.Game")
     return found

@@ -15,15 +15,23 @@ START_SECONDS = 300  # a first start may compile or fetch an engine
 
 @contextmanager
 def open_game(name: str, connect: str | None = None, timeout: float = TIMEOUT) -> Iterator[Client]:
-    with ExitStack() as stack:
-        address = connect or stack.enter_context(_process(installed_game(name)))
-        client = stack.enter_context(closing(Client(address, timeout)))
+    """`name` comes from a file, so it can only name an installed game. `connect` comes from the user."""
+    with open_agent(connect or installed_game(name), timeout) as client:
         if client.schema.game.lower() != name.lower():
             raise InputError(
-                f"the agent at {address} plays {client.schema.game}, not {name}; "
+                f"the agent at {connect} plays {client.schema.game}, not {name}; "
                 "connect to another, or correct the file's `game`"
             )
         yield client
+
+
+@contextmanager
+def open_agent(where: str, timeout: float = TIMEOUT) -> Iterator[Client]:
+    """The agent at HOST:PORT, or a new process for an installed game or `module:Class`."""
+    with ExitStack() as stack:
+        is_address = where.rpartition(":")[2].isdecimal()
+        address = where if is_address else stack.enter_context(_process(where))
+        yield stack.enter_context(closing(Client(address, timeout)))
 
 
 @contextmanager
@@ -38,6 +46,8 @@ def _process(name: str) -> Iterator[str]:
             line = child.stdout.readline() if child.stdout else b""
             watchdog.cancel()
             status, _, detail = line.decode(errors="replace").strip().partition(" ")
+            if status == "refused":
+                raise InputError(detail)
             if status != "listening":
                 raise GameError(f"{name} did not start: {detail or 'its process was stopped'}")
             yield detail

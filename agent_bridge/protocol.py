@@ -107,6 +107,16 @@ Request = Hello | Load | Observe | Query | Order | Run | Snapshot | Restore | Ed
 Reply = Welcome | View | Answer | Ordered | Frames | Saved | Error
 
 
+def json_schema() -> str:
+    (request, reply), parts = msgspec.json.schema_components([Request, Reply])
+    whole = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "anyOf": [request, reply],
+        "$defs": parts,
+    }
+    return msgspec.json.format(msgspec.json.encode(whole)).decode()
+
+
 class Channel:
     """One end of a connection. Raises OSError for the transport, ValueError for bad messages."""
 

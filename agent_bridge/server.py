@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from itertools import count
 from typing import Any
+from weakref import WeakSet
 
 from agent_bridge import protocol as p
 from agent_bridge.game import Game
@@ -24,6 +25,7 @@ class Server(socketserver.ThreadingTCPServer):
 
     def __init__(self, make_game: Callable[[], Game], host: str = "127.0.0.1", port: int = 0):
         self.make_game = make_game
+        self._games: WeakSet[Game] = WeakSet()
         try:
             super().__init__((host, port), socketserver.BaseRequestHandler)
         except (OSError, OverflowError) as fault:
@@ -43,12 +45,22 @@ class Server(socketserver.ThreadingTCPServer):
     def _converse(self, channel: p.Channel) -> None:
         if channel.receive() != p.Hello(p.VERSION):
             raise ValueError(f'start with {{"op":"hello","version":{p.VERSION}}}')
-        game = self.make_game()
-        channel.send(p.Welcome(p.VERSION, game.schema, list(game.capabilities)))
-        host = Host(game)
-        while True:
-            for reply in host.replies(channel.receive()):
-                channel.send(reply)
+        try:
+            game = self.make_game()
+        except Exception as fault:
+            return channel.send(p.Error(str(fault)))
+        self._games.add(game)
+        with closing(game):
+            channel.send(p.Welcome(p.VERSION, game.schema, list(game.capabilities)))
+            host = Host(game)
+            while True:
+                for reply in host.replies(channel.receive()):
+                    channel.send(reply)
+
+    def server_close(self) -> None:
+        super().server_close()
+        for game in list(self._games):
+            game.close()
 
 
 class Host:

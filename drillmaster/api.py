@@ -235,6 +235,15 @@ def write_maps(
     return evaluation.write_maps(folder, like, count, seed)
 
 
+def check_agent(
+    agent: str, map: File | None = None, *, timeout: float = TIMEOUT
+) -> dict[str, str | None]:
+    """For each check, what the agent must fix, or None. `agent` is a game, module:Class or HOST:PORT."""
+    from drillmaster.games import agent_problems
+
+    return agent_problems(agent, map, timeout)
+
+
 def knowledge_for(kb: File | Knowledge, schema: Schema | None) -> Knowledge:
     """The events for a running game. Stale ones are derived afresh, leaving the file as it is."""
     if isinstance(kb, Knowledge):

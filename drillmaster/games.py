@@ -8,8 +8,9 @@ from pathlib import Path
 from random import Random
 
 from agent_bridge.client import Client
+from agent_bridge.conformance import Checker
 from agent_bridge.game import installed_game
-from agent_bridge.launch import open_game
+from agent_bridge.launch import open_agent, open_game
 from curricula.documents import Document
 from curricula.maps import Map, game_of
 from curricula.match import Match
@@ -99,6 +100,21 @@ def do_commands(
             match.keep(match.stop(execution))
         verdict = "achieved" if match.achieved else "the commands ran out" if found.goal else "done"
         yield _outcome(found, start, match, verdict)
+
+
+def agent_problems(agent: str, map: File | None, timeout: float) -> dict[str, str | None]:
+    if not agent:
+        raise InputError("name a game or module:Class, or give --connect")
+    with open_agent(agent, timeout) as client:
+        if not (map or client.schema.example):
+            raise InputError("the agent's schema has no `example`; give a scenario with --map")
+        document = (
+            Document.read(map)
+            if map
+            else Document("the schema's example", client.schema.example, {(): 1})
+        )
+        checker = Checker(client, Map.checked(document, client.schema).scenario)
+        return {finding.check: finding.problem for finding in checker.findings()}
 
 
 def told(outcomes: Iterable[Outcome], listener: Callable[[Outcome], None] | None) -> list[Outcome]:

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 Place = tuple[str | int, ...]
 
+MAX_LISTED = 40
+
 
 class DrillmasterError(Exception):
     """The base of every error that Drillmaster raises on purpose."""
@@ -33,5 +35,9 @@ def pick(word: object, known: Iterable[str], what: str, place: Place = ()) -> st
         return by_lower[lower]
     close = [name for name in by_lower if lower and name.endswith(f"_{lower}")]
     close += get_close_matches(lower[:100], by_lower, n=1, cutoff=0.7)
-    remedy = f"did you mean {by_lower[close[0]]}?" if close else f"use one of: {', '.join(names)}"
+    remedy = (
+        f"did you mean {by_lower[close[0]]}?"
+        if close
+        else f"use one of: {', '.join(names[:MAX_LISTED])}"
+    )
     raise InputError(f"unknown {what} {str(word)[:60]!r}; {remedy}", place)

@@ -49,6 +49,7 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
 class EntityType(Struct, frozen=True, omit_defaults=True):
     name: str
     values: dict[str, Value] = {}  # attributes that all entities of the type share
+    counted: bool = True  # its number on the map may be a precondition
     parent: str = "object"
 
 
@@ -109,6 +110,7 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     rivals: tuple[str, ...] = ("enemy",)
     settle: int = 0  # frames without change after which a resting unit counts as stable
     patience: int = 3000  # frames after which an order is taken never to end
+    example: dict[str, Any] = {}  # a small scenario, for checking the agent on
 
     @cached_property
     def role(self) -> dict[str, str]:

@@ -10,6 +10,7 @@ from kb.errors import InputError
 from kb.language import Reader
 from kb.relations import text
 from kb.schema import Schema
+from kb.soundness import schema_problems, value_problems
 from kb.state import Trace
 
 T = TypeVar("T")
@@ -34,6 +35,8 @@ def read_schema(path: Path) -> Schema:
             raise InputError(
                 f"{place}: trace format {header.drillmaster} is newer; upgrade Drillmaster"
             )
+        for problem in schema_problems(header.schema):
+            raise InputError(f"{place}: {problem}")
         return header.schema
     raise InputError(f"{path}: the file is empty; start it with a header line")
 
@@ -53,6 +56,9 @@ def read_traces(path: Path, schema: Schema) -> Iterator[tuple[str, Trace]]:
             trace.command = Reader(schema, ids).command(text(tuple(trace.command)))  # type: ignore[arg-type]
         except InputError as fault:
             raise InputError(f"{place}: in the command, {fault}") from None
+        pairs = [pair for entity in trace.entities for pair in entity.items()]
+        for problem in value_problems(schema, pairs + [change[2:] for change in trace.changes]):
+            raise InputError(f"{place}: {problem}")
         yield place, trace
 
 

@@ -134,14 +134,19 @@ class Case:
         return cls(schema, signature, effects, bank, table, happened, lost)
 
     def events(self) -> Iterator[Event]:
-        quiet = Fit(self.table, self.happened, ~self.lost)
+        poor = (
+            np.any([np.zeros_like(self.lost), *self._shortages().values()], axis=0) & ~self.happened
+        )
+        quiet = Fit(self.table, self.happened, ~self.lost & ~poor)
         moves = any(subject(effect)[0] in self.schema.position for effect in self.effects)
         exact = None if moves or self.lost.any() else quiet.exact()
         # On a map, some pair of the many sums always fits a few stray failures by chance.
         rules = (exact or quiet.best(MAX_SUCCESS_RULES, 1 if self.schema.position else 3)).rules
         needs = [rule for rule in rules if len(rule.conditions) == 1 and rule.strength > 0.7]
         hitches = [rule for rule in rules if rule not in needs][:1]
-        prior = quiet.predicted(Model(tuple(Rule(rule.conditions, 1.0) for rule in needs), 1.0))
+        prior = ~poor * quiet.predicted(
+            Model(tuple(Rule(rule.conditions, 1.0) for rule in needs), 1.0)
+        )
         unhindered = prior * quiet.predicted(Model(tuple(hitches), 1.0))
         wear = np.array([observation.wear for observation in self.bank.values()])
         table = self.table.favouring(wear_fit(self.table, wear, self.happened, self.lost))
@@ -220,25 +225,28 @@ class Case:
         bounds = {t: round(max(values), 3) for t, values in seen.items() if all(values)}
         return tuple(Precondition(t, "<=", bound, confirmed=False) for t, bound in bounds.items())
 
-    def _priced(self, found: list[Precondition]) -> tuple[Precondition, ...]:
-        """What an event takes from a stock must be there, whether or not it was seen to lack."""
-        prices = {
-            e[1]: e[2] for e in self.effects if e[0] == "decrease" and e[1][0] in self.schema.stocks
+    def _shortages(self) -> dict[Relation, Mask]:
+        """For each stock that the effects take from, the rows in which there was too little."""
+        exprs = [quantity.expr for quantity in quantities(self.schema, self.signature)]
+        return {
+            effect: np.array(
+                [(o.values[exprs.index(effect[1])] or 0) < effect[2] for o in self.bank.values()]
+            )
+            for effect in self.effects
+            if effect[0] == "decrease" and effect[1][0] in self.schema.stocks and effect[1] in exprs
         }
-        exprs = [quantity.expr for quantity in self.table.quantities]
-        for precondition in found:
-            if (term := precondition.quantity) in prices and precondition.op == ">=":
-                values = self.table.values[exprs.index(term)]
-                if values[values < precondition.bound].max() >= prices[term]:
-                    prices[term] = precondition.bound  # it needs more than it takes
-        others = [p for p in found if p.quantity not in prices or p.op != ">="]
-        return (
-            *others,
-            *(
-                Precondition(term, ">=", price, confirmed=any(p.quantity == term for p in found))
-                for term, price in prices.items()
-            ),
-        )
+
+    def _priced(self, found: list[Precondition]) -> tuple[Precondition, ...]:
+        """What an event takes must be there. A failure that lacked nothing else confirms that."""
+        shortages = self._shortages()
+        alone = sum(shortages.values(), np.zeros(self.table.size)) == 1
+        dearer = {precondition.quantity for precondition in found if precondition.op == ">="}
+        prices = [
+            Precondition(term, ">=", price, confirmed=bool((rows & alone).any()))
+            for (_, term, price), rows in shortages.items()
+            if term not in dearer and not (rows & self.happened).any()
+        ]
+        return (*found, *prices)
 
     def _side_effects(self, evidence: list[Observation]) -> Iterator[Relation]:
         """Where the actor usually ends up, and estimates of the numbers that change on the way."""

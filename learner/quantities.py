@@ -61,7 +61,11 @@ def quantities(schema: Schema, signature: Signature) -> list[Quantity]:
         if schema.position and len(variables) > 1 and "speed" in schema.role:
             found += _surroundings(schema, actor)
     if "speed" in schema.role and (target := signature.variable("entity")):
-        found += [Quantity(("nearest", kind.name, target), cost=3.0) for kind in schema.types]
+        found += [
+            Quantity(("nearest", kind.name, target), cost=3.0)
+            for kind in schema.types
+            if kind.counted
+        ]
     return found
 
 
@@ -81,7 +85,7 @@ def _holdings(schema: Schema) -> Iterator[Quantity]:
         yield Quantity((name, schema.player), "whole", 0.1)
     owners = [owner for owner in schema.owners if owner not in schema.rivals]
     for owner in owners if "owner" in schema.role else [schema.player]:
-        for kind in schema.types:
+        for kind in (kind for kind in schema.types if kind.counted):
             yield Quantity(("count", kind.name, owner), "whole", 2.0)
 
 

@@ -25,7 +25,10 @@ Kb = Annotated[Path, Option("--kb", metavar="FILE", help="The knowledge base.")]
 Goal = Annotated[str | None, Option(metavar="RELATION", help="Replaces the map's goal.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 Seed = Annotated[int, Option(help="Seeds everything that is left to chance.")]
-Connect = Annotated[str | None, Option(metavar="HOST:PORT", help="Use an agent that is running.")]
+Connect = Annotated[
+    str | None,
+    Option("--connect", "--agent", metavar="HOST:PORT|module:Class", help="Use this agent."),
+]
 Timeout = Annotated[
     float, Option(min=0.01, max=86400, help="Seconds to wait for the agent's reply.")
 ]

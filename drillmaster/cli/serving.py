@@ -1,15 +1,20 @@
 """Commands for a game's agent."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from drillmaster.cli.common import agent
+from drillmaster import api
+from drillmaster.cli.common import GAME_FAILED, Json, Timeout, agent
+from drillmaster.terminal import emit
+
+GAMES = "An installed game, such as skirmish, or module:Class."
 
 
 @agent.command()
 def serve(
-    game: Annotated[str, Argument(help="An installed game, such as skirmish.")],
+    game: Annotated[str, Argument(help=GAMES)],
     host: Annotated[str, Option(help="Anyone who can reach it can drive the game.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 0,
 ) -> None:
@@ -20,3 +25,27 @@ def serve(
     with Server(game_class(game), host, port) as server:
         print(f"{game} is listening on {server.address}", flush=True)
         server.serve_forever()
+
+
+@agent.command()
+def check(
+    game: Annotated[str | None, Argument(help=GAMES)] = None,
+    connect: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Check a running agent.")
+    ] = None,
+    map: Annotated[Path | None, Option(help="A scenario; by default the schema's example.")] = None,
+    json: Json = False,
+    timeout: Timeout = api.TIMEOUT,
+) -> None:
+    """Check that an agent keeps to the protocol."""
+    problems = api.check_agent(connect or game or "", map, timeout=timeout)
+    emit(json, problems, [f"{name}: {problem or 'ok'}" for name, problem in problems.items()])
+    raise SystemExit(GAME_FAILED if any(problems.values()) else 0)
+
+
+@agent.command()
+def schema() -> None:
+    """Print the protocol's JSON Schema."""
+    from agent_bridge.protocol import json_schema
+
+    print(json_schema())

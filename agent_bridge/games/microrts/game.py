@@ -3,10 +3,13 @@
 from copy import copy
 from typing import Any
 
+import msgspec
+
 from agent_bridge.game import Game
 from agent_bridge.games.microrts.install import started_engine
 from agent_bridge.games.microrts.maps import PATCH, Layout, layout_of
 from agent_bridge.games.microrts.schema import schema_for, type_values
+from agent_bridge.games.sight import Memory
 from agent_bridge.protocol import Edit, Frames, View
 from kb.errors import InputError, pick
 from kb.relations import Command
@@ -18,7 +21,6 @@ ENGINE = started_engine()  # before the imports that need its JVM
 from jpype import JClass  # noqa: E402
 
 from agent_bridge.games.microrts.orders import Done, Driver, Order  # noqa: E402
-from agent_bridge.games.microrts.view import PlayerView  # noqa: E402
 
 OPPONENTS = {
     "PassiveAI": "ai.PassiveAI",
@@ -65,10 +67,9 @@ class MicroRTS(Game):
         extras = {
             k: dict(v.items() - self.schema.type_values[k].items()) for k, v in values.items()
         }
-        extras = {kind: dict(sorted(changed.items())) for kind, changed in extras.items()}
-        self.view = PlayerView(
-            self.side, scenario.fog, extras, {k: v["sight"] for k, v in values.items()}
-        )
+        # Each unit carries the values in which this table differs from the schema's.
+        self.extras = {kind: dict(sorted(changed.items())) for kind, changed in extras.items()}
+        self.view = Memory(self.schema, scenario.fog)
         self.orders: dict[int, Order] = {}
         self.seed, self.next_id = seed, 0
         self._place(layout.units, ("map",) if "map" in settings else ("units",))
@@ -117,7 +118,7 @@ class MicroRTS(Game):
         for key in [*edit.remove, *(unit["id"] for unit in edit.place)]:
             if key in units:
                 self.game.removeUnit(units[key])
-            self.view.entities = {k: v for k, v in self.view.entities.items() if k != key}
+            self.view.forget([key])
         self._place(edit.place, ("place",))
         for amount in edit.resources.values():
             self.game.getPlayer(self.side).setResources(int(amount))
@@ -264,8 +265,23 @@ class MicroRTS(Game):
         return bool(self.view.entities.get("self", {}).get("game_over"))
 
     def _look(self) -> tuple[list[Change], bool]:
-        player: Entity = {"id": "self", "resources": self._funds(), "contested": 1}
-        return self.view.refreshed(self.game, player, self.game.getTime() >= self.last_frame)
+        writer, frame = JClass("java.io.StringWriter")(), int(self.game.getTime())
+        self.game.getPhysicalGameState().toJSON(writer)  # several times as fast as reading fields
+        units = [self._entity(unit) for unit in msgspec.json.decode(writer.toString())["units"]]
+        over = frame >= self.last_frame or all(unit["owner"] != "self" for unit in units)
+        player = {"resources": self._funds(), "contested": 1, "game_over": int(over)}
+        return self.view.refreshed(frame, units, player)
+
+    def _entity(self, unit: dict[str, Any]) -> Entity:
+        owner = {-1: "neutral", self.side: "self"}.get(unit["player"], "enemy")
+        values = {
+            "x": unit["x"],
+            "y": unit["y"],
+            "hp": unit["hitpoints"],
+            **self.extras[unit["type"]],
+        }
+        values |= {"resources": unit["resources"]} if owner == "neutral" else {}
+        return {"id": unit["ID"], "type": unit["type"], "owner": owner, **values}
 
 
 def _board(layout: Layout) -> Any:

@@ -71,4 +71,5 @@ def schema_for(table: Any) -> Schema:
         settings=("map", "side", "opponent", "table", "max_frames"),
         files=("map",),
         patience=1500,
+        example={"map": "8x8/basesWorkers8x8.xml", "opponent": "RandomBiasedAI"},
     )

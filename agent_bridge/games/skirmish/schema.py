@@ -107,4 +107,12 @@ SCHEMA = Schema(
     settings=("jitter",),
     settle=48,
     patience=10_000,
+    example={
+        "size": [512, 512],
+        "jitter": True,
+        "units": [
+            {"id": 1, "type": "Terran_Marine", "owner": "self", "x": 100, "y": 100},
+            {"id": 2, "type": "Zerg_Zergling", "owner": "enemy", "x": 200, "y": 200},
+        ],
+    },
 )

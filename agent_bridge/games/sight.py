@@ -1,0 +1,54 @@
+"""What a player knows of an engine that reports its whole state: fog, memory, and the changes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from kb.schema import Schema
+from kb.state import Change, Entity
+
+
+class Memory:
+    def __init__(self, schema: Schema, fog: bool) -> None:
+        self.schema, self.fog = schema, fog
+        self.entities: dict[Any, Entity] = {}
+
+    def forget(self, units: Iterable[object]) -> None:
+        gone = set(units)
+        self.entities = {key: entity for key, entity in self.entities.items() if key not in gone}
+
+    def refreshed(
+        self, frame: int, units: list[Any], player: dict[str, int]
+    ) -> tuple[list[Change], bool]:
+        """Takes in every living unit. Returns the changes seen, and whether a unit was new."""
+        values: Any = self.schema.type_values
+        eyes = [
+            (u["x"], u["y"], values[u["type"]]["sight"])
+            for u in units
+            if u["owner"] in ("self", "ally")
+        ]
+
+        def in_sight(unit: Any) -> bool:
+            return not self.fog or any(
+                (unit["x"] - x) ** 2 + (unit["y"] - y) ** 2 <= r * r for x, y, r in eyes
+            )
+
+        now = {unit["id"]: unit | {"alive": 1, "visible": 1} for unit in units if in_sight(unit)}
+        now["self"] = {
+            "id": "self",
+            **player,
+            "unopposed": int(all(u["owner"] != "enemy" for u in units)),
+        }
+        appeared, living = bool(now.keys() - self.entities.keys()), {unit["id"] for unit in units}
+        for key, old in self.entities.items():
+            if key not in now and old["alive"]:
+                dead = key not in living and (old["visible"] or in_sight(old))
+                now[key] = old | ({"alive": 0, "hp": 0} if dead else {"visible": 0})
+        changes: list[Change] = [
+            (frame, key, name, value)
+            for key, new in now.items()
+            if new != (old := self.entities.get(key, {}))
+            for name, value in new.items()
+            if value != old.get(name) and name != "id"
+        ]
+        self.entities = self.entities | now
+        return changes, appeared

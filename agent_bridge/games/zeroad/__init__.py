@@ -1,0 +1,1 @@
+"""0 A.D., the installed game, through its RL interface."""
