@@ -5,6 +5,7 @@ To record the replies anew, run this file as a script.
 
 import json
 import os
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -102,13 +103,11 @@ def test_without_the_game_the_error_says_how_to_install_it(monkeypatch):
 
 
 @real
-def test_the_real_game_conforms_and_leaves_nothing_behind(tmp_path):
-    for folder in (tmp_path, *tmp_path.parents[:2]):
-        folder.chmod(0o755)  # the game may run as another user
-    assert (
-        cli("agent", "check", "zeroad", env=os.environ | {"TMPDIR": str(tmp_path)}).returncode == 0
-    )
-    assert list(tmp_path.iterdir()) == []
+def test_the_real_game_conforms_and_leaves_nothing_behind():
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)  # the game may run as another user
+        assert cli("agent", "check", "zeroad", env=os.environ | {"TMPDIR": folder}).returncode == 0
+        assert os.listdir(folder) == []
 
 
 @real

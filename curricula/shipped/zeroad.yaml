@@ -20,7 +20,7 @@ stages:
       size: *size
       units:
         - *archer
-        - {id: 2, type: structures/athen/defense_tower, owner: enemy, x: 150, y: 155}
+        - {id: 2, type: structures/athen/defense_tower, owner: enemy, x: 150, y: 166}
       goal: *across
   - name: Trial 4
     scenario:

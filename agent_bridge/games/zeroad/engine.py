@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 import weakref
 from importlib.resources import files
@@ -80,8 +81,15 @@ class Engine:
             cwd=home,
             **user,
         )
-        self.close = weakref.finalize(self, _stop, self._process, home)
+        self._stop, self._closing = (
+            weakref.finalize(self, _stop, self._process, home),
+            threading.Lock(),
+        )
         self._wait_for_port()
+
+    def close(self) -> None:
+        with self._closing:  # a second caller must not return, and exit, before the first is done
+            self._stop()
 
     def post(self, path: str, body: str) -> Any:
         connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=START_SECONDS)
