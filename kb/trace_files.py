@@ -1,5 +1,6 @@
 """Drillmaster's own trace format: JSON Lines, a header and then one trace a line."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +18,8 @@ T = TypeVar("T")
 
 VERSION = 1
 MAX_LINE = 64 * 2**20
+
+_HEADER = re.compile(rb'"drillmaster"\s*:')
 
 
 class Header(msgspec.Struct):
@@ -44,7 +47,7 @@ def read_schema(path: Path) -> Schema:
 def read_traces(path: Path, schema: Schema) -> Iterator[tuple[str, Trace]]:
     """Each trace, with its file and line."""
     for place, line in _lines(path):
-        if b'"drillmaster"' in line[:30]:  # files may be joined, headers and all
+        if _HEADER.search(line):  # files may be joined, headers and all
             if _decoded(line, Header, place).schema != schema:
                 raise InputError(
                     f"{place}: this header differs from the first; split the file here"
@@ -72,7 +75,7 @@ def _lines(path: Path) -> Iterator[tuple[str, bytes]]:
 
 def _decoded(line: bytes, kind: type[T], place: str) -> T:
     try:
-        return msgspec.json.decode(line, type=kind)
+        return msgspec.json.decode(line, type=kind, strict=False)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as fault:
         raise InputError(
             f"{place}: not a {kind.__name__.lower()} ({fault}); mend or remove the line"

@@ -108,7 +108,7 @@ class Search:
                 return Remedies(self, relation, others, draft, above).best(options)
             return options[0].draft
         restated = list(reductions(relation, draft.state))
-        if not found and not restated:
+        if not found and not restated and not _is_too_late(relation, draft.state):
             self.missing.append(relation)
         drafts: list[Draft | None] = []
         for way in restated:
@@ -199,6 +199,15 @@ class Search:
             if event.success
             for effect in event.effects
         )
+
+
+def _is_too_late(relation: Relation, state: State) -> bool:
+    """Whether it lacks a command only because a unit that it names, or all of ours, are gone."""
+    named = [word for word in subject(relation)[1:] if word in state.entities]
+    ours = [
+        entity for entity in state.entities if state.by_role(entity, "owner") == state.schema.player
+    ]
+    return not all(map(state.exists, named)) or (bool(ours) and not any(map(state.exists, ours)))
 
 
 def _nearer(relation: Relation, before: State, after: State) -> bool:

@@ -2,13 +2,18 @@
 
 import csv
 import json
+from random import Random
 
 import pytest
 import yaml
 from conftest import cli, unit
+from msgspec.structs import replace
 
 import drillmaster
 from curricula.curriculum import SHIPPED
+from kb.store import Store
+from learner.bank import Bank
+from learner.generalize import generalize
 
 
 def assert_compact(knowledge):
@@ -95,3 +100,20 @@ def test_random_maps_can_be_played_and_are_never_overwritten(tmp_path, combat_kb
     assert len(drillmaster.play(paths, combat_kb, connect=address)) == 6
     with pytest.raises(drillmaster.InputError, match="exists"):
         drillmaster.write_maps(tmp_path, count=6)
+
+
+def test_with_one_outcome_in_twenty_flipped_the_odds_move_and_the_rules_stay_compact(combat_kb):
+    kill, dice = ("not", ("alive", "?target")), Random(0)
+    with Store(combat_kb) as store:
+        bank = Bank(store).observations["attack"]
+    for number, o in bank.items():
+        if dice.random() < 0.05:
+            bank[number] = replace(
+                o, effects=[] if o.effects else [(kill, 9)], lost=9 if o.effects else None
+            )
+    success, *failures = generalize(store.schema, store.schema.command["attack"], bank)
+    [fatal] = [event for event in failures if event.effects]
+    assert len(fatal.preconditions) <= 2
+    assert fatal.preconditions[0].quantity[:2] == ("sum", "approaching")
+    assert fatal.preconditions[0].bound == pytest.approx(1, abs=0.15)
+    assert 0.85 < success.probability < 0.99

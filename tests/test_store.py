@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from conftest import serving
@@ -62,3 +63,17 @@ def test_another_games_file_is_refused_untouched(kb, tmp_path):
     with serving(Boxes) as address, pytest.raises(InputError, match="skirmish"):
         drillmaster.play(tmp_path / "box.yaml", kb, learn=True, connect=address)
     assert kb.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    "path", sorted((Path(__file__).parent / "data").glob("format-*.kb")), ids=lambda p: p.stem
+)
+def test_a_file_of_each_released_format_opens_whole(path, tmp_path):
+    """These files are never made anew: each stands for those that users have."""
+    kb = shutil.copy(path, tmp_path / "old.kb")
+    alter(kb, "DELETE FROM events; DELETE FROM observations")
+    with closing(sqlite3.connect(kb)) as db:
+        [(executions,)] = db.execute("SELECT count(*) FROM executions")
+    for knowledge in map(drillmaster.load, (path, kb)):
+        assert sum(knowledge.executions.values()) == (executions or 25)
+        assert any(event.success and event.effects for event in knowledge.events)

@@ -67,10 +67,10 @@ stages:
     scenario:
       size: *size
       units:
-        - {<<: *champion, hp: 120}
-        - {id: 2, type: units/athen/support_female_citizen, owner: enemy, x: 190, y: 100, hp: 5}
-        - {id: 3, type: units/athen/champion_infantry, owner: enemy, x: 165, y: 75}
-        - {id: 4, type: units/athen/champion_infantry, owner: enemy, x: 165, y: 125}
+        - *champion
+        - {id: 2, type: units/athen/support_female_citizen, owner: enemy, x: 200, y: 100, hp: 5}
+        - {id: 3, type: units/athen/champion_infantry, owner: enemy, x: 180, y: 72}
+        - {id: 4, type: units/athen/champion_infantry, owner: enemy, x: 180, y: 128}
       goal: *kill
   - name: Economy
     commands:

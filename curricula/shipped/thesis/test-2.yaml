@@ -4,6 +4,6 @@ size: [1024, 512]
 units:
   - {id: 1, type: Terran_Marine, owner: self, x: 100, y: 256}
   - {id: 2, type: Terran_Marine, owner: enemy, x: 520, y: 256, hp: 6}
-  - {id: 3, type: Terran_Marine, owner: enemy, x: 450, y: 216}
-  - {id: 4, type: Terran_Marine, owner: enemy, x: 450, y: 296}
+  - {id: 3, type: Terran_Marine, owner: enemy, x: 470, y: 216}
+  - {id: 4, type: Terran_Marine, owner: enemy, x: 470, y: 296}
 goal: (not (alive 2))
