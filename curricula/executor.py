@@ -1,5 +1,6 @@
 """Plan, act, repair. Steps that the plan leaves unordered run at once."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from random import Random
@@ -18,6 +19,8 @@ from planner.steps import renamed
 
 LOOK_EVERY = 12  # frames between checks of the plan's links
 MAX_REPAIRS = 2000
+MAX_REPEATS = 8  # of repairs for one and the same cause
+FINISHED = "the plan was finished"
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Executor:
 
     def run(self) -> str:
         """Plays until the goal is achieved or nothing is left to try, and says which."""
-        match, cause = self.match, "the start"
+        match, cause, causes = self.match, "the start", Counter[str]()
         if is_contest(self.goal, match.state, self.planner.knowledge):
             self.revisions.append(
                 Revision(match.state.frame, "the start", self.planner.plan(match.state, self.goal))
@@ -46,7 +49,8 @@ class Executor:
             left = self.max_commands - len(match.commands)
             if match.over:
                 return "the game is over"
-            if len(self.revisions) > MAX_REPAIRS:
+            causes[cause] += cause != FINISHED
+            if len(self.revisions) > MAX_REPAIRS or causes[cause] > MAX_REPEATS:
                 return "out of time"
             if left <= 0 and not self._running:
                 return "out of commands"
@@ -145,7 +149,7 @@ class Executor:
             return None
         if len(self.match.commands) >= self.max_commands:
             self._running.clear()
-        return f"{text(lacking[0])} did not come about" if lacking else "the plan was finished"
+        return f"{text(lacking[0])} did not come about" if lacking else FINISHED
 
     def _collect(self) -> str | None:
         """Takes in the steps that have finished. Returns the cause if one failed."""

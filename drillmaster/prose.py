@@ -12,6 +12,7 @@ from planner.plan import Plan
 MAX_LISTED = 60
 TERMS = {
     "?aim": "the enemy that stands at the command's point",
+    "clears_path": "the enemies that it meets on the way are gone",
     "otherwise": "no success event's preconditions hold",
     "yields": "raises a stock by so much in each round, until the unit gets another order",
     "nearest": "(nearest TYPE ENTITY) is the gap from the entity to our nearest unit of the type",

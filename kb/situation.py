@@ -19,6 +19,7 @@ from kb.tours import WAYS, Tour
 
 AIM = "?aim"  # the enemy that stands at a command's point
 EACH = "?e"  # runs over the enemies of a sum
+CLEARS = ("clears_path",)  # the side effect that the enemies met on the way are gone
 MAX_REMEMBERED = 50_000
 
 
@@ -56,6 +57,11 @@ class Situation:
             if self.path and self.end:
                 WAYS[way](tour, self.end, self.aim)
         return self._tours[way]
+
+    def met(self) -> list[Id]:
+        """The enemies, other than the aim, that the actor would meet if it stopped for each."""
+        way = "clearing" if self.aim is None else "clearing_to_aim"
+        return [entity for entity in self.tour(way).dealt_with if entity != self.aim]
 
     def census(self, owner: str) -> dict[str, list[Id]]:
         """The owner's finished, living entities by type."""

@@ -28,6 +28,7 @@ class Tour:
         self.others = {e: Body.of(state, e, actor, path) for e in self._near(state, path)}
         self.contact: dict[Id, float] = {}
         self.frames = 0.0
+        self.dealt_with: list[Id] = []
         self._start = state.frame
         self._aware: set[Id] = set()
 
@@ -60,6 +61,7 @@ class Tour:
         self._aware.add(entity)
         self.wait(max(0, effort - 1))
         del self.others[entity]
+        self.dealt_with.append(entity)
 
     def clear(self, end: Point, until: Id | None) -> None:
         """Walks to `end`, dealing with each enemy on the way, or only up to `until`."""

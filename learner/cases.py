@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from kb.events import Event, Precondition
 from kb.relations import Relation, subject
 from kb.schema import Schema, Signature
+from kb.situation import CLEARS
 from learner.estimates import estimate, wear_fit
 from learner.generate import Observation
 from learner.quantities import quantities
@@ -173,6 +174,8 @@ class Case:
         moves = any(subject(effect)[0] in self.schema.position for effect in self.effects)
         nearby = Counter(relation for observation in evidence for relation in observation.nearby)
         yield from (r for r, times in nearby.items() if times > 0.7 * len(evidence) and not moves)
+        cleared = [o.cleared for o in evidence if o.cleared is not None]
+        yield from [CLEARS] if sum(cleared) > 0.7 * len(cleared) else []
         amounts = [dict(observation.amounts) for observation in evidence]
         for term in amounts[0]:
             if (

@@ -36,6 +36,7 @@ class Observation(Struct):
     holds: list[Relation]
     nearby: list[Relation]  # the entities that the actor ended within reach of
     entities: dict[str, str]  # the type behind each variable
+    cleared: bool | None  # the enemies met on the way were gone; None if there were none
     wear: float  # the share of its life that the actor had lost when the effects came about
     ended: int  # the frames that the order took
     lost: int | None  # the frames after which the actor was gone
@@ -70,6 +71,7 @@ def generate(schema: Schema, trace: Trace, quantities: list[Quantity]) -> Observ
         list(_holds(before, moment, subjects)),
         list(_nearby(before, moment, subjects)),
         {v: str(kind) for v, e in subjects.items() if (kind := before.state.get(e, "type"))},
+        not any(map(moment.exists, met)) if (met := before.met() if before.path else []) else None,
         _wear(before.state, moment, before.actor),
         took,
         lost,

@@ -1,6 +1,8 @@
 """Relations that no effect names, restated as relations that one may."""
 
+import math
 from collections.abc import Iterator
+from itertools import product
 
 from kb.relations import COMPARISONS, Relation
 from kb.route import Leg
@@ -26,8 +28,15 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
         for mover, other in (term[1:], term[:0:-1]):
             start, end = state.position(other), state.position(mover)
             if start and end:
-                point = Leg.between(start, end).at(max(0, wanted + (-MARGIN if falls else MARGIN)))
-                yield standing_at(mover, point, state)
+                distance = max(0, wanted + (-MARGIN if falls else MARGIN))
+                ends = (
+                    end,
+                    *product((0, state.size[0]), (0, state.size[1])),
+                )  # or else towards a corner
+                for point in (Leg.between(start, towards).at(distance) for towards in ends):
+                    if math.dist(point, state.on_map(point)) < MARGIN:
+                        yield standing_at(mover, point, state)
+                        break
     elif falls and "existence" in role:
         if term[0] == "count":
             ours = state.ready(state.schema.player)[-MAX_VICTIMS:]

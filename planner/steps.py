@@ -6,7 +6,7 @@ from dataclasses import replace
 from kb.chance import chance_of
 from kb.events import Event, Precondition
 from kb.relations import Bindings, Id, Relation, is_variable, substitute
-from kb.situation import Situation
+from kb.situation import CLEARS, Situation
 from kb.state import State
 from planner.candidates import Candidate
 from planner.plan import Step
@@ -56,6 +56,9 @@ def _side_effects(event: Event, at: Situation) -> Iterator[Relation]:
     """What befalls the actor is taken to befall its helpers alike."""
     actor = at.signature.variable("actor") or ""
     for effect in event.side_effects:
+        if effect == CLEARS:
+            yield from (("not", (at.schema.role["existence"], enemy)) for enemy in at.met())
+            continue
         estimated = (*effect[:2], at.value(effect[2]) or 0) if effect[0] != "near" else effect
         units = (at.actor, *at.helpers)
         yield from dict.fromkeys(

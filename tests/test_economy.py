@@ -88,3 +88,10 @@ def test_what_cannot_be_made_is_named(units, goal, missing, full_kb, write_map, 
     plan = drillmaster.plan(write_map(units, goal), full_kb, connect=address)
     assert plan.status == "no_command"
     assert missing in plan.verdict
+
+
+def test_without_a_command_center_it_builds_one_first(full_kb, write_map, address):
+    path = write_map(BASE[1:], "(>= (count Terran_Marine self) 1)", resources={"minerals": 450})
+    [outcome] = drillmaster.play(path, full_kb, connect=address)
+    assert outcome.achieved
+    assert "Terran_Command_Center" in outcome.commands[0]

@@ -120,3 +120,18 @@ def test_a_repair_replaces_a_lost_builder(disturbed):
     goal, rich = "(>= (count Terran_Marine self) 2)", {"minerals": 150}
     executor = disturbed(BASE, goal, Edit(remove=[3, 4, 5]), resources=rich)
     assert sum("Terran_Barracks" in command for command in executor.match.commands) >= 2
+
+
+def test_it_does_not_fight_its_way_past_a_unit_that_must_live(play):
+    outcome = play(
+        [unit(1, "Goliath", "self", 50, 200), unit(2, "Marine", "enemy", 500, 260)],
+        f"(and (alive 2) {REACH})",
+    )
+    assert (outcome.achieved, outcome.commands) == (True, ("(move 1 950 200)",))
+
+
+@pytest.mark.parametrize(
+    "goal", ["(< (distance 1 2) 40)", "(>= (distance 1 2) 600)", "(> (x 1) 500)"]
+)
+def test_goals_that_no_effect_names_outright(play, goal):
+    assert play([RUNNER, unit(2, "Marine", "self", 50, 400)], goal).achieved

@@ -94,9 +94,18 @@ def test_constants_numbers_and_implied_preconditions(folder):
     assert honk == []
 
 
+def test_a_step_that_changes_nothing_teaches_nothing(folder):
+    state = "(:state (at b) (= (fuel) 1))"
+    (folder / "stuck").write_text(f"(:trajectory {state} (:action (drive a c)) {state})")
+    [with_it], [without] = (
+        watch(*files).knowledge.by_command["Drive"] for files in (["run0", "stuck"], ["run0"])
+    )
+    assert (with_it.preconditions, with_it.effects) == (without.preconditions, without.effects)
+
+
 def test_repeated_arguments(folder):
     (folder / "loop").write_text(
-        "(:trajectory (:state (at a) (seen a) (road a a)) (:action (drive a a)) (:state (at a) (seen a) (road a a)))"
+        "(:trajectory (:state (at a) (road a a)) (:action (drive a a)) (:state (at a) (seen a) (road a a)))"
     )
     [drive] = watch("loop", "run0").knowledge.by_command["Drive"]
     assert {("at", "?to"), ("not", ("at", "?from"))} <= set(drive.effects)

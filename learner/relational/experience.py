@@ -75,6 +75,7 @@ class Experience:
             list
         )  # a fluent's highest rise in each recording
         self.negative: set[str] = set()  # the fluents that were ever below zero
+        self.from_zero: set[str] = set()  # and those that some recording starts at zero
         self._numeric = {p.name for p in schema.predicates if p.numeric}
         self._every, self._steps = 1, 0
         for number, recording in recordings:
@@ -85,10 +86,14 @@ class Experience:
         self.negative |= {
             fact.partition(" ")[0] for fact, value in state.items() if value and value < 0
         }
+        self.from_zero |= {fact.partition(" ")[0] for fact, value in state.items() if value == 0}
         changed: set[str] = set()
         for command, changes in recording.steps:
             self._sample(state)
             uses = self.uses[command[0]]
+            uses.count += 1
+            if not changes:  # it may have been illegal, so it shows nothing
+                continue
             literals, fluents, same, merged = uses.ground(command)
             row = [state.get(fact, nan) for fact in fluents]
             before = frozenset([at for at, fact in enumerate(literals) if fact in state])
@@ -107,7 +112,6 @@ class Experience:
             uses.patterns[before, after, same] = uses.recordings[number] = None
             row += [state.get(fact, nan) for fact in fluents]
             (uses.merged if merged else uses.numbers).extend(row)
-            uses.count += 1
         self.changing |= {fact.partition(" ")[0] for fact in changed}
         self.seen |= self.changing | {fact.partition(" ")[0] for fact in recording.start}
         for name, peak in peaks.items():

@@ -18,7 +18,7 @@ from learner.relational.literals import Literals
 def generalize_recordings(schema: Schema, recordings: Iterable[tuple[int, Recording]]) -> Knowledge:
     experience = Experience(schema, recordings)
     witnesses, events = Witnesses(experience.states), []
-    seen = {name: uses for name, uses in experience.uses.items() if uses.count}
+    seen = {name: uses for name, uses in experience.uses.items() if uses.patterns}
     numeric = _numeric_models(experience) if any(uses.fluents for uses in seen.values()) else {}
     literals = {name: Literals(uses, experience, witnesses) for name, uses in seen.items()}
     essential = {
@@ -45,7 +45,11 @@ def generalize_recordings(schema: Schema, recordings: Iterable[tuple[int, Record
                 steps=uses.count,
             )
         )
-    return Knowledge(schema, tuple(events), {name: uses.count for name, uses in seen.items()})
+    return Knowledge(
+        schema,
+        tuple(events),
+        {name: uses.count for name, uses in experience.uses.items() if uses.count},
+    )
 
 
 def _numeric_models(
@@ -54,20 +58,19 @@ def _numeric_models(
     from learner.relational.numbers import Numbers, atoms_of  # numpy is slow to import
 
     models = {
-        name: Numbers(u, experience) for name, u in experience.uses.items() if u.count and u.fluents
+        name: Numbers(u, experience)
+        for name, u in experience.uses.items()
+        if u.patterns and u.fluents
     }
     effects = [effect for model in models.values() for effect in model.effects.values()]
     amounts = {
         fluent[0] for way, _, amount in effects if way != "assign" for fluent in atoms_of(amount)
     }
-    dwindling = (
-        {e[1][0] for e in effects}
-        - {e[1][0] for e in effects if e[0] != "decrease"}
-        - experience.negative
-    )
+    spent = {e[1][0] for e in effects if e[0] == "decrease"} - experience.negative
+    dwindling = spent - {e[1][0] for e in effects if e[0] != "decrease"}
     return {
         name: (
-            model.preconditions(amounts, dwindling) if model.fluents else [],
+            model.preconditions(amounts, dwindling, spent) if model.fluents else [],
             list(model.effects.values()),
             model.unexplained,
         )

@@ -5,11 +5,12 @@ of them, and nobody can read it. So only bounds of the kinds that domains are wr
 
 - a floor: what is never negative, or never below a fixed quantity, is not taken below it;
 - a ceiling: what is never above a fixed quantity, or stops at one number, is not taken above it;
+- a guard: a quantity that stayed within a fixed one at every success, though it does not always;
 - a window: a sum or difference that is far narrower at the successes than among states at large.
 """
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from random import Random
 
 import numpy as np
@@ -43,8 +44,10 @@ class Numbers:
         self.effects = {at: effect for at, effect in found.items() if effect}
         self.unexplained = [self.fluents[at] for at, effect in found.items() if not effect]
 
-    def preconditions(self, amounts: set[str], dwindling: set[str]) -> list[Relation]:
-        """`amounts` are the fluents that effects go by; `dwindling`, those that only ever fall."""
+    def preconditions(
+        self, amounts: set[str], dwindling: set[str], spent: set[str]
+    ) -> list[Relation]:
+        """`amounts` are the fluents that effects go by. Those `spent` fall; the `dwindling` only fall."""
         background = self._background()
         found = [r for at in self.effects for r in self._limits(at, background, amounts)]
         for at, fluent in enumerate(self.fluents):
@@ -54,7 +57,28 @@ class Numbers:
                 and self.all_before[:, at].min() >= 1
             ):
                 found.append((">=", fluent, 1))  # it may be needed, though it is not used up
-        return found + list(self._windows(background))
+        free = all(way == "increase" for way, _, _ in self.effects.values())
+        for at in self.effects if free and not found else ():
+            if (fluent := self.fluents[at])[0] in spent - self.experience.from_zero:
+                found.append(
+                    ("<=", fluent, short(self.all_before[:, at].max()))
+                )  # a tank is filled
+        return [*found, *self._guards(background, amounts), *self._windows(background)]
+
+    def _guards(self, background: Floats, amounts: set[str]) -> Iterator[Relation]:
+        """A changing fluent that was within a fixed one of the same entity, as it is not at large."""
+        changing = self.experience.changing
+        for (at, fluent), (other, limit) in permutations(enumerate(self.fluents), 2):
+            plain = limit[0] not in changing and limit[0] not in amounts and at not in self.effects
+            if plain and fluent[0] in changing and fluent[1:] == limit[1:] != ():
+                exceeded = (
+                    (background[:, at] > background[:, other]).mean() if len(background) else 0
+                )
+                if (
+                    0 < exceeded < 0.5
+                    and (self.all_before[:, at] <= self.all_before[:, other]).all()
+                ):
+                    yield ("<=", fluent, limit)
 
     def _limits(self, at: int, background: Floats, amounts: set[str]) -> Iterator[Relation]:
         way, fluent, amount = self.effects[at]
@@ -65,8 +89,10 @@ class Numbers:
         if change.min() < 0 and fluent[0] not in self.experience.negative:
             yield (">=", fluent, amount) if way == "decrease" else (">=", after, 0)
         for other, limit in enumerate(self.fluents):
+            if limit[0] in amounts:  # a rate or a weight is no limit
+                continue
             own = set(filter(is_variable, limit)) <= set(fluent)
-            if limit[0] in self.experience.changing or not own or limit in atoms_of(amount):
+            if limit[0] in self.experience.changing or not own:
                 continue
             spare = np.concatenate(
                 [self.before[:, other] - result, background[:, other] - background[:, at]]

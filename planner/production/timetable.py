@@ -97,6 +97,7 @@ class Timetable:
             if name in self.book.sources or not owed or not (provider := self.book.provider(name)):
                 continue
             ahead = self.stocks[name] + sum(amount for _, n, amount in self._pending if n == name)
+            ahead += sum(job.gives.get(name, 0) for job in set(self._jobs) if job is not provider)
             dearest = max((job.costs.get(name, 0) for job in set(self._jobs)), default=0)
             if ahead < min(owed, self._reserves.get(name, 0) + self.policy.lead * dearest):
                 if provider in self._jobs:
