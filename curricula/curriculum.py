@@ -66,7 +66,11 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
         )
         fields = shared | keyed(document.data, keys)
         found = Map.checked(_scenario(document, fields.get("scenario")), schema)
-        commands = listed(fields.get("commands", list(schema.command)), "commands", ("commands",))
+        commands = listed(
+            fields.get("commands", [c.name for c in schema.commands if not c.tactic]),
+            "commands",
+            ("commands",),
+        )
         stage = Stage(
             str(fields.get("name", f"Stage {position}")),
             found,

@@ -40,6 +40,7 @@ class Executor:
     def run(self) -> str:
         """Plays until the goal is achieved or nothing is left to try, and says which."""
         match, cause, causes = self.match, "the start", Counter[str]()
+        match.knowledge = self.planner.knowledge
         if is_contest(self.goal, match.state, self.planner.knowledge):
             self.revisions.append(
                 Revision(match.state.frame, "the start", self.planner.plan(match.state, self.goal))
@@ -225,7 +226,11 @@ class Executor:
         """A command of which nothing is known, aimed at the goal."""
         state = self.match.state
         tried = {*self.planner.knowledge.executions, *(c[0] for c in self.match.commands)}
-        untried = [command for command in state.schema.commands if command.name not in tried]
+        untried = [
+            command
+            for command in state.schema.commands
+            if command.name not in tried and not command.tactic
+        ]
         options = (aimed(c, state, self.goal, dice) for dice in (None, self.dice) for c in untried)
         return next(filter(None, options), None)
 

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent_bridge.client import Client
 from agent_bridge.protocol import Frames
 from kb.errors import GameError
+from kb.events import Knowledge
 from kb.relations import Command, Id, Relation, atoms
 from kb.situation import is_true
 from kb.state import State, Trace
+
+if TYPE_CHECKING:
+    from planner.tactics.conductor import Conductor
 
 
 @dataclass(eq=False)
@@ -21,7 +25,16 @@ class Execution:
 
 
 class Match:
-    def __init__(self, client: Client, state: State, goal: Relation | None = None) -> None:
+    def __init__(
+        self,
+        client: Client,
+        state: State,
+        goal: Relation | None = None,
+        knowledge: Knowledge | None = None,
+    ) -> None:
+        """`knowledge` is needed only to carry out tactics."""
+        self.knowledge = knowledge
+        self._conductor: Conductor | None = None
         self.client, self.state, self.goal = client, state.copy(), goal
         self.commands: list[Command] = []
         self.film: Trace | None = None  # set it to have every change recorded there
@@ -51,7 +64,8 @@ class Match:
 
     def order(self, commands: list[Command]) -> None:
         """Gives orders without recording what comes of them."""
-        self.client.order(commands)
+        basic = [command for command in commands if not self._takes_over(command)]
+        self.client.order(basic)
         self.commands += commands
         for command in commands:
             self._open[self.state.schema.actor(command)] = len(self.timeline)
@@ -99,12 +113,18 @@ class Match:
         """Runs the game until something ends, settles or appears, or for at most so many frames."""
         waits = [left for left in map(self._frames_left, self.running) if left > 0]
         waits += [frames] if frames else []
-        run = self.client.run(min(waits, default=1))
+        conductor = self._conductor if self._conductor and self._conductor.aims else None
+        if conductor and (orders := conductor.orders(self.state)):
+            self.client.order(orders)
+        run = self.client.run(min([*waits, *([conductor.every] if conductor else [])], default=1))
         if run.frame <= self.state.frame:
             raise GameError("the game's agent ran no frame; a run must advance by at least one")
         for frame, changes in groupby(run.changes, key=lambda change: change[0]):
             self._apply(frame, list(changes))
         self.state.frame = run.frame
+        if conductor:  # a tactic outlasts the orders that it gives
+            run.ended = [unit for unit in run.ended if unit not in conductor.aims]
+            run.ended += conductor.finished(self.state)
         for at in self._open.values():
             self.timeline[at] = (*self.timeline[at][:2], run.frame)
         self._open = {
@@ -121,6 +141,19 @@ class Match:
             if mine and trace.ended is None:
                 trace.ended = execution.stirred = trace.frames
         return run
+
+    def _takes_over(self, command: Command) -> bool:
+        """Ends any tactic that the actor follows, and starts the command if it is one."""
+        schema = self.state.schema
+        if self._conductor:
+            self._conductor.cancel(schema.actor(command))
+        if not schema.command[command[0]].tactic:
+            return False
+        from planner.tactics.conductor import Conductor  # loads numba
+
+        self._conductor = self._conductor or Conductor(self.knowledge)
+        self._conductor.begin(command)
+        return True
 
     def _apply(self, frame: int, changes: list[Any]) -> None:
         state, relevant = self.state, self._watch_all

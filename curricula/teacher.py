@@ -73,6 +73,8 @@ class Teacher:
         return self.client.restore(self._snapshot)
 
     def _perform(self, match: Match, command: Command, purpose: str) -> Observation:
+        if self.bank.schema.command[command[0]].tactic:
+            match.knowledge = self.bank.knowledge(exact=False)
         trace = match.perform(command, self._stage.frames)
         observation = self.bank.add(
             trace, self._stage.name, purpose, match.achieved if match.goal else None

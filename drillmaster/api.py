@@ -107,6 +107,7 @@ def do(
     maps: File | Iterable[File],
     commands: str | Iterable[str],
     *,
+    kb: File | Knowledge | None = None,
     goal: str | None = None,
     seed: int = 0,
     connect: str | None = None,
@@ -114,12 +115,12 @@ def do(
     record: File | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
-    """Runs the commands in turn on each map, with no knowledge base."""
+    """Runs the commands in turn on each map, with no planning. Only a tactic needs `kb`."""
     from drillmaster.games import do_commands, opened_maps, recorded, told
 
     sources = [commands] if isinstance(commands, str) else list(commands)
     with opened_maps(maps, goal, connect, timeout) as (client, found):
-        outcomes = told(do_commands(client, found, sources, seed), on_outcome)
+        outcomes = told(do_commands(client, found, sources, seed, kb), on_outcome)
     return recorded(outcomes, client.schema, record)
 
 

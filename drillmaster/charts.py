@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from importlib.util import find_spec
 from itertools import groupby
+from typing import Any
 
 from drillmaster.results import Evaluation, Rate, Score
 from kb.errors import InputError
@@ -53,11 +54,18 @@ def check_plotting() -> None:
         raise InputError("plots need matplotlib; run `pip install matplotlib`")
 
 
-def curves_svg(evaluation: Evaluation) -> str:
+def svg(draw: Callable[[Any], None]) -> str:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 4), layout="constrained")
+    draw(figure := Figure(figsize=(10, 4), layout="constrained"))
+    out = io.StringIO()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "drillmaster"}):
+        figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
+    return out.getvalue()
+
+
+def draw_curves(evaluation: Evaluation, figure: Any) -> None:
     titles = {"success": "All solvable maps", "success_differing": "Maps where the commands differ"}
     for axes, (field, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         for method, group in groupby(evaluation.curves, key=lambda score: score.method):
@@ -68,7 +76,3 @@ def curves_svg(evaluation: Evaluation) -> str:
         axes.set(title=title, xscale="log", xlabel="executions", ylabel="first-command success")
         axes.grid(alpha=0.3)
     axes.legend()
-    out = io.StringIO()
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "drillmaster"}):
-        figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
-    return out.getvalue()

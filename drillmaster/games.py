@@ -24,6 +24,7 @@ from kb.schema import Schema
 from kb.state import State, Trace
 from kb.store import Store
 from kb.trace_files import trace_lines
+from planner.tactics import with_tactics
 
 
 @contextmanager
@@ -32,6 +33,7 @@ def opened_game(document: Document, connect: str | None, timeout: float) -> Iter
     with document.blamed("game"):
         name = name if connect else installed_game(name)
     with open_game(name, connect, timeout) as client:
+        client.schema = with_tactics(client.schema)
         yield client
 
 
@@ -86,12 +88,13 @@ def play_maps(
 
 
 def do_commands(
-    client: Client, maps: list[Map], sources: list[str], seed: int
+    client: Client, maps: list[Map], sources: list[str], seed: int, kb: File | Knowledge | None
 ) -> Iterator[Outcome]:
+    knowledge = knowledge_for(kb, client.schema) if kb else None
     scripts = [list(_script(found, sources)) for found in maps]
     for found, commands in zip(maps, scripts, strict=True):
         start = found.load(client, seed)
-        match = Match(client, start, found.goal)
+        match = Match(client, start, found.goal, knowledge)
         for number, command in enumerate(commands, 1):
             [execution] = match.start([command])
             last = number == len(commands)

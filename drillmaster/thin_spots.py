@@ -22,6 +22,8 @@ def gaps(knowledge: Knowledge) -> list[str]:
 def _gaps(knowledge: Knowledge, command: str) -> Iterator[str]:
     events = knowledge.by_command[command]
     successes = [event for event in events if event.success]
+    if not events and knowledge.schema.command[command].tactic:
+        return
     if not events:
         yield "it has never been tried. Add a stage that uses it."
     elif not successes:

@@ -32,6 +32,9 @@ Role = Literal[
     "reach",  # the gap across which the entity can act
     "dead_zone",  # the gap inside which it cannot
     "notice",  # the gap at which it takes an interest in others
+    "period",  # the frames between its blows
+    "loaded",  # a flag: its next blow is due, or all but
+    "splash",  # the distance from its target within which others are hit too
     "glance",  # left alone, it looks around only on frames that are multiples of this
 ]
 
@@ -76,9 +79,10 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
         return f"?{self.name}"
 
 
-class Signature(Struct, frozen=True):
+class Signature(Struct, frozen=True, omit_defaults=True):
     name: str
     parameters: tuple[Parameter, ...]
+    tactic: bool = False  # Drillmaster's own, carried out through the game's commands
 
     def variable(self, kind: str) -> str | None:
         """The variable of the first parameter of that kind."""

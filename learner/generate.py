@@ -22,6 +22,7 @@ from learner.quantities import Quantity, entity_variables
 PASSING = (
     "visible",
     "resting",
+    "loaded",
     "victory",
     "contested",
     "over",

@@ -25,6 +25,8 @@ UNINFORMATIVE = (
     "over",
     "width",
     "height",
+    "splash",
+    "loaded",
 )
 
 
@@ -60,6 +62,9 @@ def quantities(schema: Schema, signature: Signature) -> list[Quantity]:
             found += _pair(schema, actor, other)
         if schema.position and len(variables) > 1 and "speed" in schema.role:
             found += _surroundings(schema, actor)
+    for name in map(schema.role.get, ("speed", "reach") if signature.tactic else ()):
+        lead = ("-", (name, variables[0]), (name, EACH))
+        found.append(Quantity(("least", "near_path", lead), cost=0.1))
     if "speed" in schema.role and (target := signature.variable("entity")):
         found += [
             Quantity(("nearest", kind.name, target), cost=3.0)

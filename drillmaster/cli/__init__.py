@@ -2,7 +2,7 @@
 
 import sys
 
-from drillmaster.cli import learning, looking, playing, serving  # noqa: F401
+from drillmaster.cli import learning, looking, playing, serving, tactics  # noqa: F401
 from drillmaster.cli.common import BAD_INPUT, GAME_FAILED, app
 from kb.errors import GameError, InputError
 

@@ -132,7 +132,7 @@ def evaluate(
     if csv:
         write_whole(csv, charts.csv_text(result))
     if plot:
-        write_whole(plot, charts.curves_svg(result))
+        write_whole(plot, charts.svg(lambda figure: charts.draw_curves(result, figure)))
 
 
 @app.command(name="maps")

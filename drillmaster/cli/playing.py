@@ -99,9 +99,7 @@ def do(
     plan: Annotated[
         Path | None, Option(metavar="FILE", help="A PDDL plan for the exported map.")
     ] = None,
-    kb: Annotated[
-        Path | None, Option(help="With --plan: the knowledge base that was exported.")
-    ] = None,
+    kb: Annotated[Path | None, Option(help="Needed only for --plan, or a tactic.")] = None,
     record: Record = None,
     goal: Goal = None,
     json: Json = False,
@@ -117,6 +115,7 @@ def do(
     outcomes = api.do(
         maps,
         command,
+        kb=kb,
         goal=goal,
         seed=seed,
         connect=connect,

@@ -20,6 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Whole = NDArray[np.int64]
 
 SHIELD_GAIN = 7 / 256
+ALMOST_LOADED = 3  # frames of cooldown left, at which a weapon shows as loaded
 FLEE_DISTANCE = 160
 # In frames without getting nearer: a unit tries straight on, then feels its way along whatever
 # blocks it, first on one hand and then on the other.
@@ -290,6 +291,7 @@ def settle(u: Rows, i: int) -> None:
         u[i, c.SHIELDS] = min(u[i, c.MAX_SHIELDS], u[i, c.SHIELDS] + SHIELD_GAIN)
     if u[i, c.ORDER] == c.ATTACK and u[int(u[i, c.TARGET]), c.HP] <= 0:
         u[i, c.ORDER], u[i, c.TARGET] = c.IDLE, c.NOBODY
+    u[i, c.LOADED] = u[i, c.RELOAD] <= ALMOST_LOADED
     u[i, c.STOPPED] = u[i, c.ORDER] == c.IDLE and u[i, c.TARGET] == c.NOBODY
 
 

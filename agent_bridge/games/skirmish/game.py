@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from agent_bridge.game import Game
-from agent_bridge.games.skirmish import economy, engine
+from agent_bridge.games.skirmish import economy, engine, opponents
 from agent_bridge.games.skirmish import units as c
 from agent_bridge.games.skirmish.schema import SCHEMA
 from agent_bridge.games.skirmish.world import LOG_ROWS, World
 from agent_bridge.protocol import Edit, Frames, View
-from kb.errors import InputError
+from kb.errors import InputError, pick
 from kb.relations import Command
 from kb.scenario import Scenario, truth
 
@@ -25,6 +25,9 @@ class Skirmish(Game):
             raise InputError("the map is empty; list its `units`", ("units",))
         jitter = truth(scenario.settings.get("jitter", False), "jitter", ("jitter",))
         dice = 1 + (seed * 2654435761 + 12345) % 2147483646 if jitter else 0
+        self.opponent = pick(
+            scenario.settings.get("opponent", "none"), opponents.NAMES, "opponent", ("opponent",)
+        )
         self.world = World(np.array([0, *scenario.size, scenario.fog, dice], np.int64))
         self.edit(Edit(place=scenario.units, resources=scenario.resources))
 
@@ -48,7 +51,11 @@ class Skirmish(Game):
         world, last = self.world, self.world.frame + frames
         chunk = Frames(world.frame, more=True)
         while chunk.more and world.frame < last and len(chunk.changes) < LOG_ROWS:
-            changes, appeared = world.advance(last - world.frame)
+            stretch = last - world.frame
+            if self.opponent != "none":
+                opponents.direct(self.opponent, world.units)
+                stretch = min(stretch, opponents.EVERY)
+            changes, appeared = world.advance(stretch)
             ended = world.take_ended()
             if working := [i for i in ended if i in world.jobs]:
                 for i in working:

@@ -30,15 +30,15 @@ NOBODY = -1
 LOOK_EVERY = 15  # frames between an idle unit's looks for a target
 
 # The columns that a player sees come first.
-X, Y, HP, SHIELDS, ALIVE, STOPPED, COMPLETED, VISIBLE = range(8)
-SHOWN = ("x", "y", "hp", "shields", "alive", "stopped", "completed", "visible")
-OWNER, ORDER, ORDERED, GOAL_X, GOAL_Y, TARGET, ATTACKER, RELOAD, FIRED = range(8, 17)
-SIDE, SIDE_UNTIL, NEAREST, STALLED = range(17, 21)  # for steering around others
-MAX_HP, MAX_SHIELDS, ARMOR, SIZE, HALF_WIDTH, HALF_HEIGHT, SPEED, SIGHT, HEALING = range(21, 30)
-DAMAGE, HITS, COOLDOWN, MIN_RANGE, RANGE, SEEK, VERSUS = range(30, 37)  # VERSUS: one for each size
-SPLASH_INNER, SPLASH_MIDDLE, SPLASH_OUTER, HURTS_FRIENDS, WORKER, SCENERY = range(39, 45)
-SUPPLY_USED, SUPPLY_PROVIDED, HEADING = range(45, 48)
-COLUMNS = 48
+X, Y, HP, SHIELDS, ALIVE, STOPPED, COMPLETED, LOADED, VISIBLE = range(9)
+SHOWN = ("x", "y", "hp", "shields", "alive", "stopped", "completed", "loaded", "visible")
+OWNER, ORDER, ORDERED, GOAL_X, GOAL_Y, TARGET, ATTACKER, RELOAD, FIRED = range(9, 18)
+SIDE, SIDE_UNTIL, NEAREST, STALLED = range(18, 22)  # for steering around others
+MAX_HP, MAX_SHIELDS, ARMOR, SIZE, HALF_WIDTH, HALF_HEIGHT, SPEED, SIGHT, HEALING = range(22, 31)
+DAMAGE, HITS, COOLDOWN, MIN_RANGE, RANGE, SEEK, VERSUS = range(31, 38)  # VERSUS: one for each size
+SPLASH_INNER, SPLASH_MIDDLE, SPLASH_OUTER, HURTS_FRIENDS, WORKER, SCENERY = range(40, 46)
+SUPPLY_USED, SUPPLY_PROVIDED, HEADING = range(46, 49)
+COLUMNS = 49
 
 
 class UnitType(msgspec.Struct, frozen=True):
@@ -77,7 +77,7 @@ class UnitType(msgspec.Struct, frozen=True):
         """A fresh, idle unit of this type."""
         row = np.zeros(COLUMNS)
         row[[HP, MAX_HP]], row[[SHIELDS, MAX_SHIELDS]] = self.hp, self.shields
-        row[[ALIVE, STOPPED, COMPLETED]], row[[TARGET, ATTACKER]] = 1, NOBODY
+        row[[ALIVE, STOPPED, COMPLETED, LOADED]], row[[TARGET, ATTACKER]] = 1, NOBODY
         row[[ARMOR, SIZE, SPEED, SIGHT]] = (
             self.armor,
             SIZES.index(self.size),

@@ -1,0 +1,119 @@
+"""Gruber: 25 tanks against 25, and three searches compared by hypervolume a second."""
+
+import time
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+import numpy as np
+from pymoo.indicators.hv import HV
+
+from agent_bridge.launch import open_game
+from curricula.match import Match
+from drillmaster import api
+from kb.scenario import Scenario
+from kb.state import State
+from planner.tactics import with_tactics
+from planner.tactics.moeas import GENERATIONS, SEARCHES
+from planner.tactics.targeting import Round
+
+PUBLISHED = {"group_closest": 0.8, "closest": 0.7, "weakest": 1.0}
+TANK, SIDE, SIZE = "Terran_Siege_Tank_Tank_Mode", 25, (1600, 1200)
+MOMENTS = 12  # from the battles, on which the searches are compared
+
+
+def experiment(seed: int, battles: int) -> dict[str, Any]:
+    knowledge, wins, moments = (
+        api.learn("thesis").knowledge,
+        dict.fromkeys(PUBLISHED, 0),
+        list[State](),
+    )
+    with open_game("skirmish") as client:
+        client.schema = with_tactics(client.schema)
+        for script in PUBLISHED:
+            for number in range(battles):
+                scenario = _battle(Random(f"{seed} {number // 2}"), number % 2, script)
+                match = Match(
+                    client, client.load(scenario), ("=", ("count", "any", "enemy"), 0), knowledge
+                )
+                while not match.achieved and (ours := match.state.ready("self")):
+                    aim = min(
+                        match.state.hostiles(), key=lambda enemy: match.state.gap(ours[0], enemy)
+                    )
+                    match.order([("focus", unit, aim) for unit in ours])
+                    while not match.advance(1000).ended:
+                        pass
+                    moments += (
+                        [match.state.copy()] if len(match.state.hostiles()) == SIDE - 3 else []
+                    )
+                wins[script] += bool(match.achieved and match.state.ready("self"))
+    moments = moments[:: max(1, len(moments) // MOMENTS)]
+    return {
+        "battles": battles,
+        "wins": {script: won / battles for script, won in wins.items()},
+        "published": PUBLISHED,
+        "decision_ms": 1000
+        * float(np.mean([_timed(lambda s=state: _round(s).greedy())[1] for state in moments])),
+        "searches": {name: _gain(name, moments, seed) for name in SEARCHES},
+    }
+
+
+def _battle(dice: Random, flipped: int, script: str) -> Scenario:
+    """Two loose formations. Each start is played twice, with the sides exchanged."""
+    units: list[Any] = []
+    for side, owner in enumerate(("self", "enemy")[:: -1 if flipped else 1]):
+        rows, top = dice.randint(6, 12), dice.randint(250, 450)
+        for n, cell in enumerate(dice.sample(range(rows * 5), SIDE)):
+            x, y = 200 + 900 * side + 50 * (cell // rows), top + 50 * (cell % rows)
+            units.append({"id": 100 * side + n + 1, "type": TANK, "owner": owner, "x": x, "y": y})
+    return Scenario(SIZE, units=units, settings={"opponent": script})
+
+
+def _round(state: State) -> Round:
+    return Round(state, state.ready("self"), state.hostiles())
+
+
+def _timed(call: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
+
+
+def _gain(name: str, moments: list[State], seed: int) -> dict[str, float]:
+    """The hypervolume that the later generations add to the first, for each second."""
+    gains, times = [], []
+    for model in map(_round, moments):
+        first = model.objectives(SEARCHES[name](model, 1, seed))
+        targets, seconds = _timed(lambda m=model: SEARCHES[name](m, GENERATIONS, seed))
+        low, span = first.min(axis=0), np.ptp(first, axis=0) + 1
+        before, after = (
+            HV(ref_point=np.full(4, 1.1))((s - low) / span)
+            for s in (first, model.objectives(targets))
+        )
+        gains.append(after - before)
+        times.append(seconds)
+    return {
+        "ms": 1000 * float(np.mean(times)),
+        "hypervolume_per_second": float(np.sum(gains) / np.sum(times)),
+    }
+
+
+def lines(result: dict[str, Any]) -> Iterator[str]:
+    yield f"Wins in {result['battles']} battles against each script, ours (Gruber's):"
+    yield from (f"  {s:<15}{share:.1%} ({PUBLISHED[s]:.0%})" for s, share in result["wins"].items())
+    yield f"A decision takes {result['decision_ms']:.1f} ms (his: about 250)."
+    for name, row in result["searches"].items():
+        yield f"  {name:<15}{row['ms']:.0f} ms, {row['hypervolume_per_second']:.0f} hypervolume a second"
+
+
+def draw(result: dict[str, Any], figure: Any) -> None:
+    wins, searches = figure.subplots(1, 2)
+    places = np.arange(len(PUBLISHED))
+    wins.bar(places - 0.2, list(result["wins"].values()), 0.4, label="ours")
+    wins.bar(places + 0.2, list(PUBLISHED.values()), 0.4, label="Gruber's")
+    wins.set(title="Share of battles won", xticks=places, xticklabels=list(PUBLISHED))
+    wins.legend(loc="lower right")
+    searches.bar(
+        list(result["searches"]),
+        [row["hypervolume_per_second"] for row in result["searches"].values()],
+    )
+    searches.set(title="Hypervolume gained a second")

@@ -1,0 +1,23 @@
+"""Tactics: controllers that give a game's basic commands, and are commands themselves.
+
+They read the game through schema roles and learned events only. The learner finds out when one
+works as it does for any command, and the planner picks it for that reason.
+"""
+
+from msgspec.structs import replace
+
+from kb.schema import Parameter, Schema, Signature
+
+NAMES = ("kite", "focus")
+ROLES = ("x", "speed", "reach", "life", "period", "loaded", "effort", "over_time")
+
+
+def with_tactics(schema: Schema) -> Schema:
+    """The schema, with a command for each tactic if the game has the roles that they read."""
+    if not all(role in schema.role for role in ROLES):
+        return schema
+    parameters = (Parameter("unit", "actor"), Parameter("target", "entity"))
+    added = [
+        Signature(name, parameters, tactic=True) for name in NAMES if name not in schema.command
+    ]
+    return replace(schema, commands=(*schema.commands, *added))

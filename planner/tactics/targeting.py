@@ -1,0 +1,165 @@
+"""`focus`: a target for each unit, judged on a model of one round of fire (Gruber 2015)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.relations import Id
+from kb.route import Leg
+from kb.situation import Situation
+from kb.state import Point, State
+
+Floats = NDArray[np.float64]
+Targets = NDArray[np.intp]  # for each unit, the index of its enemy
+
+SPACING = 2.3  # radii between neighbours in a rank
+CURVE = 2  # the radius of its curve, in reaches
+SPLASH_SHARE = 0.5  # of a shot, on those within its splash
+
+
+@dataclass
+class Side:
+    """One side's fire on the other. Damage is a share of the victim's present life."""
+
+    state: State
+    units: list[Id]
+    victims: list[Id]
+
+    def role(self, units: list[Id], role: str) -> Floats:
+        return np.array([self.state.by_role(unit, role) for unit in units], float)
+
+    def _gaps(self, a: list[Id], b: list[Id]) -> Floats:
+        here, there = (
+            np.array([self.state.position(unit) for unit in units], float) for units in (a, b)
+        )
+        offsets = np.abs(here[:, None] - there)
+        if "width" in self.state.schema.role:  # gaps are between boxes
+            first, second = (
+                np.column_stack([self.role(u, "width"), self.role(u, "height")]) for u in (a, b)
+            )
+            return np.asarray(
+                np.linalg.norm(np.clip(offsets - (first[:, None] + second) / 2, 0, None), axis=2)
+            )
+        return np.asarray(
+            np.linalg.norm(offsets, axis=2)
+            - self.role(a, "radius")[:, None]
+            - self.role(b, "radius")
+        )
+
+    @cached_property
+    def gaps(self) -> Floats:
+        return self._gaps(self.units, self.victims)
+
+    @cached_property
+    def shots(self) -> Floats:
+        """What one shot of each unit would take of each victim; 0 out of range."""
+        at, name = Situation(self.state), self.state.schema.role["over_time"]
+        kinds = [self.state.get(unit, "type") for unit in self.units]
+        rows = {
+            k: [at.value((name, u, v, 1)) or 0 for v in self.victims]
+            for k, u in dict(zip(kinds, self.units, strict=True)).items()
+        }
+        nearest, farthest = (
+            self.role(self.units, role)[:, None] for role in ("dead_zone", "reach")
+        )
+        within = (nearest <= np.maximum(self.gaps, 0)) & (self.gaps <= farthest)
+        shots: Floats = np.array([rows[kind] for kind in kinds]) * within
+        return shots
+
+    @cached_property
+    def blasts(self) -> Floats:
+        """By unit, target and victim: what the victim loses if the unit shoots at the target."""
+        apart = self._gaps(self.victims, self.victims) + self.role(self.victims, "radius")[:, None]
+        splashed = SPLASH_SHARE * (apart < self.role(self.units, "splash")[:, None, None])
+        direct = np.eye(len(self.victims))
+        blasts: Floats = (
+            np.maximum(direct, splashed) * self.shots[:, None, :] * (self.shots > 0)[:, :, None]
+        )
+        return blasts
+
+    @cached_property
+    def life(self) -> Floats:
+        return self.role(self.units, "life")
+
+    @cached_property
+    def power(self) -> Floats:
+        """Each unit's damage a frame, against the other side's first unit."""
+        at, name, victim = Situation(self.state), self.state.schema.role["effort"], self.victims[0]
+        return np.array(
+            [
+                self.state.by_role(victim, "life") / (at.value((name, u, victim)) or np.inf)
+                for u in self.units
+            ]
+        )
+
+    def survivors(self, targets: Targets, firing: Any = 1.0) -> Floats:
+        """For each row of targets, the share of its life that each victim keeps. Overkill is lost."""
+        taken = (
+            self.blasts[np.arange(len(self.units)), targets] * np.asarray(firing)[..., None]
+        ).sum(axis=-2)
+        kept: Floats = np.clip(1 - taken, 0, None).round(9)
+        return kept
+
+
+class Round:
+    """We fire, then each enemy that still lives fires at the nearest of us."""
+
+    def __init__(self, state: State, units: list[Id], enemies: list[Id]) -> None:
+        self.ours, self.theirs = Side(state, units, enemies), Side(state, enemies, units)
+
+    def objectives(self, targets: Targets) -> Floats:
+        """Gruber's four, all to be minimized: their lead in units, life and firepower, and -focus."""
+        ours, theirs = self.ours, self.theirs
+        them = ours.survivors(targets)
+        us = theirs.survivors(theirs.gaps.argmin(axis=1), them > 0)
+        crowds = (targets[..., None] == np.arange(len(theirs.units))).sum(axis=-2)
+        leads = [
+            (them > 0).sum(axis=-1) - (us > 0).sum(axis=-1),
+            them @ theirs.life - us @ ours.life,
+            (them > 0) @ theirs.power - (us > 0) @ ours.power,
+        ]
+        return np.stack([*leads, -(crowds * (crowds + 1) / 2).sum(axis=-1)], axis=-1)
+
+    def greedy(self) -> Targets:
+        """Takes the enemies that fewest shots kill first, each with no more shots than that.
+
+        A search over whole assignments rarely finds these exact kills in the time that it has.
+        """
+        shots = self.ours.shots
+        targets: Targets = self.ours.gaps.argmin(axis=1)
+        free: Any = shots.any(axis=1) & (self.ours.role(self.ours.units, "loaded") > 0)
+        left = np.ones(shots.shape[1])
+        choices = (shots > 0).sum(axis=1)
+        while free.any():
+            able = (shots[free] > 0).sum(axis=0)
+            if not (open_ := (able > 0) & (left > 1e-9)).any():
+                break
+            needed = np.ceil(left / np.maximum(shots[free].max(axis=0), 1e-9) - 1e-9)
+            # If none can be killed outright, the one that will be left nearest to death.
+            rank = np.where(needed <= able, needed, len(free) + needed - able)
+            enemy = int(np.where(open_, rank, np.inf).argmin())
+            shooters = np.flatnonzero(free & (shots[:, enemy] > 0))
+            for unit in shooters[np.argsort(choices[shooters], kind="stable")]:
+                if left[enemy] > 1e-9:
+                    targets[unit], free[unit] = enemy, False
+                    left = left - self.ours.blasts[unit, enemy]
+        return targets
+
+
+def crescent(state: State, units: list[Id], enemies: list[Id]) -> dict[Id, Point]:
+    """A place for each unit in one curved rank that faces the enemy, so that all can fire at once."""
+    ours, theirs = (
+        np.array([state.position(unit) for unit in side], float) for side in (units, enemies)
+    )
+    centre = ours.mean(axis=0)
+    forward = np.array(Leg.between(tuple(centre), tuple(theirs.mean(axis=0))).heading)
+    sideways = np.array([-forward[1], forward[0]])
+    spacing = SPACING * max(state.by_role(unit, "radius") for unit in units)
+    curve = CURVE * max(state.by_role(unit, "reach") for unit in units)
+    offsets = spacing * (np.argsort(np.argsort(ours @ sideways)) - (len(units) - 1) / 2)
+    ahead = (offsets**2 - offsets.max() ** 2 / 2) / (2 * curve + offsets.max())
+    places = centre + offsets[:, None] * sideways + ahead[:, None] * forward
+    return {unit: state.on_map(tuple(place)) for unit, place in zip(units, places, strict=True)}
