@@ -80,7 +80,7 @@ def _own(schema: Schema, variable: str) -> Iterator[Quantity]:
         if attribute.role in UNINFORMATIVE:
             continue
         if attribute.kind == "number":
-            yield Quantity(term, "real", 0.3 if attribute.role else 0.6)
+            yield Quantity(term, "real", 0.6 if attribute.role in (None, "period") else 0.3)
         elif attribute.kind != "entity":
             yield Quantity(term, attribute.kind, 0.6)
 
