@@ -89,11 +89,11 @@ class Experience:
         self.from_zero |= {fact.partition(" ")[0] for fact, value in state.items() if value == 0}
         changed: set[str] = set()
         for command, changes in recording.steps:
-            self._sample(state)
             uses = self.uses[command[0]]
             uses.count += 1
             if not changes:  # it may have been illegal, so it shows nothing
                 continue
+            self._sample(state)
             literals, fluents, same, merged = uses.ground(command)
             row = [state.get(fact, nan) for fact in fluents]
             before = frozenset([at for at, fact in enumerate(literals) if fact in state])
