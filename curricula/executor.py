@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from math import inf
 from random import Random
 
 from curricula.contest import contest
@@ -19,7 +20,7 @@ from planner.steps import renamed
 
 LOOK_EVERY = 12  # frames between checks of the plan's links
 MAX_REPAIRS = 2000
-MAX_REPEATS = 8  # of repairs for one and the same cause
+MAX_REPEATS = 8  # of repairs for one and the same cause, while the plan gets no shorter
 FINISHED = "the plan was finished"
 
 
@@ -40,7 +41,7 @@ class Executor:
     def run(self) -> str:
         """Plays until the goal is achieved or nothing is left to try, and says which."""
         match, cause, causes = self.match, "the start", Counter[str]()
-        match.knowledge = self.planner.knowledge
+        match.knowledge, shortest = self.planner.knowledge, inf
         if is_contest(self.goal, match.state, self.planner.knowledge):
             self.revisions.append(
                 Revision(match.state.frame, "the start", self.planner.plan(match.state, self.goal))
@@ -56,6 +57,8 @@ class Executor:
             if left <= 0 and not self._running:
                 return "out of commands"
             plan = self._revised(cause, left)
+            if len(plan.steps) < shortest:
+                shortest, causes = len(plan.steps), Counter()
             if plan.steps:
                 cause = self._follow(plan)
             elif plan.status == "no_command" and left > 0 and (command := self._untried()):

@@ -94,11 +94,12 @@ def test_a_draw_is_not_a_win(match, knowledge, engine):
     assert not outcome.achieved
 
 
-def test_a_production_goal(match, knowledge, engine):
+@pytest.mark.parametrize(
+    "name", ["16x16/basesWorkers16x16A", "12x12/basesWorkers12x12K"], ids=["open", "jammed"]
+)
+def test_a_production_goal(name, match, knowledge, engine):
     goal = "(and (>= (count Light self) 3) (>= (count Ranged self) 2))"
-    assert drillmaster.play(
-        match(goal, map="16x16/basesWorkers16x16A.xml"), knowledge, connect=engine
-    )[0].achieved
+    assert drillmaster.play(match(goal, map=f"{name}.xml"), knowledge, connect=engine)[0].achieved
 
 
 def test_a_seed_fixes_a_random_opponent(match, knowledge, engine):
