@@ -7,7 +7,7 @@ from itertools import product
 from kb.relations import COMPARISONS, Relation
 from kb.route import Leg
 from kb.situation import Situation
-from kb.state import State
+from kb.state import ANY_TYPE, State
 
 MAX_VICTIMS = 3  # the nearest, of which one is chosen to go first
 MARGIN = 2  # keeps rounding from leaving a distance just outside its bound
@@ -37,6 +37,13 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
                     if math.dist(point, state.on_map(point)) < MARGIN:
                         yield standing_at(mover, point, state)
                         break
+    elif not falls and term == ("count", ANY_TYPE, state.schema.player):
+        missing = (
+            math.floor(wanted - value) + 1 if relation[0] == ">" else math.ceil(wanted - value)
+        )
+        have = {kind: len(state.ready(term[2], kind)) for kind in state.schema.type_values}
+        for kind in sorted(have, key=lambda kind: -have[kind]):  # the commonest is likely cheap
+            yield ((">=", ("count", kind, term[2]), have[kind] + missing),)
     elif falls and "existence" in role:
         if term[0] == "count":
             ours = state.ready(state.schema.player)[-MAX_VICTIMS:]

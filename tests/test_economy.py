@@ -51,6 +51,7 @@ def test_a_command_that_does_nothing_is_a_fail_event(full_kb, write_map, address
         ),
         ("(and (>= (count Terran_Marine self) 4) (>= (minerals self) 100))", 3500),
         ("(or (>= (count Terran_Goliath self) 1) (> (gas self) 40))", 1800),
+        ("(> (count any self) 7)", 1500),
         ("(and (>= (supply self) 20) (not (< (count Terran_SCV self) 5)))", 1500),
     ],
 )
