@@ -134,7 +134,7 @@ def watch(
     """Learns from recorded traces, microRTS replays, or PDDL trajectories with their `domain`."""
     from drillmaster import watching
 
-    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    paths = [Path(file) for file in listed(files)]
     return watching.watch(
         paths, Path(kb) if kb else None, Path(domain) if domain else None, progress
     )
@@ -243,6 +243,10 @@ def check_agent(
     from drillmaster.games import agent_problems
 
     return agent_problems(agent, map, timeout)
+
+
+def listed(files: File | Iterable[File]) -> list[File]:
+    return [files] if isinstance(files, str | PathLike) else list(files)
 
 
 def knowledge_for(kb: File | Knowledge, schema: Schema | None) -> Knowledge:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from random import Random
 
@@ -14,7 +13,7 @@ from agent_bridge.launch import open_agent, open_game
 from curricula.documents import Document
 from curricula.maps import Map, game_of
 from curricula.match import Match
-from drillmaster.api import File, knowledge_for
+from drillmaster.api import File, knowledge_for, listed
 from drillmaster.files import write_whole
 from drillmaster.results import Outcome
 from kb.errors import InputError
@@ -42,8 +41,7 @@ def opened_maps(
     files: File | Iterable[File], goal: str | None, connect: str | None, timeout: float
 ) -> Iterator[tuple[Client, list[Map]]]:
     """The game, with every map checked before any is played."""
-    paths = [files] if isinstance(files, str | PathLike) else files
-    documents = [Document.read(path) for path in paths]
+    documents = [Document.read(path) for path in listed(files)]
     if not documents:
         raise InputError("give at least one map")
     with opened_game(documents[0], connect, timeout) as client:

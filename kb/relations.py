@@ -85,6 +85,11 @@ def subject(relation: Relation) -> Expr:
     return relation[1] if isinstance(relation[1], tuple) else relation
 
 
+def least_whole(op: str, bound: float) -> int:
+    """The least whole number that reaches the bound or, for ">", passes it."""
+    return math.floor(bound) + 1 if op == ">" else math.ceil(bound)
+
+
 def unify(pattern: Expr, ground: Expr, bindings: Bindings) -> dict[str, Any] | None:
     """`bindings`, extended so that the pattern equals `ground`; None if it cannot."""
     if is_variable(pattern):

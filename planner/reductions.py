@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
-from kb.relations import COMPARISONS, Relation
+from kb.relations import COMPARISONS, Relation, least_whole
 from kb.route import Leg
 from kb.situation import Situation
 from kb.state import ANY_TYPE, State
@@ -38,9 +38,7 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
                         yield standing_at(mover, point, state)
                         break
     elif not falls and term == ("count", ANY_TYPE, state.schema.player):
-        missing = (
-            math.floor(wanted - value) + 1 if relation[0] == ">" else math.ceil(wanted - value)
-        )
+        missing = least_whole(relation[0], wanted - value)
         have = {kind: len(state.ready(term[2], kind)) for kind in state.schema.type_values}
         for kind in sorted(have, key=lambda kind: -have[kind]):  # the commonest is likely cheap
             yield ((">=", ("count", kind, term[2]), have[kind] + missing),)

@@ -12,7 +12,7 @@ from agent_bridge.launch import open_game
 from curricula.match import Match
 from drillmaster import api
 from kb.scenario import Scenario
-from kb.state import State
+from kb.state import ANY_TYPE, State
 from planner.tactics import with_tactics
 from planner.tactics.moeas import GENERATIONS, SEARCHES
 from planner.tactics.targeting import Round
@@ -34,7 +34,7 @@ def experiment(seed: int, battles: int) -> dict[str, Any]:
             for number in range(battles):
                 scenario = _battle(Random(f"{seed} {number // 2}"), number % 2, script)
                 match = Match(
-                    client, client.load(scenario), ("=", ("count", "any", "enemy"), 0), knowledge
+                    client, client.load(scenario), ("=", ("count", ANY_TYPE, "enemy"), 0), knowledge
                 )
                 while not match.achieved and (ours := match.state.ready("self")):
                     aim = min(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from kb.events import Knowledge
 from kb.relations import Id, Relation, alternatives
 from kb.situation import Situation
-from kb.state import State
+from kb.state import ANY_TYPE, State
 from planner.candidates import Candidate, candidates
 from planner.contest import fighting
 from planner.contest.forces import Forces
@@ -24,7 +24,7 @@ PATIENCE = 400  # frames with nothing made, after which waiting gains no more
 def is_contest(goal: Relation, state: State, knowledge: Knowledge) -> bool:
     """Whether the goal is to leave nothing of a rival that is playing too, and a kill is known."""
     schema, way = state.schema, next(alternatives(goal))
-    wipes_out = any(way == (("=", ("count", "any", rival), 0),) for rival in schema.rivals)
+    wipes_out = any(way == (("=", ("count", ANY_TYPE, rival), 0),) for rival in schema.rivals)
     kills = any(e.success and effect[0] == "not" for e in knowledge.events for effect in e.effects)
     return bool(
         wipes_out

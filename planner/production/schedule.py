@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from kb.events import Knowledge
-from kb.relations import Id, Relation
+from kb.relations import Id, Relation, least_whole
 from kb.situation import Situation
 from planner.candidates import Candidate
 from planner.plan import Draft
@@ -134,7 +134,7 @@ def _target(source: Recipe, worker: Id, shop: Workshop, draft: Draft) -> Id | No
 
 
 def _timetable(shop: Workshop, relations: tuple[Relation, ...], policy: Policy) -> Timetable | None:
-    amounts = {r[1]: math.floor(r[2]) + 1 if r[0] == ">" else math.ceil(r[2]) for r in relations}
+    amounts = {r[1]: least_whole(r[0], r[2]) for r in relations}
     wanted: dict[str, float] = {term[1]: n for term, n in amounts.items() if term[0] == "count"}
     reserves: dict[str, float] = {term[0]: n for term, n in amounts.items() if term[0] != "count"}
     exact = {r[1][1] for r in relations if r[0] == "="}
