@@ -46,7 +46,6 @@ class Match:
         self.running: list[Execution] = []
         self.achieved_at = state.frame if goal and is_true(goal, state) else None
         role = state.schema.role
-        self._lives = {a.name for a in state.schema.attributes if a.role == "life"}
         self._watched = {
             *atoms(goal or ()),
             "type",
@@ -159,7 +158,7 @@ class Match:
         state, relevant = self.state, self._watch_all
         stirred = set()
         for _, entity, attribute, value in changes:
-            if attribute not in self._lives or value < (state.get(entity, attribute) or 0):
+            if attribute not in state.schema.lives or value < (state.get(entity, attribute) or 0):
                 stirred.add(entity)  # healing is no sign of action
             state.set(entity, attribute, value)
             relevant = relevant or attribute in self._watched

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal
 
@@ -77,6 +78,26 @@ class Precondition(Struct, frozen=True, omit_defaults=True):
         return text(self.relation)
 
 
+class Blows(Struct, frozen=True, array_like=True):
+    """Blows of one type on another, and the share of their full damage that it cost in life."""
+
+    striker: str
+    victim: str
+    share: float
+    number: int
+
+
+def pooled(seen: Iterable[Blows]) -> tuple[Blows, ...]:
+    by_pair: dict[tuple[str, str], list[Blows]] = {}
+    for each in seen:
+        by_pair.setdefault((each.striker, each.victim), []).append(each)
+    return tuple(
+        Blows(*pair, round(sum(b.share * b.number for b in group) / number, 3), number)
+        for pair, group in by_pair.items()
+        if (number := sum(b.number for b in group))
+    )
+
+
 class Event(Struct, frozen=True, omit_defaults=True):
     """With `probability`, the command has these effects where the preconditions hold.
 
@@ -96,6 +117,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
     usual_frames: float = 0  # their median in the evidence
     evidence: tuple[int, ...] = ()  # executions in the event bank
     steps: int = 0  # if the evidence is recordings, the executions in them
+    blows: tuple[Blows, ...] = ()  # on a command's first event: those seen in all its duels
 
     def __post_init__(self) -> None:
         for field in ("effects", "side_effects", "holds", "prevents", "duration"):
@@ -117,3 +139,9 @@ class Knowledge(Struct, frozen=True, dict=True):
             name: [event for event in self.events if event.command == name]
             for name in self.schema.command
         }
+
+    @cached_property
+    def shares(self) -> dict[tuple[str, ...], float]:
+        """By the types of striker and victim, the share of a blow's damage that is of use."""
+        seen = pooled(blows for event in self.events for blows in event.blows)
+        return {(blows.striker, blows.victim): blows.share for blows in seen}

@@ -32,6 +32,8 @@ Role = Literal[
     "reach",  # the gap across which the entity can act
     "dead_zone",  # the gap inside which it cannot
     "notice",  # the gap at which it takes an interest in others
+    "damage",  # of one hit, before any armor
+    "hits",  # in one blow; 1 by default
     "period",  # the frames between its blows
     "loaded",  # a flag: its next blow is due, or all but
     "splash",  # the distance from its target within which others are hit too
@@ -157,6 +159,10 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
         return (self.role["x"], self.role["y"]) if "x" in self.role else ()
 
     @cached_property
+    def lives(self) -> list[str]:
+        return [attribute.name for attribute in self.attributes if attribute.role == "life"]
+
+    @cached_property
     def stocks(self) -> list[str]:
         return [attribute.name for attribute in self.attributes if attribute.role == "stock"]
 
@@ -170,6 +176,20 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
         """The entity that carries the command out; None if the command names none."""
         arguments = zip(self.command[command[0]].parameters, command[1:], strict=True)
         return next((value for parameter, value in arguments if parameter.kind == "actor"), None)
+
+    def order(
+        self,
+        name: str,
+        actor: Id,
+        target: Id | None = None,
+        point: tuple[float, ...] | None = None,
+        kind: str = "",
+    ) -> Command:
+        """The command, with an argument for each parameter by its kind."""
+        values = {"actor": actor, "entity": target, "type": kind} | dict(
+            zip("xy", point or (), strict=False)
+        )
+        return (name, *(values.get(p.kind) for p in self.command[name].parameters))
 
     def with_actor(self, command: Command, actor: Id) -> Command:
         arguments = zip(self.command[command[0]].parameters, command[1:], strict=True)

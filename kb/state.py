@@ -58,6 +58,10 @@ class State:
     def exists(self, entity: Id) -> bool:
         return entity in self.entities and bool(self.by_role(entity, "existence", True))
 
+    def life(self, entity: Id) -> float:
+        """All that must be worn down before the entity is gone."""
+        return float(sum(self.get(entity, name) or 0 for name in self.schema.lives))
+
     def position(self, entity: Id) -> Point | None:
         x, y = self.by_role(entity, "x", None), self.by_role(entity, "y", None)
         return None if x is None or y is None else (x, y)

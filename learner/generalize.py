@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kb.events import Event, Precondition
+from kb.events import Event, Precondition, pooled
 from kb.relations import Relation, atoms, is_variable, subject
 from kb.schema import Schema, Signature
 from learner.cases import Case, failure_event
@@ -25,7 +25,7 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
     for selection, observations in _variants(schema, signature, bank).items():
         explained = _explain_all(schema, signature, observations)
         events += [replace(e, preconditions=selection + e.preconditions) for e in explained]
-    events = _pooled(reconciled(events), len(bank))
+    events = _trusted(reconciled(events), len(bank))
     explained_failures = {
         number for event in events if not event.success for number in event.evidence
     }
@@ -38,10 +38,11 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
         probability = round((len(idle) + 0.5) / (len(idle) + 1), 3)
         failure = failure_event(schema, signature, idle, fatal=False)
         events.append(replace(failure, probability=probability, preconditions=(OTHERWISE,)))
-    return sorted(events, key=lambda event: not event.success)
+    first, *others = sorted(events, key=lambda event: not event.success)
+    return [replace(first, blows=pooled(b for o in bank.values() for b in o.blows)), *others]
 
 
-def _pooled(events: list[Event], executions: int) -> list[Event]:
+def _trusted(events: list[Event], executions: int) -> list[Event]:
     """A command that has followed its rules for every type is trusted by all its executions."""
     if any(event.prevents for event in events):
         return events

@@ -13,10 +13,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from kb.events import Blows
 from kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
 from kb.schema import Attribute, Schema
 from kb.situation import Situation
 from kb.state import State, Trace
+from learner.blows import blows_in
 from learner.quantities import Quantity, entity_variables
 
 PASSING = (
@@ -41,6 +43,7 @@ class Observation(Struct):
     wear: float  # the share of its life that the actor had lost when the effects came about
     ended: int  # the frames that the order took
     lost: int | None  # the frames after which the actor was gone
+    blows: list[Blows]
 
     def __post_init__(self) -> None:
         self.effects, self.amounts = list(frozen(self.effects)), list(frozen(self.amounts))
@@ -76,6 +79,7 @@ def generate(schema: Schema, trace: Trace, quantities: list[Quantity]) -> Observ
         _wear(before.state, moment, before.actor),
         took,
         lost,
+        list(blows_in(trace, before.state)),
     )
 
 
@@ -203,8 +207,7 @@ def _nearby(before: Situation, after: State, subjects: dict[str, Id]) -> Iterato
 
 
 def _wear(before: State, after: State, actor: Id) -> float:
-    lives = [attribute.name for attribute in before.schema.attributes if attribute.role == "life"]
-    old, new = (sum(state.get(actor, name) or 0 for name in lives) for state in (before, after))
+    old, new = before.life(actor), after.life(actor)
     return round(1 - new / old, 6) if old else 0.0
 
 

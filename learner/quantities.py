@@ -30,6 +30,9 @@ UNINFORMATIVE = (
 )
 
 
+PLAIN = (None, "damage", "hits", "period")  # roles that make a number no likelier to be a cause
+
+
 @dataclass(frozen=True)
 class Quantity:
     """`cost` counts against a rule that uses it, so that of two that fit, the simpler wins."""
@@ -80,7 +83,7 @@ def _own(schema: Schema, variable: str) -> Iterator[Quantity]:
         if attribute.role in UNINFORMATIVE:
             continue
         if attribute.kind == "number":
-            yield Quantity(term, "real", 0.6 if attribute.role in (None, "period") else 0.3)
+            yield Quantity(term, "real", 0.6 if attribute.role in PLAIN else 0.3)
         elif attribute.kind != "entity":
             yield Quantity(term, attribute.kind, 0.6)
 

@@ -7,7 +7,7 @@ import msgspec
 from kb.schema import Schema
 
 # Raise this with any change to what generate or generalize returns.
-LEARNER_VERSION = 1
+LEARNER_VERSION = 2
 
 
 def stamp(schema: Schema) -> str:

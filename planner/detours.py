@@ -23,14 +23,18 @@ class Zone:
     radius: float
 
 
+def alertness(unit: Id, state: State) -> float:
+    """The gap within which a unit takes an interest in others."""
+    return float(max(state.by_role(unit, "reach"), state.by_role(unit, "notice")))
+
+
 def zones(state: State, actor: Id, ignored: Id | None = None) -> list[Zone]:
     role = state.by_role
     return [
         # 1.5 times the radii clears the corners of boxes.
         Zone(
             at,
-            max(role(e, "notice"), role(e, "reach"))
-            + 1.5 * (role(e, "radius") + role(actor, "radius")),
+            alertness(e, state) + 1.5 * (role(e, "radius") + role(actor, "radius")),
         )
         for e in state.hostiles()
         if e != ignored and (at := state.position(e))

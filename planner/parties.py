@@ -1,15 +1,24 @@
 """Several units on one command: who goes, and where they meet first so as to arrive together."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from kb.relations import HUGE, Id
 from kb.route import Leg
 from kb.situation import Situation
 from kb.state import Point, State
 from planner.detours import zones
+from planner.plan import Draft
+from planner.projection import projected
+from planner.reductions import standing_at
+from planner.steps import joined
 
-MAX_PARTY = 40
+if TYPE_CHECKING:
+    from planner.search import Search
+
 ABREAST = 8
 STRAGGLE = 40  # frames between the first and the last to arrive, past which a party meets first
 
@@ -24,7 +33,7 @@ def fighters(state: State, aim: Id) -> list[Id]:
         and state.by_role(unit, "speed")
         and (at.value((effort, unit, aim)) or 0) < HUGE / 10
     ]
-    return sorted(able, key=lambda unit: state.gap(unit, aim))[:MAX_PARTY]
+    return sorted(able, key=lambda unit: state.gap(unit, aim))
 
 
 def led(party: list[Id], state: State) -> list[Id]:
@@ -32,12 +41,34 @@ def led(party: list[Id], state: State) -> list[Id]:
     return sorted(party, key=lambda unit: state.by_role(unit, "reach"))
 
 
-def meeting_places(party: list[Id], aim: Id, state: State) -> dict[Id, Point]:
+def met(search: Search, party: list[Id], aim: Id, draft: Draft, loosely: bool = False) -> Draft:
+    """The draft with a step in which the party meets, if it would otherwise straggle.
+
+    `loosely` allows for the depth that any formation of so many units has.
+    """
+    slack = STRAGGLE * (math.sqrt(len(party)) if loosely else 1)
+    places = _meeting_places(party, aim, draft.state, slack)
+    walks = [search.plainly(standing_at(u, p, draft.state), draft) for u, p in places.items()]
+    steps = [walk.steps[-1] for walk in walks if walk and walk is not draft]
+    if not steps:
+        return draft
+    meeting = joined(steps, "the party meets first, to arrive together")
+    return draft.then(meeting, projected(draft.state, meeting))
+
+
+def _meeting_places(party: list[Id], aim: Id, state: State, slack: float) -> dict[Id, Point]:
     """A place in a formation for each unit, short of any enemy's notice; none if needless."""
     times = [state.gap(unit, aim) / state.by_role(unit, "speed") for unit in party]
     first = party[times.index(min(times))]
     start, end = state.position(first), state.position(aim)
-    if max(times) - min(times) < STRAGGLE or start is None or end is None:
+    if (
+        (
+            max(times) - min(times) < slack
+            and not (slack > STRAGGLE and any(isinstance(u, str) for u in party))
+        )
+        or start is None
+        or end is None
+    ):
         return {}
     path, spacing = (
         Leg.between(start, end),
@@ -52,7 +83,7 @@ def meeting_places(party: list[Id], aim: Id, state: State) -> dict[Id, Point]:
 
 
 def _formation(path: Leg, front: float, spacing: float, size: int, state: State) -> Iterator[Point]:
-    width, (dx, dy) = min(size, ABREAST), path.heading
+    width, (dx, dy) = min(size, max(ABREAST, math.isqrt(3 * size))), path.heading
     for row in range(math.ceil(size / width)):
         x, y = path.at(front - row * spacing)
         for column in range(width):

@@ -44,6 +44,7 @@ class Step:
     made: str | None = None  # the name by which later steps know the entity that it makes
     start: float | None = None  # in a timetable; such steps start in the plan's order
     under_way: bool = False  # kept from the plan before a repair
+    is_assault: bool = False  # weighed by the value of the forces, not by events
     reason: str = ""
     novelties: tuple[str, ...] = ()
     rejected: tuple[Rejection, ...] = ()
@@ -121,6 +122,10 @@ class Draft:
     @property
     def merit(self) -> float:
         return self.probability * (1 - min(0.05, FRAME_COST * self.frames)) - 1e-12 * self.frames
+
+    @property
+    def ends_in_assault(self) -> bool:
+        return bool(self.steps) and self.steps[-1].is_assault
 
     def then(self, step: Step, state: State) -> Draft:
         steps = (*self.steps, step)

@@ -8,6 +8,7 @@ from kb.events import Knowledge
 from kb.relations import Command, Relation, alternatives
 from kb.situation import Situation, is_true
 from kb.state import State
+from planner.assaults import ENOUGH
 from planner.contest.strategist import Strategist, is_contest
 from planner.links import causal_links, makespan, partial_order
 from planner.plan import LIKELY, UNLIKELY, Draft, Plan, Relations, Step, best_of
@@ -28,7 +29,10 @@ TOLERANCE = 0.85  # a step still holds while it keeps this share of its probabil
 class Planner:
     """Plans for one map. It remembers what failed there, and what has been seen of it."""
 
-    def __init__(self, knowledge: Knowledge, selector: Selector = None) -> None:
+    def __init__(
+        self, knowledge: Knowledge, selector: Selector = None, enough: float = ENOUGH
+    ) -> None:
+        self.enough = enough
         self.knowledge, self.selector, self.scout = knowledge, selector, Scout()
         self._scheduler = Scheduler(knowledge)
         self._failures: set[tuple[Command, object]] = set()
@@ -49,7 +53,8 @@ class Planner:
         kept = self.holding(state, steps)
         plan = self._completed(kept, state, goal, max_steps)
         essential = [step for step in kept.steps if step.under_way and step.start is not None]
-        if _worst(plan.steps) < LIKELY and len(essential) < len(kept.steps):
+        committed = any(step.is_assault for step in kept.steps)
+        if _worst(plan.steps) < LIKELY and len(essential) < len(kept.steps) and not committed:
             afresh = self._completed(self.holding(state, essential), state, goal, max_steps)
             plan = afresh if afresh.probability > plan.probability + 0.02 else plan
         return plan
@@ -69,6 +74,9 @@ class Planner:
 
     def _reweighed(self, step: Step, state: State) -> Step | None:
         actors = step.actors(state.schema)
+        if step.is_assault:  # losses were to be expected, and turning back would cost more
+            goes_on = step.under_way and any(map(state.exists, actors))
+            return replace(step, needs=(), probability=1) if goes_on else None
         if actors[0] is not None and not state.exists(actors[0]):
             return None
         if step.start is not None:  # what it costs has been paid
@@ -98,7 +106,9 @@ class Planner:
 
     def _completed(self, start: Draft, state: State, goal: Relation, max_steps: int) -> Plan:
         limit = max_steps + sum(step.under_way for step in start.steps)
-        search = Search(self.knowledge, self._scheduler, self.selector, limit, self._has_failed)
+        search = Search(
+            self.knowledge, self._scheduler, self.selector, limit, self._has_failed, self.enough
+        )
         found: list[tuple[Draft, Relations]] = []
         try:
             for relations in islice(alternatives(goal), MAX_ALTERNATIVES):

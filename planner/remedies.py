@@ -17,18 +17,20 @@ from typing import TYPE_CHECKING
 from kb.chance import applicability, chance_of, obstacles
 from kb.relations import Id, Relation, atoms
 from kb.situation import Situation
+from planner.assaults import Assault
 from planner.candidates import Candidate, candidates
 from planner.detours import routes
-from planner.parties import fighters, led, meeting_places
+from planner.parties import fighters, led, met
 from planner.plan import LIKELY, SURE, Draft, Option, Relations, best_of
 from planner.projection import place, projected, unused_name
 from planner.reductions import standing_at
-from planner.steps import joined, step_for
+from planner.steps import step_for
 
 if TYPE_CHECKING:
     from planner.search import Search
 
 MAX_ROUTES = 40
+MAX_PARTY = 40
 ARMY_SIZES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28)
 RISK_TO_A_NEEDED_UNIT = (
     0.8  # a party can win and still lose a worker, or a unit that the goal needs
@@ -45,7 +47,10 @@ class Remedies:
         self.start, self.above, self.state = start, above, start.state
 
     def best(self, options: list[Option]) -> Draft | None:
-        found = [options[0].draft, self._detour(options), self._party(options, self.start)]
+        found = [options[0].draft, self._detour(options)]
+        if assault := Assault.against(self.search, self.relation, self.state):
+            return best_of([*found, assault.planned(self.start)])
+        found.append(self._party(options, self.start))
         for remedy in (self._army, self._without_guard):
             best = best_of(found)
             if not (best and best.probability >= LIKELY * self.start.probability):
@@ -103,7 +108,7 @@ class Remedies:
         aim, state = options[0].situation.aim, start.state
         if aim is None or aim not in atoms(self.relation):
             return None
-        able = fighters(state, aim)
+        able = fighters(state, aim)[:MAX_PARTY]
         spare = [unit for unit in able if unit not in self.search.named]
         troops = [
             unit
@@ -125,14 +130,7 @@ class Remedies:
         return best_of(found)
 
     def _together(self, party: list[Id], aim: Id, draft: Draft) -> Draft | None:
-        if places := meeting_places(party, aim, draft.state):
-            walks = [
-                self.search.plainly(standing_at(u, p, draft.state), draft)
-                for u, p in places.items()
-            ]
-            if steps := [walk.steps[-1] for walk in walks if walk and walk is not draft]:
-                meeting = joined(steps, "the party meets first, to arrive together")
-                draft = draft.then(meeting, projected(draft.state, meeting))
+        draft = met(self.search, party, aim, draft)
         best = max(self._ways(party, draft), key=lambda way: self._chance(*way), default=None)
         if best is None:
             return None

@@ -10,6 +10,7 @@ from kb.events import Knowledge
 from kb.relations import Command, Id, Relation, alternatives, is_negation, subject
 from kb.situation import Situation, is_true
 from kb.state import State
+from planner.assaults import Assault
 from planner.candidates import Candidate, candidates
 from planner.plan import LIKELY, Draft, Option, Relations, best_of
 from planner.production.schedule import Scheduler
@@ -40,6 +41,7 @@ class Search:
     selector: Selector
     max_steps: int
     has_failed: Callable[[Command, State], bool]
+    enough: float  # the odds with which to attack a troop
     may_produce: bool = False  # units that the goal does not ask for
     kept: Relations = ()  # goal relations that hold, and that nothing could bring back
     named: frozenset[Id] = frozenset()  # the entities that the goal speaks of
@@ -98,6 +100,12 @@ class Search:
         if relation in above or len(above) > MAX_DEPTH:
             return None
         above = (*above, relation)
+        # If more is wanted than this one kill, a duel that wakes a whole troop is of no use.
+        assault = (
+            len(above) > 1 and not self.selector and Assault.against(self, relation, draft.state)
+        )
+        if assault and (longer := assault.planned(draft)):
+            return longer
         found = candidates(relation, others, draft.state, self.knowledge)
         if options := self._options(found, relation, draft, above):
             doubtful = options[0].draft.steps[-1].probability < LIKELY and self._well_known(
@@ -113,7 +121,9 @@ class Search:
         drafts: list[Draft | None] = []
         for way in restated:
             drafts.append(longer := self.all_of(way, draft, above))
-            if longer and longer.probability >= LIKELY * draft.probability:
+            if longer and (
+                longer.probability >= LIKELY * draft.probability or longer.ends_in_assault
+            ):
                 break
         return best_of(drafts)
 

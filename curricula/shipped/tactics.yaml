@@ -18,7 +18,7 @@ stages:
       goal: (not (alive 2))
 
   - name: Kite a Zealot
-    commands: [kite, attack, focus]
+    commands: [kite, focus]
     experiments: 40
     frames: 2500
     types: &types
@@ -32,7 +32,7 @@ stages:
       goal: (not (alive 2))
 
   - name: Kite a pack
-    commands: [kite, attack, focus]
+    commands: [kite, focus]
     experiments: 80
     frames: 2500
     types: *types
@@ -44,3 +44,21 @@ stages:
         - {id: 3, type: Protoss_Zealot, owner: enemy, x: 800, y: 470}
         - {id: 4, type: Protoss_Zealot, owner: enemy, x: 800, y: 554}
       goal: (not (alive 2))
+  - name: Tank against Tank
+    commands: [attack]
+    scenario: {size: [600, 300], goal: (not (alive 2)), units: [{id: 1, type: Terran_Siege_Tank_Tank_Mode, owner: self, x: 100, y: 150}, {id: 2, type: Terran_Siege_Tank_Tank_Mode, owner: enemy, x: 500, y: 150}]}
+  - name: Tank against Vulture
+    commands: [attack]
+    scenario: {size: [600, 300], goal: (not (alive 2)), units: [{id: 1, type: Terran_Siege_Tank_Tank_Mode, owner: self, x: 100, y: 150}, {id: 2, type: Terran_Vulture, owner: enemy, x: 500, y: 150}]}
+  - name: Tank against Marine
+    commands: [attack]
+    scenario: {size: [600, 300], goal: (not (alive 2)), units: [{id: 1, type: Terran_Siege_Tank_Tank_Mode, owner: self, x: 100, y: 150}, {id: 2, type: Terran_Marine, owner: enemy, x: 500, y: 150}]}
+  - name: Vulture against Vulture
+    commands: [attack]
+    scenario: {size: [600, 300], goal: (not (alive 2)), units: [{id: 1, type: Terran_Vulture, owner: self, x: 100, y: 150}, {id: 2, type: Terran_Vulture, owner: enemy, x: 500, y: 150}]}
+  - name: Vulture against Marine
+    commands: [attack]
+    scenario: {size: [600, 300], goal: (not (alive 2)), units: [{id: 1, type: Terran_Vulture, owner: self, x: 100, y: 150}, {id: 2, type: Terran_Marine, owner: enemy, x: 500, y: 150}]}
+  - name: Marine against Marine
+    commands: [attack]
+    scenario: {size: [600, 300], goal: (not (alive 2)), units: [{id: 1, type: Terran_Marine, owner: self, x: 100, y: 150}, {id: 2, type: Terran_Marine, owner: enemy, x: 500, y: 150}]}

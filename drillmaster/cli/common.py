@@ -32,6 +32,10 @@ Connect = Annotated[
 Timeout = Annotated[
     float, Option(min=0.01, max=86400, help="Seconds to wait for the agent's reply.")
 ]
+Jobs = Annotated[
+    int | None,
+    Option(min=1, max=1024, help="Processes; by default, all cores if there is enough to do."),
+]
 MaxCommands = Annotated[int, Option(min=1, help="The most commands to give on a map.")]
 Record = Annotated[Path | None, Option(metavar="OUT.jsonl", help="Write the traces, for `watch`.")]
 Selector = Annotated[str, Option(metavar="learned|thesis|random", help="How to choose a command.")]

@@ -1,1 +1,30 @@
-"""Reruns the experiments of the papers behind the tactics, beside their published results."""
+"""Reruns the experiments of the papers behind the tactics, beside their published results.
+
+Each module has `experiment(rerun)`, and `lines` and `draw` for its result.
+"""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from drillmaster import api
+from kb.events import Knowledge
+from kb.state import ANY_TYPE
+
+WON = ("=", ("count", ANY_TYPE, "enemy"), 0)
+
+
+@dataclass(frozen=True)
+class Rerun:
+    seed: int
+    games: int | None  # by default, as many as the experiment calls for
+    jobs: int | None
+    kb: Path | None
+
+    def knowledge(self, *curricula: str) -> Knowledge:
+        """That of the given file, or else what these curricula teach."""
+        if self.kb:
+            return api.load(self.kb)
+        with tempfile.TemporaryDirectory() as folder:
+            lessons = [api.learn(name, Path(folder, "a.kb"), seed=self.seed) for name in curricula]
+        return lessons[-1].knowledge

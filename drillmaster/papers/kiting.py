@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from drillmaster.papers import Rerun
 from planner.tactics.anchors import SPAN, evolve, refined
 from planner.tactics.duels import Siege, control
 
@@ -20,9 +21,9 @@ PUBLISHED, OPTIMUM, STEP = 2.42, 2.528, 0.01
 RUNS = 3
 
 
-def experiment(seed: int, battles: int) -> dict[str, Any]:
+def experiment(rerun: Rerun) -> dict[str, Any]:
     """Evolves on a coarse model, and refines the best of a few runs on ever finer ones."""
-    siege, dice = Siege(), np.random.default_rng(seed)
+    siege, dice = Siege(), np.random.default_rng(rerun.seed)
     coarse, middling = partial(siege.utility, step=0.1, grid=11), partial(siege.utility, step=0.04)
     runs = [refined(evolve(coarse, 50, dice), coarse, 1500, 1.0, dice) for _ in range(RUNS)]
     best = refined(max(runs, key=middling), middling, 1200, 0.3, dice)

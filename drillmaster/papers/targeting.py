@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from random import Random
 from typing import Any
 
 import numpy as np
 from pymoo.indicators.hv import HV
 
-from agent_bridge.launch import open_game
+from agent_bridge.client import Client
 from curricula.match import Match
-from drillmaster import api
+from drillmaster.jobs import Agent, workers
+from drillmaster.papers import WON, Rerun
+from kb.events import Knowledge
 from kb.scenario import Scenario
-from kb.state import ANY_TYPE, State
-from planner.tactics import with_tactics
+from kb.state import State
 from planner.tactics.moeas import GENERATIONS, SEARCHES
 from planner.tactics.targeting import Round
 
@@ -22,31 +24,19 @@ TANK, SIDE, SIZE = "Terran_Siege_Tank_Tank_Mode", 25, (1600, 1200)
 MOMENTS = 12  # from the battles, on which the searches are compared
 
 
-def experiment(seed: int, battles: int) -> dict[str, Any]:
-    knowledge, wins, moments = (
-        api.learn("thesis").knowledge,
-        dict.fromkeys(PUBLISHED, 0),
-        list[State](),
+def experiment(rerun: Rerun) -> dict[str, Any]:
+    seed, battles, fight = (
+        rerun.seed,
+        rerun.games or 200,
+        partial(_fight, rerun.knowledge("thesis")),
     )
-    with open_game("skirmish") as client:
-        client.schema = with_tactics(client.schema)
+    wins, moments = dict.fromkeys(PUBLISHED, 0), list[State]()
+    with workers(Agent("skirmish"), rerun.jobs) as spread:
         for script in PUBLISHED:
-            for number in range(battles):
-                scenario = _battle(Random(f"{seed} {number // 2}"), number % 2, script)
-                match = Match(
-                    client, client.load(scenario), ("=", ("count", ANY_TYPE, "enemy"), 0), knowledge
-                )
-                while not match.achieved and (ours := match.state.ready("self")):
-                    aim = min(
-                        match.state.hostiles(), key=lambda enemy: match.state.gap(ours[0], enemy)
-                    )
-                    match.order([("focus", unit, aim) for unit in ours])
-                    while not match.advance(1000).ended:
-                        pass
-                    moments += (
-                        [match.state.copy()] if len(match.state.hostiles()) == SIDE - 3 else []
-                    )
-                wins[script] += bool(match.achieved and match.state.ready("self"))
+            maps = [_battle(Random(f"{seed} {n // 2}"), n % 2, script) for n in range(battles)]
+            for won, seen in spread(fight, maps):
+                wins[script] += won
+                moments += seen
     moments = moments[:: max(1, len(moments) // MOMENTS)]
     return {
         "battles": battles,
@@ -56,6 +46,18 @@ def experiment(seed: int, battles: int) -> dict[str, Any]:
         * float(np.mean([_timed(lambda s=state: _round(s).greedy())[1] for state in moments])),
         "searches": {name: _gain(name, moments, seed) for name in SEARCHES},
     }
+
+
+def _fight(knowledge: Knowledge, client: Client, scenario: Scenario) -> tuple[bool, list[State]]:
+    """Whether we won, and the state once three enemies had fallen."""
+    match, moments = Match(client, client.load(scenario), WON, knowledge), list[State]()
+    while not match.achieved and (ours := match.state.ready("self")):
+        aim = min(match.state.hostiles(), key=lambda enemy: match.state.gap(ours[0], enemy))
+        match.order([("focus", unit, aim) for unit in ours])
+        while not match.advance(1000).ended:
+            pass
+        moments += [match.state.copy()] if len(match.state.hostiles()) == SIDE - 3 else []
+    return bool(match.achieved and match.state.ready("self")), moments
 
 
 def _battle(dice: Random, flipped: int, script: str) -> Scenario:

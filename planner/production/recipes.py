@@ -55,15 +55,8 @@ class Recipe:
         }
 
     def command(self, actor: Id, target: Id | None, point: Point | None) -> Command:
-        named = {
-            p.quantity: p.bound[0] for p in self.event.preconditions if is_variable(p.quantity)
-        }
-        by_kind = {"actor": actor, "entity": target} | dict(zip("xy", point or (), strict=False))
-        parameters = self.signature.parameters
-        return (
-            self.event.command,
-            *(named.get(p.variable, by_kind.get(p.kind)) for p in parameters),
-        )
+        named = [p.bound[0] for p in self.event.preconditions if is_variable(p.quantity)]
+        return self.schema.order(self.event.command, actor, target, point, *named[:1])
 
     def _types(self, kind: str) -> tuple[str, ...]:
         """The types that a parameter is known to work with."""

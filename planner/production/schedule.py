@@ -27,6 +27,7 @@ MAX_WANTED = 1000
 MAX_SCARCE_WORKERS = 4  # more would spend what they are to gather
 ROUNDS = 4  # over which the walk to a source is spread
 MAX_TRIES = 60  # timetables, in one search
+MAX_GOALS = 6  # searched, when any of them would do
 SHARES = (0.15, 0.3, 0.45)
 LEADS = (1, 2, 4, 6)
 
@@ -57,6 +58,20 @@ class Scheduler:
         """A quick estimate, without a search."""
         table = _timetable(Workshop(self.book, draft), relations, self.policy or Policy())
         return table.end if table else math.inf
+
+    def quickest(self, goals: list[tuple[Relation, ...]], draft: Draft) -> Draft | None:
+        """The draft, extended to whichever of the goals can be met first. Only the cheapest are tried."""
+        shop, policy = Workshop(self.book, draft), self.policy
+        plain = {goal: t for goal in goals if (t := _timetable(shop, goal, policy or Policy()))}
+        tables = {
+            goal: plain[goal] if policy else _best_timetable(shop, goal) or plain[goal]
+            for goal in sorted(plain, key=lambda goal: plain[goal].price)[:MAX_GOALS]
+        }
+        if not tables:
+            return None
+        goal = min(tables, key=lambda goal: tables[goal].end)
+        self.policy = tables[goal].policy
+        return self.extended(goal, draft)
 
     def extended(self, relations: tuple[Relation, ...], draft: Draft) -> Draft | None:
         shop = Workshop(self.book, draft)

@@ -55,6 +55,10 @@ class Timetable:
         }
         self._names = (f"#{number}" for number in count())
 
+    @property
+    def price(self) -> float:
+        return sum(sum(start.recipe.costs.values()) for start in self.starts)
+
     def run(self) -> Timetable:
         for _ in range(MAX_EVENTS):
             shortfalls = self._start_jobs()

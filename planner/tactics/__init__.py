@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kb.schema import Parameter, Schema, Signature
 
-NAMES = ("kite", "focus")
+KITE, FOCUS = NAMES = ("kite", "focus")
 ROLES = ("x", "speed", "reach", "life", "period", "loaded", "effort", "over_time")
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from kb.errors import InputError
 from kb.events import Knowledge
-from kb.relations import Command, Id, Relation, is_variable
+from kb.relations import Command, Id
 from kb.state import Point, State
-from planner.candidates import candidates
-from planner.reductions import standing_at
+from planner.tactics import KITE
+from planner.tactics.basics import Basics
 from planner.tactics.kiting import Kiter
 from planner.tactics.targeting import Round, crescent
 
@@ -21,15 +20,15 @@ class Conductor:
     def __init__(self, knowledge: Knowledge | None) -> None:
         self.aims: dict[Id, Command] = {}  # by unit, the tactic that it follows
         self._kiters: dict[Id, Kiter] = {}
-        self._given: dict[Id, Command] = {}
+        self._given: dict[Id, Id | Point] = {}
         self._rank: dict[Id, Point] | None = None
         self._formed_at = 0
-        self._basics = _basics(knowledge)
+        self._basics = Basics(knowledge)
 
     def begin(self, command: Command) -> None:
         name, unit, aim = command
         self.aims[unit] = command
-        self._kiters |= {unit: Kiter(unit, aim)} if name == "kite" else {}
+        self._kiters |= {unit: Kiter(unit, aim)} if name == KITE else {}
 
     def cancel(self, unit: Id) -> None:
         for table in (self.aims, self._kiters, self._given):
@@ -49,21 +48,9 @@ class Conductor:
 
     def orders(self, state: State) -> list[Command]:
         """The basic commands that differ from those that the units have."""
-        exists, wanted = state.schema.role["existence"], list[Command]()
-        for unit, decision in self._decisions(state):
-            goal = (
-                standing_at(unit, decision, state)
-                if isinstance(decision, tuple)
-                else (("not", (exists, decision)),)
-            )
-            wanted += [c.command for c in candidates(goal[0], goal, state, self._basics, [unit])][
-                :1
-            ]
-        changed = [
-            command for command in wanted if self._given.get(state.schema.actor(command)) != command
-        ]
-        self._given |= {state.schema.actor(command): command for command in changed}
-        return changed
+        changed = {u: new for u, new in self._decisions(state) if self._given.get(u) != new}
+        self._given |= changed
+        return [self._basics.command(unit, decision, state) for unit, decision in changed.items()]
 
     def _decisions(self, state: State) -> Iterator[tuple[Id, Id | Point]]:
         hostiles = state.hostiles()
@@ -94,26 +81,3 @@ class Conductor:
             enemy = hostiles[target]
             near = len(party) > 1 or state.gap(unit, enemy) <= state.by_role(unit, "sight")
             yield unit, self._rank.get(unit) or (enemy if near else self.aims[unit][2])
-
-
-def _basics(knowledge: Knowledge | None) -> Knowledge:
-    """The first command known to walk to a point, and the first known to kill the unit it names."""
-    events = [e for e in (knowledge.events if knowledge else ()) if e.success]
-    if knowledge:
-        signatures = knowledge.schema.command
-        events = [e for e in events if not signatures[e.command].tactic]
-        walks = [e for e in events if any(map(_is_arrival, e.effects))]
-        kills = [
-            e
-            for e in events
-            if e.effects[0][0] == "not" and signatures[e.command].variable("entity")
-        ]
-        if walks and kills:
-            return Knowledge(knowledge.schema, (walks[0], kills[0]))
-    raise InputError(
-        "a tactic needs a knowledge base that knows how to walk and to attack; learn those first"
-    )
-
-
-def _is_arrival(effect: Relation) -> bool:
-    return effect[0] == "=" and is_variable(effect[2])

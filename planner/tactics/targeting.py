@@ -56,17 +56,16 @@ class Side:
     @cached_property
     def shots(self) -> Floats:
         """What one shot of each unit would take of each victim; 0 out of range."""
-        at, name = Situation(self.state), self.state.schema.role["over_time"]
-        kinds = [self.state.get(unit, "type") for unit in self.units]
-        rows = {
-            k: [at.value((name, u, v, 1)) or 0 for v in self.victims]
-            for k, u in dict(zip(kinds, self.units, strict=True)).items()
-        }
         nearest, farthest = (
             self.role(self.units, role)[:, None] for role in ("dead_zone", "reach")
         )
         within = (nearest <= np.maximum(self.gaps, 0)) & (self.gaps <= farthest)
-        shots: Floats = np.array([rows[kind] for kind in kinds]) * within
+        at, name = Situation(self.state), self.state.schema.role["over_time"]
+        alike = {self.state.get(unit, "type"): unit for unit in self.units}
+        shots = np.zeros(within.shape)
+        for row, column in np.argwhere(within).tolist():
+            unit = alike[self.state.get(self.units[row], "type")]
+            shots[row, column] = at.value((name, unit, self.victims[column], 1)) or 0
         return shots
 
     @cached_property

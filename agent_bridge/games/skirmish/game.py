@@ -53,8 +53,7 @@ class Skirmish(Game):
         while chunk.more and world.frame < last and len(chunk.changes) < LOG_ROWS:
             stretch = last - world.frame
             if self.opponent != "none":
-                opponents.direct(self.opponent, world.units)
-                stretch = min(stretch, opponents.EVERY)
+                stretch = min(stretch, opponents.direct(self.opponent, world.units))
             changes, appeared = world.advance(stretch)
             ended = world.take_ended()
             if working := [i for i in ended if i in world.jobs]:

@@ -1,0 +1,115 @@
+"""Spreads work over processes, or over a Dask cluster. Each worker has a game of its own.
+
+A piece of work loads its map and brings its own seed, so the results do not depend on who does it.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, Protocol, TypeVar
+
+from agent_bridge.client import TIMEOUT, Client
+from agent_bridge.launch import open_game
+from kb.errors import GameError, InputError
+from planner.tactics import with_tactics
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_games: dict[tuple[int, "Agent"], tuple[Client, ExitStack]] = {}  # in a worker, by its thread
+
+
+class Spread(Protocol):
+    """Like `map`, for a function whose first argument is a game."""
+
+    def __call__(self, work: Callable[[Client, T], R], items: Iterable[T]) -> Iterator[R]: ...
+
+
+@dataclass(frozen=True)
+class Agent:
+    """How to get at a game."""
+
+    game: str
+    connect: str | None = None
+    timeout: float = TIMEOUT
+
+    @contextmanager
+    def opened(self) -> Iterator[Client]:
+        with open_game(self.game, self.connect, self.timeout) as client:
+            client.schema = with_tactics(client.schema)
+            yield client
+
+
+@contextmanager
+def workers(agent: Agent, jobs: int | None, cluster: str | None = None) -> Iterator[Spread]:
+    """Without `jobs`, there is one for each core."""
+    with ExitStack() as stack:
+        if cluster:
+            parallel = stack.enter_context(_on_cluster(cluster))
+        elif jobs == 1:
+            client = stack.enter_context(agent.opened())
+            yield lambda work, items: (work(client, item) for item in items)
+            return
+        else:
+            parallel = stack.enter_context(_on_cores(jobs))
+        yield lambda work, items: parallel((_work, (agent, work, item), {}) for item in items)
+
+
+@contextmanager
+def _on_cores(jobs: int | None) -> Iterator[Any]:
+    from joblib import Parallel
+    from joblib.externals import loky
+
+    try:
+        with Parallel(jobs or -1, return_as="generator", initializer=_exit_with_parent) as parallel:
+            yield parallel
+    except loky.BrokenProcessPool:
+        raise GameError("a worker process was stopped; run this again, with fewer --jobs") from None
+    finally:
+        _close_games()  # on a single core, joblib works in this process
+        loky.get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+
+
+@contextmanager
+def _on_cluster(address: str) -> Iterator[Any]:
+    if not find_spec("distributed"):
+        raise InputError("a cluster needs Dask; run `pip install '.[dask]'` in the checkout")
+    import distributed
+    from joblib import Parallel, parallel_config
+
+    try:
+        dask = distributed.Client(address, timeout=10)
+    except (OSError, ValueError) as fault:
+        raise InputError(f"no Dask scheduler at {address} ({fault}); check the address") from None
+    with dask, parallel_config("dask"), Parallel(-1, return_as="generator") as parallel:
+        try:
+            yield parallel
+        finally:
+            dask.run(_close_games)
+
+
+def _work(agent: Agent, work: Callable[[Client, T], R], item: T) -> R:
+    key = (threading.get_ident(), agent)
+    if key not in _games:
+        stack = ExitStack()
+        _games[key] = stack.enter_context(agent.opened()), stack
+    return work(_games[key][0], item)
+
+
+def _close_games() -> None:
+    while _games:
+        _games.popitem()[1][1].close()
+
+
+def _exit_with_parent() -> None:
+    """Otherwise a worker, and its game, would outlive a parent that is killed."""
+    import psutil
+
+    def watch(parent: psutil.Process) -> None:
+        parent.wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, args=(psutil.Process(os.getppid()),), daemon=True).start()

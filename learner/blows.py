@@ -1,0 +1,33 @@
+"""How much of a blow is of use, for each pair of types: armor, size and overkill waste the rest.
+
+Only duels count, since in a crowd a trace does not say whose blow it was.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from kb.events import Blows
+from kb.relations import Id
+from kb.state import State, Trace
+
+
+def blows_in(trace: Trace, start: State) -> Iterator[Blows]:
+    units = start.living()
+    if len(units) != 2 or len(start.hostiles()) != 1:
+        return
+    for striker, victim in (units, units[::-1]):
+        full = start.by_role(striker, "damage") * start.by_role(striker, "hits", 1)
+        if full and (losses := list(_losses(trace, start, victim))):
+            kinds = (start.get(striker, "type"), start.get(victim, "type"))
+            yield Blows(*kinds, round(sum(losses) / full / len(losses), 3), len(losses))
+
+
+def _losses(trace: Trace, start: State, victim: Id) -> Iterator[float]:
+    """The life lost in each frame in which some was."""
+    life = {name: start.get(victim, name) or 0 for name in start.schema.lives}
+    changes = (c for c in trace.changes if c[1] == victim and c[2] in life)
+    for _, group in groupby(changes, key=lambda change: change[0]):
+        before = sum(life.values())
+        life |= {name: value for _, _, name, value in group}
+        if (lost := before - sum(life.values())) > 0:
+            yield lost
