@@ -27,7 +27,7 @@ class Client:
         host, _, port = address.rpartition(":")
         if not (host and port.isdecimal() and int(port) < 65536):
             raise InputError(f"{address!r} is no address; write HOST:PORT, such as 127.0.0.1:7654")
-        self._address, self._timeout = address, timeout
+        self.address, self._timeout = address, timeout
         with self._explained():
             link = socket.create_connection((host.strip("[]"), int(port)), timeout)
         self._channel = p.Channel(link, p.Reply, timeout)
@@ -58,18 +58,22 @@ class Client:
     def order(self, commands: Iterable[Command]) -> None:
         self._ask(p.Order([list(command) for command in commands]), p.Ordered)
 
+    def say(self, text: str) -> None:
+        self._ask(p.Say(text), p.Ordered)
+
     def run(self, frames: int) -> p.Frames:
         """The whole run, its chunks joined."""
         chunk = self._ask(p.Run(frames), p.Frames)
-        changes = chunk.changes
+        changes, heard = chunk.changes, chunk.heard
         for _ in range(frames):
             if len(changes) > MAX_CHANGES:
                 raise self._fault(f"sent over {MAX_CHANGES:,} changes in one run")
             if not chunk.more:
                 self._refuse(value_problems(self.schema, map(itemgetter(2, 3), changes)))
-                return p.Frames(chunk.frame, changes, chunk.ended)
+                return p.Frames(chunk.frame, changes, chunk.ended, heard=heard)
             chunk = self._reply(p.Frames)
             changes += chunk.changes
+            heard += chunk.heard
         raise self._fault("sent more chunks than frames")
 
     def snapshot(self) -> int:
@@ -123,4 +127,4 @@ class Client:
             raise self._fault(f"broke the protocol: {problem}")
 
     def _fault(self, problem: str) -> GameError:
-        return GameError(f"the game's agent at {self._address} {problem}")
+        return GameError(f"the game's agent at {self.address} {problem}")

@@ -41,6 +41,9 @@ class Game(ABC):
     def close(self) -> None:  # noqa: B027
         """Frees what the game holds, when its connection ends."""
 
+    def say(self, text: str) -> None:
+        raise InputError(f"{self.schema.game} has no chat")
+
     def snapshot(self) -> Any:
         raise InputError(f"{self.schema.game} has no snapshots")
 

@@ -14,7 +14,7 @@ from kb.state import Change, Entity
 VERSION = 1
 MAX_LINE = 16 * 2**20
 
-Capability = Literal["snapshot", "edit", "fog"]
+Capability = Literal["snapshot", "edit", "fog", "chat"]
 
 
 class Message(Struct, tag_field="op", tag=str.lower, omit_defaults=True):
@@ -41,6 +41,12 @@ class Query(Message):
 
 class Order(Message):
     commands: list[list[Value]]
+
+
+class Say(Message):
+    """Goes to the players of the same team."""
+
+    text: str
 
 
 class Run(Message):
@@ -91,6 +97,7 @@ class Frames(Message):
     changes: list[Change] = []
     ended: list[Id] = []  # actors whose order ended at `frame`
     more: bool = False
+    heard: list[str] = []  # what teammates have said since the last run
 
 
 class Saved(Message):
@@ -103,7 +110,7 @@ class Error(Message):
     place: tuple[str | int, ...] = ()
 
 
-Request = Hello | Load | Observe | Query | Order | Run | Snapshot | Restore | Edit
+Request = Hello | Load | Observe | Query | Order | Say | Run | Snapshot | Restore | Edit
 Reply = Welcome | View | Answer | Ordered | Frames | Saved | Error
 
 

@@ -102,6 +102,9 @@ class Host:
                 for command in [reader.command(text(tuple(words))) for words in commands]:
                     game.order(command)
                 return p.Ordered()
+            case p.Say(words):
+                game.say(words)
+                return p.Ordered()
             case p.Snapshot():
                 return self._snapshot()
             case p.Restore(key):

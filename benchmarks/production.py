@@ -47,7 +47,7 @@ def frames_of(scenario, goal, order, gas_workers, limit):
         while todo and start(game, c.TYPES[todo[0]], free):
             todo.pop(0)
         wells = world.finished("Terran_Refinery")[:1] * (
-            sum(c.TYPES[k].gas for k in todo) > world.stocks["gas"]
+            sum(c.TYPES[k].gas for k in todo) > world.stocks[0, "gas"]
         )
         for at, i in enumerate(free):
             wanted = wells[0] if wells and at < gas_workers else patch

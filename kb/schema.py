@@ -114,6 +114,7 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     owners: tuple[str, ...] = ("self", "ally", "enemy", "neutral")
     player: str = "self"  # our owner, and the id of the entity that holds our stocks
     rivals: tuple[str, ...] = ("enemy",)
+    ally: str = "ally"  # the owner of a teammate's entities
     settle: int = 0  # frames without change after which a resting unit counts as stable
     patience: int = 3000  # frames after which an order is taken never to end
     example: dict[str, Any] = {}  # a small scenario, for checking the agent on

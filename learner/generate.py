@@ -137,7 +137,12 @@ def _attributes(state: State, subjects: dict[str, Id]) -> Iterator[tuple[Attribu
 def _changes(before: Situation, after: State, subjects: dict[str, Id]) -> Iterator[Relation]:
     for attribute, term, entity in _attributes(after, subjects):
         old, new = before.state.get(entity, attribute.name), after.get(entity, attribute.name)
-        if old == new or attribute.role == "life" or not after.exists(entity):
+        if old == new or not after.exists(entity):
+            continue
+        if attribute.role == "life":  # wear is a side effect, and so is an entity's own healing
+            is_friend = entity != before.actor and entity not in after.hostiles()
+            if is_friend and attribute.limit and new == after.get(entity, attribute.limit):
+                yield ("=", term, (attribute.limit, term[1]))
             continue
         if attribute.kind == "flag":
             yield term if new else ("not", term)

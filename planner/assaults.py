@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import permutations
@@ -31,10 +30,10 @@ if TYPE_CHECKING:
     from planner.search import Search
 
 LEAST_TROOP = 5
-MAX_RECRUITS = 150
-ENOUGH = 1.35  # the odds at which an army sets out
-EVEN, SPREAD = 1.15, 0.08  # the odds at which half of the battles are won, and how sharp that is
-MINOR_SHARES = (0.25, 0.5)  # of a second type in an army
+MAX_RECRUITS = 80
+ENOUGH = 1.3  # the odds at which an army sets out
+EVEN, SPREAD = 1.1, 0.08  # the odds at which half of the battles are won, and how sharp that is
+MINOR_SHARES = (0.15, 0.3, 0.5)  # of a second type in an army
 
 
 class Assault:
@@ -59,7 +58,7 @@ class Assault:
     def planned(self, start: Draft) -> Draft | None:
         draft, enough = start, self.search.enough
         if self.search.may_produce and self._odds(start.state, self._army(start.state)) < enough:
-            draft = self.search.scheduler.quickest(list(self._orders(start.state)), start) or start
+            draft = self._reinforced(start) or start
         party = self._army(draft.state) or fighters(draft.state, self.troop[0])
         if not party or len(draft.steps) + len(party) > self.search.max_steps:
             return None
@@ -74,26 +73,34 @@ class Assault:
         ]
 
     def _odds(self, state: State, units: list[Id]) -> float:
-        return Valuation(self.knowledge, state).odds(units, self.troop)
+        """Luck counts for more against a small troop, which one more enemy allows for."""
+        return Valuation(self.knowledge, state).odds(units, [*self.troop, self.troop[0]])
 
-    def _orders(self, start: State) -> Iterator[Relations]:
-        """The least army that is enough, for each type and for some mixes of two."""
-        state, player = start.copy(), start.schema.player
+    def _reinforced(self, start: Draft) -> Draft | None:
+        """The army that is enough soonest or, if none is, the strongest that can be made."""
+        state, player = start.state.copy(), start.state.schema.player
         for kind in self.book.recipes:  # each type stands for its recruits
             state.entities[kind] = state.schema.fresh(kind, kind, player)
-        kinds = [unit for unit in self._army(state) if unit not in start.entities]
+        army = self._army(start.state)
+        kinds = [unit for unit in self._army(state) if unit not in army]
         mixes = [{kind: 1.0} for kind in kinds]
         mixes += [{a: 1 - s, b: s} for a, b in permutations(kinds, 2) for s in MINOR_SHARES]
-        for mix in mixes:
-            is_enough = partial(self._is_enough, state, self._army(start), mix)
-            if (size := bisect_left(range(MAX_RECRUITS), True, key=is_enough)) < MAX_RECRUITS:
-                yield tuple(
-                    (">=", ("count", kind, player), len(start.ready(player, str(kind))) + number)
-                    for kind, number in _recruits(mix, size).items()
-                )
 
-    def _is_enough(self, state: State, army: list[Id], mix: dict[Id, float], size: int) -> bool:
-        return self._odds(state, [*army, *_recruits(mix, size).elements()]) >= self.search.enough
+        def odds(mix: dict[Id, float], size: int) -> float:
+            return self._odds(state, [*army, *_recruits(mix, size).elements()])
+
+        def order(mix: dict[Id, float]) -> Relations:
+            size = bisect_left(range(MAX_RECRUITS), self.search.enough, key=partial(odds, mix))
+            return tuple(
+                (">=", ("count", kind, player), len(start.state.ready(player, str(kind))) + number)
+                for kind, number in _recruits(mix, size).items()
+            )
+
+        mixes.sort(key=lambda mix: -odds(mix, MAX_RECRUITS))
+        enough = [mix for mix in mixes if odds(mix, MAX_RECRUITS) >= self.search.enough]
+        groups = (enough, *([mix] for mix in mixes[len(enough) :]))
+        drafts = (self.search.scheduler.quickest(list(map(order, g)), start) for g in groups)
+        return next(filter(None, drafts), None)
 
     def _attack(self, party: list[Id], start: Draft) -> Draft | None:
         draft = met(self.search, party, self.troop[0], start, loosely=True)

@@ -15,6 +15,7 @@ from kb.relations import (
     is_negation,
     is_variable,
     subject,
+    substitute,
     unify,
 )
 from kb.schema import Parameter
@@ -44,7 +45,7 @@ def candidates(
     for event in knowledge.events:
         for effect in event.effects if event.success else ():
             bindings = unify(subject(effect), subject(relation), {})
-            if bindings is not None and _serves(effect, relation, state):
+            if bindings is not None and _serves(substitute(effect, bindings), relation, state):
                 for command in _commands(event, bindings, (relation, *others), state, actors):
                     found.setdefault(command, Candidate(command, event, effect))
     return list(found.values())

@@ -44,10 +44,11 @@ def led(party: list[Id], state: State) -> list[Id]:
 def met(search: Search, party: list[Id], aim: Id, draft: Draft, loosely: bool = False) -> Draft:
     """The draft with a step in which the party meets, if it would otherwise straggle.
 
-    `loosely` allows for the depth that any formation of so many units has.
+    `loosely` allows for the depth of a large formation, but not for where recruits may turn up.
     """
     slack = STRAGGLE * (math.sqrt(len(party)) if loosely else 1)
-    places = _meeting_places(party, aim, draft.state, slack)
+    unmade = loosely and any(step.made in party for step in draft.steps)
+    places = _meeting_places(party, aim, draft.state, 0 if unmade else slack)
     walks = [search.plainly(standing_at(u, p, draft.state), draft) for u, p in places.items()]
     steps = [walk.steps[-1] for walk in walks if walk and walk is not draft]
     if not steps:
@@ -61,14 +62,7 @@ def _meeting_places(party: list[Id], aim: Id, state: State, slack: float) -> dic
     times = [state.gap(unit, aim) / state.by_role(unit, "speed") for unit in party]
     first = party[times.index(min(times))]
     start, end = state.position(first), state.position(aim)
-    if (
-        (
-            max(times) - min(times) < slack
-            and not (slack > STRAGGLE and any(isinstance(u, str) for u in party))
-        )
-        or start is None
-        or end is None
-    ):
+    if max(times) - min(times) < slack or start is None or end is None:
         return {}
     path, spacing = (
         Leg.between(start, end),

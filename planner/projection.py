@@ -44,7 +44,9 @@ def _apply(effect: Relation, state: State) -> None:
                 value = max(value, 1 if name == role["life"] else 0)
             state.set(entity, name, value)
         case ("=", (name, entity), value):
-            state.set(entity, name, value)
+            state.set(
+                entity, name, state.get(value[1], value[0]) if isinstance(value, tuple) else value
+            )
         case ("not", (name, entity)):
             state.set(entity, name, 0)
             if name == role.get("existence"):

@@ -27,6 +27,9 @@ LONGEST = 2000  # steps
 MAX_EFFORT = 20_000
 REMEDY_EFFORT = 1500  # past this, a likely failure is no longer planned against
 EVIDENCE_TO_PLAN_AGAINST = 5
+# No way of getting there describes a tactic, so its events are rough. It must be likely to work,
+# and clearly likelier than a basic command.
+TACTIC_TRUST = 0.7
 ESTIMATE_TRUST = 0.7  # the chance that a step breaks what its estimated side effects would break
 
 
@@ -182,12 +185,9 @@ class Search:
                     step, probability=0 if certain else step.probability * (1 - ESTIMATE_TRUST)
                 )
         draft = draft.then(step, after)
-        chosen = self.selector and step.probability
-        rank = (
-            self.selector(candidate, events, at)
-            if self.selector and chosen
-            else draft.merit - bool(self.selector)
-        )
+        rank = draft.merit * (TACTIC_TRUST * step.probability if at.signature.tactic else 1)
+        if self.selector:
+            rank = self.selector(candidate, events, at) if step.probability else -1
         return Option(draft, rank, candidate, at)
 
     def _well_known(self, option: Option) -> bool:

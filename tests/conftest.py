@@ -63,6 +63,13 @@ def full_kb(combat_kb, address):
     return path
 
 
+@pytest.fixture(scope="session")
+def tactics_kb(full_kb, address):
+    path = shutil.copy(full_kb, full_kb.with_name("tactics.kb"))
+    drillmaster.learn("tactics", path, connect=address)
+    return path
+
+
 def unit(id, type, owner, x, y, **more):
     prefixes = {"Zealot": "Protoss", "Dragoon": "Protoss", "Photon_Cannon": "Protoss"}
     prefixes |= {"Zergling": "Zerg", "Hydralisk": "Zerg", "Sunken_Colony": "Zerg"}

@@ -141,12 +141,12 @@ def test_forgetting_a_stage_undoes_it(thesis_kb, tmp_path, address):
         drillmaster.forget(kb, NASTY)
 
 
-def test_gaps_name_what_is_missing(thesis_kb, full_kb):
+def test_gaps_name_what_is_missing(thesis_kb, tactics_kb):
     assert any(
         gap.startswith("train: it has never been tried") for gap in drillmaster.gaps(thesis_kb)
     )
     assert [
-        gap for gap in drillmaster.gaps(full_kb) if "never" in gap and "Goliath" not in gap
+        gap for gap in drillmaster.gaps(tactics_kb) if "never" in gap and "Goliath" not in gap
     ] == []
 
 

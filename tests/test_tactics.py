@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -55,10 +54,8 @@ def test_a_vulture_that_kites_kills_three_zealots_which_kill_it_otherwise(
         drillmaster.do(path, "(kite 1 2)", connect=address)
 
 
-def test_the_planner_learns_to_pick_kiting(write_map, combat_kb, tmp_path, address):
-    kb = shutil.copy(combat_kb, tmp_path / "a.kb")
-    drillmaster.learn("tactics", kb, connect=address)
-    [outcome] = drillmaster.play(write_map(PACK, "(won)"), kb, connect=address)
+def test_the_planner_learns_to_pick_kiting(write_map, tactics_kb, address):
+    [outcome] = drillmaster.play(write_map(PACK, "(won)"), tactics_kb, connect=address)
     assert outcome.achieved
     assert outcome.commands[0].startswith("(kite ")
 

@@ -27,7 +27,8 @@ MAX_WANTED = 1000
 MAX_SCARCE_WORKERS = 4  # more would spend what they are to gather
 ROUNDS = 4  # over which the walk to a source is spread
 MAX_TRIES = 60  # timetables, in one search
-MAX_GOALS = 6  # searched, when any of them would do
+MAX_GOALS = 8  # searched, when any of them would do
+FRICTION = 20  # frames that a step loses in play, beyond what its timetable says
 SHARES = (0.15, 0.3, 0.45)
 LEADS = (1, 2, 4, 6)
 
@@ -69,7 +70,7 @@ class Scheduler:
         }
         if not tables:
             return None
-        goal = min(tables, key=lambda goal: tables[goal].end)
+        goal = min(tables, key=lambda goal: tables[goal].end + FRICTION * len(tables[goal].starts))
         self.policy = tables[goal].policy
         return self.extended(goal, draft)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from kb.chance import applicability
 from kb.errors import InputError
 from kb.events import Event, Knowledge
 from kb.relations import Command, Id, is_variable
-from kb.situation import CLEARS
+from kb.situation import CLEARS, Situation
 from kb.state import Point, State
 
 
@@ -18,6 +19,11 @@ class Basics:
         self._walk = self._first(_arrives)
         self._march = self._first(lambda event: _arrives(event) and CLEARS in event.side_effects)
         self._kill = self._first(lambda event: event.effects[0][0] == "not", "entity")
+        self._menders: dict[str, list[Event]] = {}
+        for event, signature in self._known:
+            actors = dict(event.entities).get(signature.variable("actor") or "", ())
+            for kind in actors if _restores(event) else ():
+                self._menders.setdefault(kind, []).append(event)
         if not (self._walk and self._kill):
             raise InputError(
                 "a tactic needs a knowledge base that knows how to walk and to attack; learn those first"
@@ -33,12 +39,27 @@ class Basics:
         """Walks to a point and, if a command is known that does, fights on the way."""
         return state.schema.order(self._march or self._walk, unit, point=point)
 
+    def mend(self, unit: Id, patient: Id, state: State) -> Command | None:
+        """The command by which the unit is known to restore all of the patient's life."""
+        for event in self._menders.get(state.get(unit, "type"), ()):
+            command = state.schema.order(event.command, unit, patient)
+            if applicability(event, Situation(state, command)) > 0.5:
+                return command
+        return None
+
+    def is_mender(self, kind: str) -> bool:
+        return kind in self._menders
+
     def _first(self, serves: Callable[[Event], bool], kind: str = "x") -> str:
         """The first command with such a success event, and with a parameter of that kind."""
         for event, signature in self._known:
             if not signature.tactic and signature.variable(kind) and serves(event):
                 return event.command
         return ""
+
+
+def _restores(event: Event) -> bool:
+    return any(effect[0] == "=" and isinstance(effect[2], tuple) for effect in event.effects)
 
 
 def _arrives(event: Event) -> bool:

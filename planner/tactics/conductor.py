@@ -35,12 +35,13 @@ class Conductor:
             table.pop(unit, None)
 
     def finished(self, state: State) -> list[Id]:
-        """Ends the tactics whose unit or aim is gone, or whose aim is no enemy, and names the units."""
+        """Ends the tactics whose unit is gone or unfit, or whose aim is no enemy, and names the units."""
         hostiles = state.hostiles()
         done = [
             unit
-            for _, unit, aim in self.aims.values()
-            if not state.exists(unit) or aim not in hostiles
+            for name, unit, aim in self.aims.values()
+            if not (state.exists(unit) and aim in hostiles and state.by_role(unit, "reach"))
+            or (name == KITE and not state.by_role(unit, "speed"))
         ]
         for unit in done:
             self.cancel(unit)

@@ -6,6 +6,7 @@ Values add up by their square roots, since twice the units deal twice the damage
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import fmean
 
 from kb.events import Knowledge
 from kb.relations import Id
@@ -13,7 +14,7 @@ from kb.situation import Situation
 from kb.state import State
 
 ROLES = ("life", "damage", "period", "effort")
-REACH_WEIGHT = 0.25  # the side with the longer reach strikes first
+EDGE = 1.08  # of a unit over one that it outranges
 CROWDING = 0.3  # the larger a force, the less of it gets to fire
 
 
@@ -58,18 +59,17 @@ class Valuation:
         return float(state.life(victim) / (1 + effort // (role(unit, "period") or 1)))
 
     def strength(self, force: list[Group], against: list[Group]) -> float:
-        theirs = sum(g.number * self._reach(g) for g in against) / sum(g.number for g in against)
         total = sum(
-            g.number * self.value(g, against) ** 0.5 * (self._reach(g) / theirs) ** REACH_WEIGHT
-            for g in force
+            g.number * self.value(g, against) ** 0.5 * self._edge(g, against) for g in force
         )
-        return float(total / sum(g.number for g in force) ** CROWDING)
+        return float(total / sum(group.number for group in force) ** CROWDING)
 
     def odds(self, units: Iterable[Id], enemies: Iterable[Id]) -> float:
         """Our strength over theirs. There must be enemies."""
         ours, theirs = self.force(units), self.force(enemies)
         return self.strength(ours, theirs) / self.strength(theirs, ours) if ours else 0.0
 
-    def _reach(self, group: Group) -> float:
-        role = self.state.by_role
-        return float(role(group.unit, "reach") + 2 * role(group.unit, "radius")) or 1.0
+    def _edge(self, group: Group, against: list[Group]) -> float:
+        own, *theirs = (self.state.by_role(each.unit, "reach") for each in (group, *against))
+        edges = [EDGE ** ((own > reach) - (own < reach)) for reach in theirs]
+        return fmean(edges, [other.number for other in against])

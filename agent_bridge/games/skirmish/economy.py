@@ -27,8 +27,8 @@ def gather(world: World, worker: int, source: int) -> None:
     usable = (
         world.types[source] in SOURCES and units[source, c.COMPLETED] and units[source, c.ALIVE]
     )
-    ours = units[source, c.SCENERY] or units[source, c.OWNER] == c.SELF
-    if units[worker, c.WORKER] and usable and ours and world.finished(DEPOT):
+    ours = units[source, c.SCENERY] or world.player(source) == world.player(worker)
+    if units[worker, c.WORKER] and usable and ours and world.finished(DEPOT, world.player(worker)):
         _walk(world, worker, Job("fetch", source), source)
 
 
@@ -49,14 +49,14 @@ def build(world: World, worker: int, name: str, x: float, y: float) -> None:
     if spot and world.units[worker, c.WORKER] and _pay(world, worker, TYPES[name]):
         if geyser is not None:
             world.units[geyser, c.ALIVE] = 0
-        site = world.create(name, spot)
+        site = world.create(name, spot, world.player(worker))
         world.units[site, c.COMPLETED] = 0
         _walk(world, worker, Job("go to site", site), site)
 
 
 def carry_on(world: World, i: int) -> None:
     """Starts the next part of a unit's job, whose last part has just ended."""
-    job, units = world.jobs.pop(i), world.units
+    job, units, player = world.jobs.pop(i), world.units, world.player(i)
     if not units[i, c.ALIVE] or (job.target is not None and not units[job.target, c.ALIVE]):
         return
     match job:
@@ -64,10 +64,12 @@ def carry_on(world: World, i: int) -> None:
             world.jobs[i] = Job("dig", source)
             world.command(i, c.WAIT, SOURCES[world.types[source]][1])
         case Job("dig", int(source)):
-            if (depot := _nearest(world, world.finished(DEPOT), world.position(i))) is not None:
+            if (
+                depot := _nearest(world, world.finished(DEPOT, player), world.position(i))
+            ) is not None:
                 _walk(world, i, Job("deliver", source), depot)
-        case Job("deliver", int(source)) if world.finished(DEPOT):
-            world.stocks[SOURCES[world.types[source]][0]] += LOAD
+        case Job("deliver", int(source)) if world.finished(DEPOT, player):
+            world.stocks[player, SOURCES[world.types[source]][0]] += LOAD
             _walk(world, i, Job("fetch", source), source)
         case Job("go to site", int(site)):
             world.jobs[i] = Job("build", site)
@@ -76,7 +78,7 @@ def carry_on(world: World, i: int) -> None:
             units[site, c.COMPLETED] = 1
         case Job("train"):
             here = world.position(i)
-            world.create(job.kind, _free_spot(world, TYPES[job.kind], here) or here)
+            world.create(job.kind, _free_spot(world, TYPES[job.kind], here) or here, player)
 
 
 def _walk(world: World, i: int, job: Job, to: int) -> None:
@@ -86,15 +88,15 @@ def _walk(world: World, i: int, job: Job, to: int) -> None:
 
 def _pay(world: World, maker: int, kind: UnitType) -> bool:
     """Takes the price, if this unit can make the type now."""
-    stocks = world.holdings()
+    stocks = world.holdings(player := world.player(maker))
     prices = {"minerals": kind.minerals, "gas": kind.gas, "supply": kind.supply_used}
     allowed = world.types[maker] == kind.built_by and world.units[maker, c.COMPLETED]
-    if not allowed or (kind.requires and not world.finished(kind.requires)):
+    if not allowed or (kind.requires and not world.finished(kind.requires, player)):
         return False
     if any(stocks[name] < price for name, price in prices.items()):
         return False
-    world.stocks["minerals"] -= kind.minerals
-    world.stocks["gas"] -= kind.gas
+    world.stocks[player, "minerals"] -= kind.minerals
+    world.stocks[player, "gas"] -= kind.gas
     return True
 
 

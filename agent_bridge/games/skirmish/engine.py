@@ -22,6 +22,7 @@ Whole = NDArray[np.int64]
 SHIELD_GAIN = 7 / 256
 ALMOST_LOADED = 3  # frames of cooldown left, at which a weapon shows as loaded
 FLEE_DISTANCE = 160
+MEND_RANGE = 30
 # In frames without getting nearer: a unit tries straight on, then feels its way along whatever
 # blocks it, first on one hand and then on the other.
 TRY_STRAIGHT, EACH_HAND = 20, 120
@@ -257,6 +258,16 @@ def travel(u: Rows, i: int, clock: Whole) -> bool:
 
 
 @compiled
+def mend(u: Rows, i: int, j: int, clock: Whole) -> None:
+    if not 0 < u[j, c.HP] < u[j, c.MAX_HP]:
+        u[i, c.ORDER] = c.IDLE
+    elif gap(u, i, j) > MEND_RANGE:
+        step(u, i, u[j, c.X], u[j, c.Y], clock)
+    else:
+        u[j, c.HP] = min(u[j, c.MAX_HP], u[j, c.HP] + u[j, c.MENDING])
+
+
+@compiled
 def move(u: Rows, i: int, clock: Whole) -> None:
     target, order = int(u[i, c.TARGET]), u[i, c.ORDER]
     if target != c.NOBODY:
@@ -270,6 +281,8 @@ def move(u: Rows, i: int, clock: Whole) -> None:
     elif order == c.WAIT:
         u[i, c.GOAL_X] -= 1
         u[i, c.ORDER] = c.WAIT if u[i, c.GOAL_X] > 0 else c.IDLE
+    elif order == c.MEND:
+        mend(u, i, int(u[i, c.GOAL_X]), clock)
     elif order == c.APPROACH:
         other = int(u[i, c.GOAL_X])
         if gap(u, i, other) > u[i, c.SPEED]:

@@ -8,17 +8,19 @@ from agent_bridge.game import Game
 from agent_bridge.games.skirmish import economy, engine, opponents
 from agent_bridge.games.skirmish import units as c
 from agent_bridge.games.skirmish.schema import SCHEMA
+from agent_bridge.games.skirmish.table import LOCK, Seat
 from agent_bridge.games.skirmish.world import LOG_ROWS, World
 from agent_bridge.protocol import Edit, Frames, View
 from kb.errors import InputError, pick
 from kb.relations import Command
-from kb.scenario import Scenario, truth
+from kb.scenario import Scenario, number, truth
 
 
 class Skirmish(Game):
     schema = SCHEMA
-    capabilities = ("snapshot", "edit", "fog")
+    capabilities = ("snapshot", "edit", "fog", "chat")
     world: World
+    seat: Seat | None = None  # in a game that is shared
 
     def load(self, scenario: Scenario, seed: int) -> None:
         if not scenario.units:
@@ -29,9 +31,17 @@ class Skirmish(Game):
             scenario.settings.get("opponent", "none"), opponents.NAMES, "opponent", ("opponent",)
         )
         self.world = World(np.array([0, *scenario.size, scenario.fog, dice], np.int64))
-        self.edit(Edit(place=scenario.units, resources=scenario.resources))
+        self.seat = None
+        if "table" not in scenario.settings:
+            return self.edit(Edit(place=scenario.units, resources=scenario.resources))
+        team = number(scenario.settings.get("team", 0), "team", ("team",), 0, 1)
+        self.seat = Seat(str(scenario.settings["table"]), int(team), scenario, self.world)
+        self.world = self.seat.world
+        return None
 
     def observe(self) -> View:
+        if self.seat:
+            return self.seat.observe()
         clock = self.world.clock
         size = tuple(clock[[engine.WIDTH, engine.HEIGHT]].tolist())
         return View(self.world.frame, self.world.entities(), size, bool(clock[engine.FOG]))
@@ -40,14 +50,21 @@ class Skirmish(Game):
         name, actor, *arguments = command
         world = self.world
         i = world.index.get(actor)
-        if i is None or world.units[i, c.OWNER] != c.SELF:
+        if i is None or world.player(i) != (self.seat.player if self.seat else 0):
             raise InputError(f"you have no unit {actor}; command a unit whose owner is self")
-        world.jobs.pop(i, None)
-        world.command(i, c.IDLE)
-        if world.units[i, c.ALIVE] and world.units[i, c.COMPLETED]:
-            self._begin(i, name, arguments)
+        with LOCK:
+            world.jobs.pop(i, None)
+            world.command(i, c.IDLE)
+            if world.units[i, c.ALIVE] and world.units[i, c.COMPLETED]:
+                self._begin(i, name, arguments)
+
+    def say(self, text: str) -> None:
+        if self.seat:
+            self.seat.say(text)
 
     def run(self, frames: int) -> Frames:
+        if self.seat:
+            return self.seat.run(frames)
         world, last = self.world, self.world.frame + frames
         chunk = Frames(world.frame, more=True)
         while chunk.more and world.frame < last and len(chunk.changes) < LOG_ROWS:
@@ -66,16 +83,22 @@ class Skirmish(Game):
         return chunk
 
     def snapshot(self) -> World:
-        return self.world.copy()
+        return self._own_world().copy()
 
     def restore(self, snapshot: World) -> None:
-        self.world = snapshot.copy()
+        self.world, self.seat = snapshot.copy(), None
 
     def edit(self, edit: Edit) -> None:
+        world = self._own_world()
         for unit in edit.remove:
-            self.world.remove(unit)
-        self.world.place(edit.place)
-        self.world.restock(edit.resources)
+            world.remove(unit)
+        world.place(edit.place)
+        world.restock(edit.resources)
+
+    def _own_world(self) -> World:
+        if self.seat:
+            raise InputError("a game at a table has no snapshots or edits; remove the key `table`")
+        return self.world
 
     def _begin(self, i: int, name: str, arguments: list[Any]) -> None:
         world, units = self.world, self.world.units
@@ -89,6 +112,10 @@ class Skirmish(Game):
             return
         elif name == "gather":
             economy.gather(world, i, j)
+        elif name in ("heal", "repair"):
+            able = c.TYPES[world.types[j]].mended_by == (name, world.types[i])
+            if able and units[j, c.COMPLETED] and not engine.hostile(units, i, j):
+                world.command(i, c.MEND, j)
         elif units[i, c.DAMAGE] and units[j, c.ALIVE] and not units[j, c.SCENERY]:
             known = world.shown[j, c.VISIBLE] != engine.NEVER_SEEN
             world.command(i, c.ATTACK if known else c.IDLE, target=j if known else c.NOBODY)

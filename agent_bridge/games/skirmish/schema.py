@@ -82,6 +82,8 @@ SCHEMA = Schema(
         Signature("gather", (_ACTOR, Parameter("target", "entity"))),
         Signature("build", (_ACTOR, Parameter("type", "type"), *_POINT)),
         Signature("train", (_ACTOR, Parameter("type", "type"))),
+        Signature("heal", (_ACTOR, Parameter("target", "entity"))),
+        Signature("repair", (_ACTOR, Parameter("target", "entity"))),
     ),
     figures=(
         Figure(
@@ -110,7 +112,7 @@ SCHEMA = Schema(
         ),
     ),
     goals={"won": "(= (count any enemy) 0)"},
-    settings=("jitter", "opponent"),
+    settings=("jitter", "opponent", "table", "team"),
     settle=48,
     patience=10_000,
     example={

@@ -24,8 +24,8 @@ MULTIPLIERS = {
 OWNERS = ("self", "ally", "enemy", "neutral")
 SELF, ALLY, ENEMY, NEUTRAL = range(4)
 
-# APPROACH takes a unit's row as its GOAL_X, and WAIT the frames that are left.
-IDLE, MOVE, ATTACK_MOVE, ATTACK, FLEE, APPROACH, WAIT = range(7)
+# MEND and APPROACH take a unit's row as their GOAL_X, and WAIT the frames that are left.
+IDLE, MOVE, ATTACK_MOVE, ATTACK, FLEE, MEND, APPROACH, WAIT = range(8)
 NOBODY = -1
 LOOK_EVERY = 15  # frames between an idle unit's looks for a target
 
@@ -38,7 +38,9 @@ MAX_HP, MAX_SHIELDS, ARMOR, SIZE, HALF_WIDTH, HALF_HEIGHT, SPEED, SIGHT, HEALING
 DAMAGE, HITS, COOLDOWN, MIN_RANGE, RANGE, SEEK, VERSUS = range(31, 38)  # VERSUS: one for each size
 SPLASH_INNER, SPLASH_MIDDLE, SPLASH_OUTER, HURTS_FRIENDS, WORKER, SCENERY = range(40, 46)
 SUPPLY_USED, SUPPLY_PROVIDED, HEADING = range(46, 49)
-COLUMNS = 49
+PLAYER, MENDING = range(49, 51)  # who commands it, and its hit points a frame when it is mended
+COLUMNS = 51
+INFANTRY = ("Terran_Marine", "Terran_Firebat", "Terran_Medic", "Terran_SCV")
 
 
 class UnitType(msgspec.Struct, frozen=True):
@@ -73,11 +75,18 @@ class UnitType(msgspec.Struct, frozen=True):
     def heals(self) -> bool:
         return self.type.startswith("Zerg")
 
+    @property
+    def mended_by(self) -> tuple[str, str] | None:
+        """The command that mends it, and the type that takes that command."""
+        if self.type in INFANTRY or self.heals or self.type == "Protoss_Zealot":
+            return ("heal", "Terran_Medic") if self.speed else None
+        return ("repair", "Terran_SCV") if self.type.startswith("Terran") else None
+
     def row(self) -> Rows:
         """A fresh, idle unit of this type."""
         row = np.zeros(COLUMNS)
         row[[HP, MAX_HP]], row[[SHIELDS, MAX_SHIELDS]] = self.hp, self.shields
-        row[[ALIVE, STOPPED, COMPLETED, LOADED]], row[[TARGET, ATTACKER]] = 1, NOBODY
+        row[[ALIVE, STOPPED, COMPLETED, LOADED]], row[[TARGET, ATTACKER, PLAYER]] = 1, NOBODY
         row[[ARMOR, SIZE, SPEED, SIGHT]] = (
             self.armor,
             SIZES.index(self.size),
@@ -94,6 +103,8 @@ class UnitType(msgspec.Struct, frozen=True):
         row[WORKER] = self.type == "Terran_SCV"
         row[SCENERY] = self.type.startswith("Resource")
         row[[SUPPLY_USED, SUPPLY_PROVIDED]] = self.supply_used, self.supply_provided
+        organic = self.mended_by and self.mended_by[0] == "heal"
+        row[MENDING] = 200 / 256 if organic else 0.9 * self.hp / (self.build_frames or 1)
         return row
 
 

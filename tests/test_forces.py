@@ -1,0 +1,82 @@
+"""Shares of useful damage, the value of forces, and assaults on troops."""
+
+from random import Random
+
+import pytest
+from conftest import unit
+from hypothesis import given
+from hypothesis import strategies as st
+
+import drillmaster
+from drillmaster.papers.forces import KINDS, battlefield, rush
+from kb.state import State
+from planner.assaults import ENOUGH
+from planner.tactics import with_tactics
+from planner.tactics.valuation import Valuation
+
+TANK, VULTURE, MARINE = KINDS.values()
+
+
+@pytest.fixture(scope="module")
+def knowledge(tactics_kb):
+    return drillmaster.load(tactics_kb)
+
+
+@pytest.fixture(scope="module")
+def valuation(knowledge):
+    schema = knowledge.schema
+    return Valuation(
+        knowledge, State.of(schema, (schema.fresh(k, k, "self") for k in schema.type_values))
+    )
+
+
+@pytest.mark.parametrize(
+    ("pair", "share"),
+    [
+        ((TANK, MARINE), 40 / (3 * 30)),  # half damage, and the third shot has some to spare
+        ((VULTURE, TANK), (20 - 1) / 4 / 20),
+        ((VULTURE, MARINE), 1),
+        ((MARINE, TANK), (6 - 1) / 6),
+    ],
+)
+def test_shares_are_learned_from_duels(knowledge, pair, share):
+    assert knowledge.shares[pair] == pytest.approx(share, abs=0.03)
+
+
+def test_a_value_is_damage_times_life_over_cooldown_times_the_share(valuation):
+    [vulture] = valuation.force([VULTURE])
+    on_marines, on_both, on_tanks = (
+        valuation.value(vulture, valuation.force(mix)) for mix in ([MARINE], [MARINE, TANK], [TANK])
+    )
+    assert on_marines == pytest.approx(20 * 80 / 30, rel=0.03)
+    assert on_marines > on_both > on_tanks
+
+
+armies = st.lists(st.sampled_from([*KINDS.values(), "Protoss_Zealot", "Terran_SCV"]), min_size=1)
+
+
+@given(armies, armies)
+def test_odds_are_the_same_from_both_sides_and_grow_with_numbers(valuation, ours, theirs):
+    assert valuation.odds(ours, theirs) * valuation.odds(theirs, ours) == pytest.approx(1)
+    assert valuation.odds(2 * ours, theirs) > valuation.odds(ours, theirs)
+
+
+@pytest.mark.parametrize(("troop", "tanks"), [((0, 0, 14), False), ((0, 12, 0), True)])
+def test_it_trains_what_suits_the_troop_and_wins(knowledge, client, troop, tanks):
+    client.schema = with_tactics(client.schema)
+    game = rush(knowledge, ENOUGH, client, battlefield(troop, Random(0)))
+    assert game["won"]
+    assert (TANK in game["army"]) == tanks
+
+
+def test_an_even_battle_is_won_by_focus(tactics_kb, write_map, address):
+    sides = (("self", 1, 150), ("enemy", 21, 1150))
+    units = [
+        unit(first + n, "Dragoon", owner, x + 50 * (n // 5), 300 + 50 * (n % 5))
+        for owner, first, x in sides
+        for n in range(10)
+    ]
+    path = write_map(units, "(won)", size=[1400, 900], opponent="closest")
+    [outcome] = drillmaster.play(path, tactics_kb, connect=address)
+    assert outcome.achieved
+    assert outcome.commands[0].startswith("(focus ")
