@@ -18,12 +18,11 @@ from kb.state import State
 
 R = TypeVar("R", bound=p.Message)
 
-TIMEOUT = 15.0
 MAX_CHANGES = 3_000_000
 
 
 class Client:
-    def __init__(self, address: str, timeout: float = TIMEOUT) -> None:
+    def __init__(self, address: str, timeout: float = p.TIMEOUT) -> None:
         host, _, port = address.rpartition(":")
         if not (host and port.isdecimal() and int(port) < 65536):
             raise InputError(f"{address!r} is no address; write HOST:PORT, such as 127.0.0.1:7654")

@@ -54,6 +54,10 @@ class Game(ABC):
         raise InputError(f"{self.schema.game} has no edits")
 
 
+def not_ours(actor: object) -> InputError:
+    return InputError(f"you have no unit {actor}; command a unit whose owner is self")
+
+
 def _installed() -> Any:
     from importlib.metadata import entry_points  # slow to import
 

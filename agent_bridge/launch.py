@@ -6,8 +6,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from agent_bridge.client import TIMEOUT, Client
+from agent_bridge.client import Client
 from agent_bridge.game import installed_game
+from agent_bridge.protocol import TIMEOUT
 from kb.errors import GameError, InputError
 
 START_SECONDS = 300  # a first start may compile or fetch an engine

@@ -12,6 +12,7 @@ from kb.schema import Schema
 from kb.state import Change, Entity
 
 VERSION = 1
+TIMEOUT = 15.0  # seconds to wait for a reply
 MAX_LINE = 16 * 2**20
 
 Capability = Literal["snapshot", "edit", "fog", "chat"]

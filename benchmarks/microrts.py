@@ -41,7 +41,7 @@ def bases_workers(sides, variants=VARIANTS):
 
 def start(client, name, goal, **settings):
     data = {"map": f"{name}.xml", "goal": goal, **settings}
-    found = Map.checked(Document(name, data, {(): 1}), client.schema)
+    found = Map.checked(Document.of(name, data), client.schema)
     return Match(client, found.load(client, 0), found.goal)
 
 

@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from curricula.curriculum import SHIPPED, read_stages
 from curricula.documents import Document
 from curricula.teacher import Teacher
-from drillmaster.jobs import Agent, workers
+from drillmaster.jobs import workers
+from drillmaster.opening import Agent
 from kb.relations import HUGE
 from kb.store import Store
 from learner.bank import Bank

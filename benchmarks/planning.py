@@ -29,7 +29,7 @@ def learned():
 
 
 def checked(data, client):
-    return Map.checked(Document("a campaign", data, {(): 1}), client.schema)
+    return Map.checked(Document.of("a campaign", data), client.schema)
 
 
 def solves(client, found, script):

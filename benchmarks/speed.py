@@ -1,120 +1,157 @@
-"""Times the engine, the command line and the API.  Run: python benchmarks/speed.py"""
+"""Times every command and its twin in the API, on a usual input and on one ten times as large.
 
-import os
-import statistics
+Run: python benchmarks/speed.py [COMMAND...]. `engine` and `jobs` name the two further parts.
+"""
+
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
+from contextlib import suppress
 from pathlib import Path
+from random import Random
 
-import drillmaster
+import campaigns
+import psutil
+import yaml
+from inputs import write_bank, write_course, write_walks
+
+import drillmaster as d
 from agent_bridge.games.skirmish.game import Skirmish
-from agent_bridge.launch import open_game
-from curricula.curriculum import SHIPPED, read_stages
-from curricula.documents import Document
-from curricula.generator import Generator
 from kb.scenario import Scenario
-from kb.store import Store
-from learner.bank import Bank
-from planner.planner import Planner
+
+MOVE = "(attack_move 1 400 300)"
 
 
-def army(ours, theirs):
-    kinds = ["Terran_Marine", "Protoss_Dragoon", "Protoss_Zealot", "Zerg_Hydralisk"]
-    return [
-        {
-            "id": first + n,
-            "type": kinds[n % 4],
-            "owner": owner,
-            "x": x + 40 * (n // 8),
-            "y": 100 + 40 * (n % 8),
-        }
-        for owner, first, x, size in (("self", 0, 200, ours), ("enemy", 100, 600, theirs))
-        for n in range(size)
-    ]
+def armies(size, seed=0):
+    dice = Random(seed)
+    ours, theirs = (
+        [
+            (
+                dice.choice(campaigns.LIGHT + campaigns.HEAVY),
+                x + 45 * (n // 10),
+                100 + 45 * (n % 10),
+            )
+            for n in range(size)
+        ]
+        for x in (100, 1100)
+    )
+    return campaigns.scenario([1700, 700], ours, theirs, "(not (alive 101))")
 
 
-def frames_per_second(ours, theirs):
+def cases(folder, combat, scale):
+    """For each command: what its input is, its words, and the same as a call."""
+    (folder := folder / str(scale)).mkdir()
+    kb, out = write_bank(combat, folder / "bank.kb", 1000 * scale), folder / "out"
+    course, maps = (
+        write_course(folder / "course.yaml", scale),
+        d.write_maps(folder, count=50 * scale, seed=1),
+    )
+    domain, walk = write_walks(folder, 1, 50_000 * scale)
+    (crowd := folder / "crowd.yaml").write_text(yaml.safe_dump(armies(10 * scale)))
+    bank, many, units = f"{1000 * scale:,} executions", f"{len(maps)} maps", f"{20 * scale} units"
+    n, copy = 100 * scale, folder / "copy.kb"
+
+    def fresh_copy():
+        shutil.copy(kb, copy)
+
+    yield "learn", f"{5 * scale} stages", [course, "--kb", out], lambda: d.learn(course, out)
+    yield "show", bank, ["--kb", kb], lambda: d.load(kb)
+    yield "plan", units, [crowd, "--kb", combat], lambda: d.plan(crowd, combat)
+    yield "play", many, [*maps, "--kb", combat], lambda: d.play(maps, combat)
+    yield "do", many, [*maps, "--command", MOVE], lambda: d.do(maps, MOVE)
+    words = [walk, "--domain", domain, "--kb", out]
+    yield "watch", f"{50_000 * scale:,} steps", words, lambda: d.watch(walk, out, domain=domain)
+    yield "export", bank, ["--kb", kb, "--pddl", out], lambda: d.export(kb, out)
+    yield "report", bank, ["--kb", kb, "-o", out], lambda: d.write_report(kb, out)
+    words = [crowd, "--kb", combat, "--command", MOVE]
+    yield "explain", units, words, lambda: d.explain(crowd, combat, MOVE)
+    yield "diff", bank, [kb, "--since", "part 3"], lambda: d.diff(kb, since="part 3")
+    yield "gaps", bank, ["--kb", kb], lambda: d.gaps(kb)
+    yield "forget", bank, ["part 3", "--kb", copy], lambda: d.forget(copy, "part 3"), fresh_copy
+    yield (
+        "evaluate",
+        f"{n} maps",
+        ["--kb", combat, "--maps", n],
+        lambda: d.evaluate(kb=combat, maps=n),
+    )
+    yield "maps", f"{n} maps", [out, "--count", n], lambda: d.write_maps(out, count=n)
+    yield "check", many, maps, lambda: d.check(maps)
+    words = ["check", "skirmish", "--map", crowd]
+    yield "agent", f"check, {units}", words, lambda: d.check_agent("skirmish", crowd)
+    if scale == 1:  # these have no input to enlarge
+        yield "new", "", [out], lambda: d.new(out)
+        yield "demo", "", ["--json"], lambda: d.learn("thesis")
+
+
+def command_line(*words):
+    """The seconds, and the most megabytes that the command and its games held together."""
+    start, peak = time.perf_counter(), 0
+    call = [sys.executable, "-m", "drillmaster", *map(str, words)]
+    with psutil.Popen(call, stdout=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            with suppress(psutil.Error):
+                family = [child, *child.children(recursive=True)]
+                peak = max(peak, sum(process.memory_info().rss for process in family))
+                child.wait(0.1)
+    assert child.returncode in (0, 1), words[0]
+    return time.perf_counter() - start, peak / 1e6
+
+
+def timed(out, name, words, call, prepare=lambda: None):
+    def ready():
+        shutil.rmtree(out) if out.is_dir() else out.unlink(missing_ok=True)
+        prepare()
+
+    ready()
+    seconds, megabytes = command_line(name, *words)
+    ready()
+    start = time.perf_counter()
+    call()
+    return f"{seconds:.2f} | {time.perf_counter() - start:.2f} | {megabytes:.0f}"
+
+
+def frames_per_second(size):
     """Whole fights, loading included, with every frame's changes handed over as Python values."""
-    game, scenario = Skirmish(), Scenario((1024, 512), units=army(ours, theirs))
+    game, scenario = Skirmish(), Scenario((1700, 700), units=armies(size)["units"])
     frames, start = 0, time.perf_counter()
     while time.perf_counter() - start < 2:
         game.load(scenario, 0)
-        for unit in range(ours):
-            game.order(("attack_move", unit, 900, 100 + 12 * unit))
-        fighting = ours
+        for unit in range(size):
+            game.order(("attack_move", unit + 1, 1600, 100 + 12 * unit))
+        fighting = size
         while fighting:
             fighting -= len(game.run(10_000).ended)
         frames += game.world.frame
     return frames / (time.perf_counter() - start)
 
 
-def command_line(*words, repeats=5):
-    """The median seconds, and the most memory that the command and its game held together."""
-    seconds, peak = [], 0
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call = [Path(sys.executable).with_name("drillmaster"), *words]
-        with subprocess.Popen(call, stdout=subprocess.DEVNULL, env=os.environ) as child:
-            while child.poll() is None:
-                peak = max(peak, resident_megabytes(child.pid))
-                time.sleep(0.005)
-        seconds.append(time.perf_counter() - start)
-    return f"{statistics.median(seconds):.2f} s, {peak:.0f} MB"
+def jobs(folder, combat):
+    maps = d.write_maps(folder / "many", count=4000, seed=2)
+    for words in (["play", *maps, "--kb", combat], ["evaluate", "--seeds", 4]):
+        one, two = (command_line(*words, "--jobs", number)[0] for number in (1, 2))
+        print(
+            f"{words[0]}: {one:.1f} s with one job, {two:.1f} s with two, {one / two:.2f} times as fast"
+        )
 
 
-def resident_megabytes(pid):
-    try:
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    except OSError:
-        return 0
-    return pages * os.sysconf("SC_PAGESIZE") / 1e6 + sum(map(resident_megabytes, children))
-
-
-def milliseconds_to_add(source, path):
-    """The mean over 3,000 additions to a bank of 10,000, which spans one full rebuild."""
-    with Store(source) as known, Store(path, known.schema) as store:
-        traces = [known.trace(n + 1) for n in range(sum(known.executions().values()))]
-        bank = Bank(store)
-        for n in range(13_100):
-            if n == 10_000:
-                bank.knowledge()
-                start = time.perf_counter()
-            bank.add(traces[n % len(traces)], "benchmark", "trial")
-            if n >= 10_000:
-                bank.knowledge(exact=False)
-        return (time.perf_counter() - start) / 3.1
-
-
-def milliseconds_to_choose(knowledge):
-    with open_game("skirmish") as client:
-        stages = read_stages(Document.read(SHIPPED / "combat.yaml"), client.schema)
-        maps = islice(Generator.like(stages, client.schema).checked_maps("speed"), 1000)
-        problems = [(found.load(client, 0), found.goal) for found in maps]
-    planner, start = Planner(knowledge), time.perf_counter()
-    for state, goal in problems:
-        planner.plan(state, goal, max_steps=1)
-    return time.perf_counter() - start
-
-
-def main(folder):
-    kb, trial = folder / "combat.kb", SHIPPED / "thesis" / "trial-5.yaml"
-    print(f"engine, 3 units: {frames_per_second(2, 1):,.0f} frames/s")
-    print(f"engine, 57 units: {frames_per_second(27, 30):,.0f} frames/s")
-    print("demo:", command_line("demo"))
-    print("learn combat:", command_line("learn", "combat", "--kb", kb, repeats=1))
-    print("--help:", command_line("--help"))
-    print("show:", command_line("show", "--kb", kb))
-    print("play, 1 map:", command_line("play", trial, "--kb", kb))
-    maps = drillmaster.write_maps(folder, count=500, seed=1)
-    print("play, 500 maps:", command_line("play", *maps, "--kb", kb, repeats=1))
-    print(f"choosing a command: {milliseconds_to_choose(drillmaster.load(kb)):.2f} ms")
-    print(f"adding to a bank of 10,000: {milliseconds_to_add(kb, folder / 'large.kb'):.1f} ms")
+def main(folder, wanted):
+    d.learn("combat", combat := folder / "combat.kb")
+    print("| Command | Input | Command line, s | API, s | MB |\n|---|---|---|---|---|")
+    for scale in (1, 10) if wanted - {"engine", "jobs"} or not wanted else ():
+        for name, size, *rest in cases(folder, combat, scale):
+            if name in wanted or not wanted:
+                print(
+                    f"| `{name}` | {size} | {timed(folder / str(scale) / 'out', name, *rest)} |",
+                    flush=True,
+                )
+    for size in (2, 28) if "engine" in wanted or not wanted else ():
+        print(f"the engine, with {2 * size} units: {frames_per_second(size):,.0f} frames/s")
+    if "jobs" in wanted or not wanted:
+        jobs(folder, combat)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), set(sys.argv[1:]))

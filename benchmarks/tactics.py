@@ -21,7 +21,8 @@ from curricula.executor import Executor
 from curricula.generator import Generator
 from curricula.maps import Map
 from curricula.match import Match
-from drillmaster.jobs import Agent, workers
+from drillmaster.jobs import workers
+from drillmaster.opening import Agent
 from planner.planner import Planner
 from planner.tactics import NAMES
 
@@ -30,7 +31,7 @@ BASIC = ["move", "attack_move", "attack"]
 
 
 def checked(data, client):
-    return Map.checked(Document("a map", data, {(): 1}), client.schema)
+    return Map.checked(Document.of("a map", data), client.schema)
 
 
 def duel(knowledge, client, data):

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from curricula.documents import Document
 from curricula.maps import Map
@@ -12,8 +16,12 @@ from kb.errors import InputError, pick
 from kb.relations import Command
 from kb.scenario import keyed, listed, number, truth
 from kb.schema import Schema
+from kb.state import State
+from learner.stamp import stamp
+from planner.explore import aimed
 
 SHIPPED = Path(__file__).parent / "shipped"
+STARTERS = Path(__file__).parent / "starters"
 MAX_EXPERIMENTS = 100_000
 
 
@@ -28,8 +36,24 @@ class Stage:
     frames: int | None = None  # after which an order that has not ended is cut short
     test: bool = False  # solve the map by planning, rather than try each command
 
+    def orders(self, start: State) -> list[Command]:
+        """Its commands, less those that cannot be aimed at its goal."""
+        commands = (
+            aimed(start.schema.command[c], start, self.map.needed_goal())
+            if isinstance(c, str)
+            else c
+            for c in self.commands
+        )
+        return [command for command in commands if command]
 
-def find_curriculum(name: str | Path) -> Path:
+
+def fingerprint(stages: list[Stage], schema: Schema, *options: object) -> str:
+    """Stands for all that a run of the stages depends on, wherever their files are."""
+    facts = [(vars(stage) | {"map": (stage.map.scenario, stage.map.goal)}) for stage in stages]
+    return hashlib.sha256(msgspec.json.encode([stamp(schema), facts, options])).hexdigest()[:32]
+
+
+def find_curriculum(name: str | PathLike[str]) -> Path:
     """A curriculum file's path, or that of a shipped curriculum."""
     path = Path(name)
     if path.is_file() or path.suffix or len(path.parts) > 1:

@@ -12,9 +12,8 @@ from typing import Any
 import yaml
 
 from kb.errors import InputError, Place
-from kb.syntax import number_or_name
+from kb.syntax import MAX_FILE, number_or_name
 
-MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000  # with aliases expanded
 MAX_DEPTH = 20
 
@@ -37,10 +36,10 @@ class Document:
         reader = _Reader(path)
         try:
             with open(path, "rb") as file:
-                raw = file.read(MAX_BYTES + 1)
-            if len(raw) > MAX_BYTES:
-                raise InputError(f"{path}: larger than {MAX_BYTES:,} bytes; split or shorten it")
-            root = yaml.compose(raw, _Loader)
+                raw = file.read(MAX_FILE + 1)
+            if len(raw) > MAX_FILE:
+                raise InputError(f"{path}: larger than {MAX_FILE:,} bytes; split or shorten it")
+            root = _composed(raw)
         except OSError as fault:
             raise InputError(f"{path}: {fault.strerror}; check the path") from None
         except yaml.MarkedYAMLError as fault:
@@ -54,6 +53,11 @@ class Document:
                 f"{path}: the file is empty; start it with a line such as `game: skirmish`"
             )
         return cls(path, reader.value(root, ()), reader.lines)
+
+    @classmethod
+    def of(cls, name: str, data: Any) -> Document:
+        """Data that comes from no file."""
+        return cls(name, data, {(): 1})
 
     def part(self, data: Any, *place: str | int) -> Document:
         return Document(self.path, data, self.lines, self.place + place)
@@ -84,11 +88,17 @@ class _PlacedError(InputError):
     """Names its file and line already."""
 
 
-class _Loader(yaml.BaseLoader):
-    def fetch_more_tokens(self) -> None:
-        if self.flow_level + len(self.indents) > MAX_DEPTH:
-            raise yaml.MarkedYAMLError(problem="nested too deep", problem_mark=self.get_mark())
-        super().fetch_more_tokens()
+def _composed(raw: bytes) -> yaml.Node | None:
+    """The depth is checked first, since libyaml's composer would overflow the stack."""
+    depth = 0
+    for event in yaml.parse(raw, yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            mark: Any = event.start_mark
+            raise yaml.MarkedYAMLError(problem="nested too deep", problem_mark=mark)
+    root: yaml.Node | None = yaml.compose(raw, yaml.CBaseLoader)
+    return root
 
 
 class _Reader:

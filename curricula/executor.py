@@ -14,8 +14,8 @@ from kb.state import State, Trace
 from learner.bank import Bank
 from planner.contest.strategist import is_contest
 from planner.explore import aimed
-from planner.plan import Plan, Revision, Step
-from planner.planner import MAX_STEPS, Planner
+from planner.plan import MAX_STEPS, Plan, Revision, Step
+from planner.planner import Planner
 from planner.steps import renamed
 
 LOOK_EVERY = 12  # frames between checks of the plan's links

@@ -47,7 +47,7 @@ class Generator:
 
     def checked_maps(self, seed: str) -> Iterator[Map]:
         for data in self.maps(seed):
-            yield Map.checked(Document("a random map", data, {(): 1}), self.schema)
+            yield Map.checked(Document.of("a random map", data), self.schema)
 
     def maps(self, seed: str) -> Iterator[dict[str, Any]]:
         """Scenarios without end, as a file would hold them. Each is named for its kind of goal."""

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_bridge.client import Client
-from curricula.documents import MAX_BYTES, Document
+from curricula.documents import Document
 from kb.errors import InputError, pick
 from kb.language import Reader
 from kb.relations import Command, Relation, text
 from kb.scenario import Scenario, checked_scenario
 from kb.schema import Schema
 from kb.state import State
+from kb.syntax import read_text
 
 
 @dataclass(frozen=True)
@@ -96,14 +97,8 @@ def _file_text(document: Document, key: str, name: str) -> str:
     """The text of the file that a setting names or, if there is none, the name for the game."""
     paths = (Path(document.path).parent / name, Path(name))
     path = next((path for path in paths if os.path.isfile(path)), None)
-    if path is None:
-        return name
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes", (key,))
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as fault:
-        raise InputError(f"cannot read {path} ({fault}); save it as UTF-8", (key,)) from None
+    with document.blamed(key):
+        return read_text(path) if path else name
 
 
 def game_of(document: Document) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from random import Random
+from typing import Any
 
 from agent_bridge.client import Client
 from agent_bridge.protocol import Edit
 from curricula.curriculum import Stage
 from curricula.executor import Executor
 from curricula.match import Match
-from kb.relations import Command
+from kb.relations import Command, frozen
 from kb.situation import Situation
 from kb.state import State
 from learner.bank import Bank
@@ -34,8 +35,19 @@ class Trial:
 @dataclass
 class StageResult:
     name: str
+    seed: int  # with which its map was loaded
     trials: list[Trial] = field(default_factory=list)
     executions: int = 0
+
+
+@dataclass
+class Bookmark:
+    """All that a teacher needs to go on after a stage, just as it would have."""
+
+    results: list[StageResult]
+    dice: Any
+    tried: list[tuple[int, str]]
+    covered: dict[str, int]  # by command, the observations behind the events in use
 
 
 @dataclass
@@ -44,6 +56,7 @@ class Teacher:
     bank: Bank
     seed: int = 0
     on_execution: Callable[[], None] = lambda: None
+    results: list[StageResult] = field(default_factory=list)
     _known: list[tuple[Stage, State]] = field(default_factory=list)
     _tried: set[tuple[int, str]] = field(default_factory=set)  # (index in _known, command's name)
     _types: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
@@ -52,19 +65,36 @@ class Teacher:
         self._dice = Random(self.seed)
 
     def teach(self, stage: Stage) -> StageResult:
-        self._stage, self._result = stage, StageResult(stage.name)
-        self._start = stage.map.load(self.client, self._dice.getrandbits(30))
+        self._enter(stage, StageResult(stage.name, self._dice.getrandbits(30)))
         self._snapshot = self.client.snapshot() if "snapshot" in self.client.capabilities else None
-        for unit in self._start.living():
-            owner = self._start.by_role(unit, "owner", self._start.schema.player)
-            self._types[owner][self._start.get(unit, "type")] = None
         if stage.test:
             self._test()
         else:
-            commands = _commands(stage, self._start)
+            commands = stage.orders(self._start)
             self._experiment({command: self._trial(command) for command in commands})
             self._retest(commands)
         return self._result
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.results, self._dice.getstate(), sorted(self._tried), self.bank.covered)
+
+    def go_on_from(self, bookmark: Bookmark, stages: list[Stage], stored: list[int]) -> None:
+        """`stored` are the executions of the stage that was cut short."""
+        for stage, result in zip(stages, bookmark.results, strict=False):
+            self._enter(stage, result)
+        self._dice.setstate(frozen(bookmark.dice))
+        self._tried = set(bookmark.tried)
+        if len(self.results) < len(stages):
+            self.bank.rewind(bookmark.covered, stored)
+
+    def _enter(self, stage: Stage, result: StageResult) -> None:
+        self._stage, self._result = stage, result
+        self._start = stage.map.load(self.client, result.seed)
+        self.results.append(result)
+        self._known += [] if stage.test else [(stage, self._start)]
+        for unit in self._start.living():
+            owner = self._start.by_role(unit, "owner", self._start.schema.player)
+            self._types[owner][self._start.get(unit, "type")] = None
 
     def _reset(self) -> State:
         """The stage as it began. Games that play with chance get new luck."""
@@ -75,10 +105,11 @@ class Teacher:
     def _perform(self, match: Match, command: Command, purpose: str) -> Observation:
         if self.bank.schema.command[command[0]].tactic:
             match.knowledge = self.bank.knowledge(exact=False)
-        trace = match.perform(command, self._stage.frames)
-        observation = self.bank.add(
-            trace, self._stage.name, purpose, match.achieved if match.goal else None
-        )
+        # With a goal it is played again even if it is stored, to say whether that is achieved.
+        if match.goal or not (observation := self.bank.recall(command)):
+            trace = match.perform(command, self._stage.frames)
+            achieved = match.achieved if match.goal else None
+            observation = self.bank.add(trace, self._stage.name, purpose, achieved)
         self._result.executions += 1
         self.on_execution()
         return observation
@@ -103,8 +134,7 @@ class Teacher:
     def _retest(self, commands: list[Command]) -> None:
         """Tries each command on one earlier map that is new to it, where its events disagree."""
         names = dict.fromkeys(command[0] for command in commands)
-        self._tried |= {(len(self._known), name) for name in names}
-        self._known.append((self._stage, self._start))
+        self._tried |= {(len(self._known) - 1, name) for name in names}
         for name in names:
             events = self.bank.knowledge(exact=False).by_command[name]
             for at, (stage, state) in list(enumerate(self._known))[-RETEST_MAPS:]:
@@ -133,15 +163,6 @@ class Teacher:
                         self.client, self.client.edit(_edit(self._reset(), experiment.state))
                     )
                     experimenter.review(self._perform(match, experiment.command, "experiment"))
-
-
-def _commands(stage: Stage, state: State) -> list[Command]:
-    """The stage's commands, less those that cannot be aimed at its goal."""
-    commands = [
-        aimed(state.schema.command[c], state, stage.map.needed_goal()) if isinstance(c, str) else c
-        for c in stage.commands
-    ]
-    return [command for command in commands if command]
 
 
 def _edit(state: State, wanted: State) -> Edit:

@@ -4,6 +4,7 @@ from agent_bridge.game import Game
 from agent_bridge.protocol import Edit, Frames, View
 from drillmaster import notebook
 from drillmaster.api import (
+    check,
     check_agent,
     diff,
     do,
@@ -14,6 +15,7 @@ from drillmaster.api import (
     gaps,
     learn,
     load,
+    new,
     plan,
     play,
     read_plan,
@@ -54,6 +56,7 @@ __all__ = [
     "Step",
     "View",
     "Viewing",
+    "check",
     "check_agent",
     "diff",
     "do",
@@ -64,6 +67,7 @@ __all__ = [
     "gaps",
     "learn",
     "load",
+    "new",
     "plan",
     "play",
     "read_plan",

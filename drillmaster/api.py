@@ -1,23 +1,19 @@
 """The public calls. Each imports what it needs when it is called, so that start-up stays quick."""
 
 from collections.abc import Callable, Iterable, Mapping
-from os import PathLike
 from pathlib import Path
 
-from drillmaster.files import write_whole
+from agent_bridge.protocol import TIMEOUT
+from drillmaster.files import File, listed, write_whole
 from drillmaster.history import Difference
-from drillmaster.results import Evaluation, Explanation, Lesson, Outcome, Viewing
+from drillmaster.knowledge import current, knowledge_for
+from drillmaster.results import Evaluation, Explanation, Lesson, Outcome, Progress, Viewing
+from kb.errors import InputError
 from kb.events import Knowledge
-from kb.schema import Schema
-from kb.store import Store, check_same_game
-from learner.stamp import stamp
-from planner.plan import Plan
+from kb.store import Store
+from planner.plan import MAX_STEPS, Plan
 
-File = str | PathLike[str]
-Progress = Callable[[str, int, int], None]
-
-TIMEOUT = 15.0
-MAX_COMMANDS = 100_000
+MAP_SECONDS = 0.03  # that a map is taken to need, in deciding whether to use several cores
 
 
 def learn(
@@ -33,7 +29,8 @@ def learn(
 ) -> Lesson:
     """Runs a curriculum, a path or a shipped name, and adds what it teaches to the file `kb`.
 
-    Without `kb` nothing is stored. `settings` go into every stage's map.
+    A run that was cut short goes on where it stopped. Without `kb` nothing is stored.
+    `settings` go into every stage's map.
     `progress` is called with a label, the work done and the total.
     """
     from drillmaster.lessons import run_curriculum
@@ -46,7 +43,7 @@ def learn(
 
 def load(kb: File) -> Knowledge:
     """The events of a knowledge base."""
-    return knowledge_for(kb, None)
+    return knowledge_for(kb)
 
 
 def plan(
@@ -54,14 +51,14 @@ def plan(
     kb: File | Knowledge,
     *,
     goal: str | None = None,
-    max_commands: int = MAX_COMMANDS,
+    max_commands: int = MAX_STEPS,
     selector: str = "learned",
     seed: int = 0,
     connect: str | None = None,
     timeout: float = TIMEOUT,
 ) -> Plan:
     """Plans for a map's goal, or for `goal`, without acting."""
-    from drillmaster.games import opened_maps
+    from drillmaster.opening import opened_maps
     from planner.planner import Planner
     from planner.selectors import selector_named
 
@@ -76,7 +73,7 @@ def play(
     kb: File | Knowledge,
     *,
     goal: str | None = None,
-    max_commands: int = MAX_COMMANDS,
+    max_commands: int = MAX_STEPS,
     selector: str = "learned",
     learn: bool = False,
     report: File | None = None,
@@ -84,23 +81,33 @@ def play(
     connect: str | None = None,
     timeout: float = TIMEOUT,
     record: File | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
     """Plans, acts and replans, one try a map. Writes to `kb` only with `learn`."""
-    from drillmaster.games import opened_maps, play_maps, recorded, told
+    from drillmaster.jobs import workers, worthwhile
+    from drillmaster.opening import Agent, read_maps
+    from drillmaster.playing import Rules, play_maps, recorded, told
 
-    with opened_maps(maps, goal, connect, timeout) as (client, found):
-        outcomes = told(
-            play_maps(client, found, kb, max_commands, selector, learn, bool(report), seed),
-            on_outcome,
+    if learn and (cluster or (jobs or 1) > 1):
+        raise InputError(
+            "each map learns from the one before; drop --learn, or --jobs and --cluster"
         )
+    documents, rules = (
+        read_maps(maps),
+        Rules(max_commands, selector, seed, bool(report), bool(record)),
+    )
+    agent = Agent.of(documents[0], connect, timeout)
+    jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(documents))
+    with workers(agent, jobs, cluster) as spread:
+        schema, played = play_maps(spread, documents, goal, kb, learn, rules)
+        outcomes = told(played, on_outcome)
     if report:
         from drillmaster.report.game import game_html
 
-        write_whole(
-            Path(report), game_html(outcomes, client.schema), [Path(o.map) for o in outcomes]
-        )
-    return recorded(outcomes, client.schema, record)
+        write_whole(Path(report), game_html(outcomes, schema), [Path(o.map) for o in outcomes])
+    return recorded(outcomes, schema, record)
 
 
 def do(
@@ -116,11 +123,12 @@ def do(
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
     """Runs the commands in turn on each map, with no planning. Only a tactic needs `kb`."""
-    from drillmaster.games import do_commands, opened_maps, recorded, told
+    from drillmaster.opening import opened_maps
+    from drillmaster.playing import do_commands, recorded, told
 
     sources = [commands] if isinstance(commands, str) else list(commands)
     with opened_maps(maps, goal, connect, timeout) as (client, found):
-        outcomes = told(do_commands(client, found, sources, seed, kb), on_outcome)
+        outcomes = told(do_commands(client, found, sources, seed, kb, bool(record)), on_outcome)
     return recorded(outcomes, client.schema, record)
 
 
@@ -167,9 +175,9 @@ def write_report(kb: File, out: File) -> None:
     """Writes the knowledge base as one HTML page that works offline."""
     from drillmaster.report.knowledge import Report
 
-    knowledge = load(kb)
     with Store(Path(kb)) as store:
-        write_whole(Path(out), Report(store, knowledge).html(f"What {Path(kb).name} knows"))
+        report = Report(store, current(store, store.schema))
+        write_whole(Path(out), report.html(f"What {Path(kb).name} knows"))
 
 
 def explain(
@@ -194,7 +202,7 @@ def gaps(kb: File | Knowledge) -> list[str]:
     """Where knowledge is thin, and what a further stage should contain."""
     from drillmaster import thin_spots
 
-    return thin_spots.gaps(knowledge_for(kb, None))
+    return thin_spots.gaps(knowledge_for(kb))
 
 
 def forget(kb: File, stage: str) -> int:
@@ -214,6 +222,10 @@ def evaluate(
     experiments: Iterable[bool] = (True,),
     budget: int = 1500,
     seed: int = 0,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    connect: str | None = None,
+    timeout: float = TIMEOUT,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Marks the first command on random maps in the curriculum's manner.
@@ -221,10 +233,13 @@ def evaluate(
     It marks `kb` or, without one, learns afresh for each seed, order and value of `experiments`.
     """
     from drillmaster import evaluation
+    from drillmaster.jobs import workers, worthwhile
+    from drillmaster.opening import Agent, read_curriculum
 
-    return evaluation.evaluate(
-        curriculum, kb, maps, seeds, orders, experiments, budget, seed, progress
-    )
+    design = evaluation.Design.of(maps, 0 if kb else seeds, orders, experiments, budget, seed)
+    agent = Agent.of(document := read_curriculum(curriculum), connect, timeout)
+    with workers(agent, worthwhile(jobs, agent, design.seconds), cluster) as spread:
+        return evaluation.evaluate(spread, document, kb, design, progress)
 
 
 def write_maps(
@@ -236,37 +251,26 @@ def write_maps(
     return evaluation.write_maps(folder, like, count, seed)
 
 
+def new(file: File, kind: str = "curriculum") -> None:
+    """Writes a curriculum, or a map, to start from."""
+    from drillmaster.checking import new_file
+
+    new_file(Path(file), kind)
+
+
+def check(
+    files: File | Iterable[File], *, connect: str | None = None, timeout: float = TIMEOUT
+) -> dict[str, str | None]:
+    """For each scenario or curriculum, its first fault, or None. No command is run."""
+    from drillmaster.checking import file_problems
+
+    return file_problems(listed(files), connect, timeout)
+
+
 def check_agent(
     agent: str, map: File | None = None, *, timeout: float = TIMEOUT
 ) -> dict[str, str | None]:
     """For each check, what the agent must fix, or None. `agent` is a game, module:Class or HOST:PORT."""
-    from drillmaster.games import agent_problems
+    from drillmaster.checking import agent_problems
 
     return agent_problems(agent, map, timeout)
-
-
-def listed(files: File | Iterable[File]) -> list[File]:
-    return [files] if isinstance(files, str | PathLike) else list(files)
-
-
-def knowledge_for(kb: File | Knowledge, schema: Schema | None) -> Knowledge:
-    """The events for a running game. Stale ones are derived afresh, leaving the file as it is."""
-    if isinstance(kb, Knowledge):
-        check_same_game("this knowledge", kb.schema, schema or kb.schema)
-        return kb
-    with Store(Path(kb)) as store:
-        schema = schema or store.schema
-        check_same_game(kb, store.schema, schema)
-        stored = store.knowledge(stamp(schema))
-        return stored if stored.executions == store.executions() else derived(store, schema)
-
-
-def derived(store: Store, schema: Schema) -> Knowledge:
-    """The events that the event bank gives now."""
-    if schema.predicates:
-        from learner.relational.generalize import generalize_recordings
-
-        return generalize_recordings(schema, store.recordings())
-    from learner.bank import Bank
-
-    return Bank(store, schema).knowledge()

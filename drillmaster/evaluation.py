@@ -1,23 +1,29 @@
 """Measures learning on random maps: success of the first command, executions and calibration."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from itertools import count, islice, product
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.metadata import version
+from itertools import groupby, islice, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
-from curricula.curriculum import find_curriculum, read_stages
+from agent_bridge.client import Client
+from curricula.curriculum import Stage, fingerprint, read_stages
 from curricula.documents import Document
 from curricula.exam import Exam, Question
 from curricula.generator import Generator
+from curricula.maps import Map
 from curricula.practice import ORDERS, arranged, practise
-from drillmaster.api import TIMEOUT, File, Progress, knowledge_for
-from drillmaster.files import write_whole
-from drillmaster.games import opened_game
-from drillmaster.results import Evaluation, Rate, Score
+from drillmaster.files import File, write_whole
+from drillmaster.jobs import Spread, schema_of
+from drillmaster.knowledge import knowledge_for
+from drillmaster.opening import Agent, read_curriculum
+from drillmaster.results import Evaluation, Progress, Rate, Score
+from drillmaster.shelf import Shelf
 from kb.errors import InputError, pick
 from kb.events import Knowledge
 from kb.store import Store
@@ -26,106 +32,153 @@ from planner.selectors import selector_named
 
 CHECKPOINTS = (2, 5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 500, 750, 1000, 1500, 3000, 10_000)
 RESAMPLES = 2000
+BATCH = 25  # maps in one piece of work
+RUN = 500  # maps that take about as long as learning once
+BASELINES = ("thesis", "random")
+
+Practice = tuple[str, bool, int]  # an order, whether it has experiments, and a seed
+
+
+@dataclass(frozen=True)
+class Design:
+    maps: int
+    practices: tuple[Practice, ...]
+    budget: int
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        maps: int,
+        seeds: int,
+        orders: Iterable[str],
+        experiments: Iterable[bool],
+        budget: int,
+        seed: int,
+    ) -> "Design":
+        pairs = product([pick(order, ORDERS, "order") for order in orders], experiments)
+        ways = dict.fromkeys((order, edits and order != "random") for order, edits in pairs)
+        return cls(
+            maps, tuple((*way, seed + n) for way in ways for n in range(seeds)), budget, seed
+        )
+
+    @property
+    def work(self) -> int:
+        return self.maps + RUN * len(self.practices)
+
+    @property
+    def seconds(self) -> float:
+        return 0.015 * self.work
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """How one learner did in the exam."""
+
+    method: str
+    curve: list[tuple[int, Any]]  # its executions and its marks, at each checkpoint and at the end
+    calibration_error: float
+    baselines: dict[str, Any]  # the marks of other selectors, with its final events
 
 
 def evaluate(
-    curriculum: File,
+    spread: Spread,
+    document: Document,
     kb: File | Knowledge | None,
-    maps: int,
-    seeds: int,
-    orders: Iterable[str],
-    experiments: Iterable[bool],
-    budget: int,
-    seed: int,
+    design: Design,
     progress: Progress | None,
 ) -> Evaluation:
-    document = Document.read(find_curriculum(Path(curriculum)))
-    plans = dict.fromkeys(
-        (order, edits and order != "random")
-        for order, edits in product([pick(order, ORDERS, "order") for order in orders], experiments)
-    )
-    tick = _ticker(progress, maps + (0 if kb else 100 * seeds * len(plans)))
-    with opened_game(document, None, TIMEOUT) as client:
-        known = knowledge_for(kb, client.schema) if kb else None
-        stages = read_stages(document, client.schema)
-        generator = Generator.like(stages, client.schema)
-        questions = []
-        for found in islice(generator.checked_maps(f"exam {seed}"), maps):
-            questions.append(Question.of(client, found, generator.commands, seed))
-            tick("setting the exam", 1)
-        exam = Exam(questions)
-        if not exam.solvable:
-            raise InputError(f"no single command solves any of the {maps} maps; ask for more")
-        methods = {"knowledge base": [[known]]} if known else {}
-        for (order, edits), run in product(() if known else plans, range(seed, seed + seeds)):
-            name = order + (" + experiments" if edits else "")
-            course = arranged(stages, order, generator, run)
-            with Store(None, client.schema) as store:
-                bank = Bank(store)
-                practise(
-                    client,
-                    bank,
-                    (s if edits else replace(s, experiments=0) for s in course),
-                    budget,
-                    run,
-                )
-                methods.setdefault(name, []).append(_history(bank))
-            tick(name, 100)
-    curves = [score for name, runs in methods.items() for score in _curve(exam, name, runs)]
-    scores = [_final(exam, name, runs) for name, runs in methods.items()]
-    scores += _baselines(exam, [run[-1] for run in next(iter(methods.values()))], seed)
-    return Evaluation(
-        maps, len(exam.solvable), int(exam.differ.sum()), tuple(scores), tuple(curves)
-    )
+    schema, tell = schema_of(spread), progress or (lambda *_: None)
+    known, stages = knowledge_for(kb, schema) if kb else None, read_stages(document, schema)
+    generator = Generator.like(stages, schema)
+    shelf = Shelf(fingerprint(stages, schema, design, version("drillmaster")), spread)
+    maps, questions = list(islice(generator.maps(f"exam {design.seed}"), design.maps)), []
+    batches = [maps[at : at + BATCH] for at in range(0, len(maps), BATCH)]
+    for batch in shelf.results("exam", partial(_set, generator.commands, design.seed), batches):
+        questions += batch
+        tell("setting the exam", len(questions), design.work)
+    exam = Exam(questions)
+    if not exam.solvable:
+        raise InputError(f"no single command solves any of the {design.maps} maps; ask for more")
+    sittings = [_sit(exam, "knowledge base", [known], design.seed)] if known else []
+    for sitting in shelf.results("run", partial(_learn, exam, stages, design), design.practices):
+        sittings.append(sitting)
+        tell(sitting.method, design.maps + RUN * len(sittings), design.work)
+    shelf.clear()
+    methods = [list(group) for _, group in groupby(sittings, key=lambda sitting: sitting.method)]
+    scores = (*(_final(exam, runs) for runs in methods), *_baselines(exam, methods[0]))
+    curves = tuple(score for runs in methods for score in _curve(exam, runs))
+    return Evaluation(design.maps, len(exam.solvable), int(exam.differ.sum()), scores, curves)
 
 
 def write_maps(folder: File, like: File, number: int, seed: int) -> list[Path]:
-    document = Document.read(find_curriculum(Path(like)))
-    with opened_game(document, None, TIMEOUT) as client:
+    document = read_curriculum(like)
+    with Agent.of(document).opened() as client:
         generator = Generator.like(read_stages(document, client.schema), client.schema)
     paths = [Path(folder, f"map-{seed}-{at:04}.yaml") for at in range(1, number + 1)]
     if taken := next((path for path in paths if path.exists()), None):
         raise InputError(f"{taken} exists; choose another folder or seed")
     for path, data in zip(paths, generator.maps(f"exam {seed}"), strict=False):
-        write_whole(path, yaml.safe_dump(data, sort_keys=False, default_flow_style=None))
+        write_whole(
+            path, yaml.dump(data, None, yaml.CSafeDumper, sort_keys=False, default_flow_style=None)
+        )
     return paths
 
 
-def _ticker(progress: Progress | None, total: int) -> Callable[[str, int], None]:
-    done = count(1)
-    return lambda label, work: progress(label, max(islice(done, work)), total) if progress else None
+def _set(commands: list[str], seed: int, client: Client, batch: list[Any]) -> list[Question]:
+    maps = (Map.checked(Document.of("a random map", data), client.schema) for data in batch)
+    return [Question.of(client, found, commands, seed) for found in maps]
 
 
-def _history(bank: Bank) -> list[Knowledge]:
-    """What was known at each checkpoint, and at the end."""
-    final = bank.knowledge()
-    return [bank.knowledge_after(n) for n in CHECKPOINTS if n < _executions(final)] + [final]
+def _learn(
+    exam: Exam, stages: list[Stage], design: Design, client: Client, practice: Practice
+) -> Sitting:
+    order, edits, seed = practice
+    course = arranged(stages, order, Generator.like(stages, client.schema), seed)
+    with Store(None, client.schema) as store:
+        bank = Bank(store)
+        practise(
+            client,
+            bank,
+            (s if edits else replace(s, experiments=0) for s in course),
+            design.budget,
+            seed,
+        )
+        final = bank.knowledge()
+        history = [bank.knowledge_after(n) for n in CHECKPOINTS if n < _executions(final)]
+    name, is_first = order + " + experiments" * edits, practice[:2] == design.practices[0][:2]
+    return _sit(exam, name, [*history, final], seed if is_first else None)
+
+
+def _sit(exam: Exam, method: str, history: list[Knowledge], seed: int | None) -> Sitting:
+    """The baselines are marked only if there is a seed for them."""
+    final, curve = history[-1], [(_executions(known), exam.marks(known)) for known in history]
+    baselines = {
+        n: exam.marks(final, selector_named(n, seed)) for n in BASELINES if seed is not None
+    }
+    return Sitting(method, curve, exam.calibration_error(final), baselines)
 
 
 def _executions(knowledge: Knowledge) -> int:
     return sum(knowledge.executions.values())
 
 
-def _curve(exam: Exam, name: str, runs: list[list[Knowledge]]) -> Iterator[Score]:
-    for at in range(max(map(len, runs))):
-        known = [run[min(at, len(run) - 1)] for run in runs]
-        yield _score(exam, name, [exam.marks(k) for k in known], max(map(_executions, known)))
+def _curve(exam: Exam, runs: list[Sitting]) -> Iterator[Score]:
+    for at in range(max(len(run.curve) for run in runs)):
+        executions, marks = zip(*(run.curve[: at + 1][-1] for run in runs), strict=True)
+        yield _score(exam, runs[0].method, list(marks), max(executions))
 
 
-def _final(exam: Exam, name: str, runs: list[list[Knowledge]]) -> Score:
-    known = [run[-1] for run in runs]
-    score = _score(
-        exam, name, [exam.marks(k) for k in known], np.mean(list(map(_executions, known)))
-    )
-    return replace(
-        score, calibration_error=float(np.mean([exam.calibration_error(k) for k in known]))
-    )
+def _final(exam: Exam, runs: list[Sitting]) -> Score:
+    executions, marks = zip(*(run.curve[-1] for run in runs), strict=True)
+    score = _score(exam, runs[0].method, list(marks), np.mean(executions))
+    return replace(score, calibration_error=float(np.mean([run.calibration_error for run in runs])))
 
 
-def _baselines(exam: Exam, known: list[Knowledge], seed: int) -> Iterator[Score]:
-    for name in ("thesis", "random"):
-        marks = [exam.marks(k, selector_named(name, seed + at)) for at, k in enumerate(known)]
-        yield _score(exam, f"{name} selector", marks, np.mean(list(map(_executions, known))))
+def _baselines(exam: Exam, runs: list[Sitting]) -> Iterator[Score]:
+    executions = np.mean([run.curve[-1][0] for run in runs])
+    for name in BASELINES:
+        yield _score(exam, f"{name} selector", [run.baselines[name] for run in runs], executions)
     yield _score(exam, "best fixed command", [exam.best_fixed_marks()], 0)
 
 

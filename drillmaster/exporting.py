@@ -3,13 +3,14 @@
 import re
 from pathlib import Path
 
-from drillmaster.api import TIMEOUT, File, knowledge_for
-from drillmaster.files import write_whole
+from drillmaster.files import File, write_whole
+from drillmaster.knowledge import knowledge_for
 from kb.errors import InputError
 from kb.events import Knowledge
 from kb.pddl.domain import relational_domain
 from kb.pddl.game import Translation
 from kb.relations import text
+from kb.syntax import read_text
 
 _PLAN_LINE = re.compile(r"(?:[\d.]+\s*:)?\s*\(([^()]+)\)[\s\[\]\d.]*|([\w-]+)(?:\(([^()]*)\))?")
 
@@ -17,7 +18,7 @@ _PLAN_LINE = re.compile(r"(?:[\d.]+\s*:)?\s*\(([^()]+)\)[\s\[\]\d.]*|([\w-]+)(?:
 def export(
     kb: File | Knowledge, pddl: Path, map: File | None, problem: Path | None, goal: str | None
 ) -> list[str]:
-    knowledge = knowledge_for(kb, None)
+    knowledge = knowledge_for(kb)
     if (map is None) != (problem is None):
         raise InputError("a problem needs both a scenario (--map) and a file to write (--problem)")
     inputs = [Path(file) for file in (kb, map) if file and not isinstance(file, Knowledge)]
@@ -26,9 +27,9 @@ def export(
     else:
         domain = (translation := Translation(knowledge)).domain
     if map is not None and problem is not None:
-        from drillmaster.games import opened_maps
+        from drillmaster.opening import opened_maps
 
-        with opened_maps(map, goal, None, TIMEOUT) as (client, [found]):
+        with opened_maps(map, goal, None) as (client, [found]):
             knowledge_for(knowledge, client.schema)
             write_whole(
                 problem, translation.problem(found.load(client, 0), found.needed_goal()), inputs
@@ -38,13 +39,10 @@ def export(
 
 
 def plan_commands(plan: Path, map: File, kb: File | Knowledge, connect: str | None) -> list[str]:
-    from drillmaster.games import opened_maps
+    from drillmaster.opening import opened_maps
 
-    try:
-        lines = plan.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    except OSError as fault:
-        raise InputError(f"{plan}: {fault.strerror}; check the path") from None
-    with opened_maps(map, None, connect, TIMEOUT) as (client, [found]):
+    lines = read_text(plan).splitlines()
+    with opened_maps(map, None, connect) as (client, [found]):
         translation, state = Translation(knowledge_for(kb, client.schema)), found.load(client, 0)
     commands = []
     for number, line in enumerate(lines, 1):

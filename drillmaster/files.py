@@ -1,28 +1,47 @@
-"""Output files."""
+"""Paths as the API takes them, and output files."""
 
 import os
+import shutil
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
 from kb.errors import InputError
 
+File = str | PathLike[str]
 
-def write_whole(path: Path, content: str, inputs: Iterable[Path] = ()) -> None:
+
+def listed(files: File | Iterable[File]) -> list[File]:
+    return [files] if isinstance(files, str | PathLike) else list(files)
+
+
+def write_whole(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> None:
     """Replaces the file in one step, so that a failure leaves the old one as it was."""
-    if path.is_file() and (any(map(path.samefile, inputs)) or _is_database(path)):
-        raise InputError(f"{path} is an input or a knowledge base; choose another name to write to")
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        check_output(path, inputs)
+        target = Path(os.path.realpath(path))  # a link stays a link
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_text(content, encoding="utf-8", newline="")
-            draft.replace(path)
+            with draft.open("wb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as fault:
         raise InputError(f"cannot write {path}: {fault.strerror}; choose another place") from None
 
 
-def _is_database(path: Path) -> bool:
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise InputError(f"{path} is a folder or a device; give the name of a file to write")
     with path.open("rb") as file:
-        return file.read(15) == b"SQLite format 3"
+        is_database = file.read(15) == b"SQLite format 3"
+    if is_database or any(each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"{path} is an input or a knowledge base; choose another name to write to")

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from kb.errors import pick
 from kb.events import Event, Knowledge
-from kb.relations import is_variable, text
+from kb.relations import text
 from kb.store import Entry, Store
 
 
@@ -33,7 +33,7 @@ def differences(old: Knowledge, new: Knowledge) -> list[Difference]:
 def _identified(knowledge: Knowledge) -> Iterator[tuple[object, Event]]:
     seen: Counter[object] = Counter()
     for event in knowledge.events:
-        kinds = [p.bound for p in event.preconditions if is_variable(p.quantity)]
+        kinds = list(event.arguments.values())
         results = [sorted(map(text, part)) for part in (event.effects, event.prevents)]
         key = (event.command, event.success, repr((kinds, results)))
         seen[key] += 1
@@ -53,16 +53,3 @@ def stage_named(store: Store, name: str) -> list[Entry]:
     entries = store.entries()
     stage = pick(name, dict.fromkeys(entry.stage for entry in entries), "stage")
     return [entry for entry in entries if entry.stage == stage]
-
-
-def knowledge_after(store: Store, number: int) -> Knowledge:
-    """The events as they stood after an entry of the bank."""
-    if store.schema.predicates:
-        from learner.relational.generalize import generalize_recordings
-
-        return generalize_recordings(
-            store.schema, (r for r in store.recordings() if r[0] <= number)
-        )
-    from learner.bank import Bank
-
-    return Bank(store).knowledge_after(number)

@@ -4,19 +4,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from drillmaster.api import TIMEOUT, File, derived, knowledge_for
-from drillmaster.history import Difference, differences, knowledge_after, stage_named
+from drillmaster.files import File
+from drillmaster.history import Difference, differences, stage_named
+from drillmaster.knowledge import derived, knowledge_for, rebuild
 from drillmaster.results import Check, Explanation
 from kb.errors import InputError
 from kb.events import Knowledge, Precondition
 from kb.relations import Value, text
 from kb.store import Store
-from learner.stamp import stamp
 
 
 def filtered(kb: File, effect: str | None, stage: str | None) -> Knowledge:
     """The events with that text in an effect, and with evidence from that stage."""
-    knowledge = knowledge_for(kb, None)
+    knowledge = knowledge_for(kb)
     events = list(knowledge.events)
     if effect:
         events = [
@@ -32,11 +32,11 @@ def filtered(kb: File, effect: str | None, stage: str | None) -> Knowledge:
 def explain(
     map: File, kb: File | Knowledge, command: str, connect: str | None
 ) -> list[Explanation]:
-    from drillmaster.games import opened_maps, read_command
+    from drillmaster.opening import opened_maps, read_command
     from kb.chance import applicability, chance_of
     from kb.situation import Situation
 
-    with opened_maps(map, None, connect, TIMEOUT) as (client, [found]):
+    with opened_maps(map, None, connect) as (client, [found]):
         knowledge, order = knowledge_for(kb, client.schema), read_command(found, command)
         at = Situation(found.load(client, 0), order)
     events, explanations = knowledge.by_command[order[0]], list[Explanation]()
@@ -78,15 +78,14 @@ def diff(old: File, new: File | None, since: str | None, until: str | None) -> l
 
 def _as_of(kb: File, stage: str | None) -> Knowledge:
     if stage is None:
-        return knowledge_for(kb, None)
+        return knowledge_for(kb)
     with Store(Path(kb)) as store:
-        return knowledge_after(store, stage_named(store, stage)[-1].number)
+        return derived(store, store.schema, stage_named(store, stage)[-1].number)
 
 
 def forget(kb: File, stage: str) -> int:
     with Store(Path(kb)) as store:
         before = sum(store.executions().values())
         store.forget(stage_named(store, stage)[0].stage)
-        knowledge = derived(store, store.schema)
-        store.save_knowledge(stamp(store.schema), knowledge)
+        knowledge = rebuild(store)
     return before - sum(knowledge.executions.values())

@@ -7,19 +7,20 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Protocol, TypeVar
 
-from agent_bridge.client import TIMEOUT, Client
-from agent_bridge.launch import open_game
+from agent_bridge.client import Client
+from drillmaster.opening import Agent
 from kb.errors import GameError, InputError
-from planner.tactics import with_tactics
+from kb.schema import Schema
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_games: dict[tuple[int, "Agent"], tuple[Client, ExitStack]] = {}  # in a worker, by its thread
+START_SECONDS = 1.5  # of a worker and its game
+
+_games: dict[tuple[int, Agent], tuple[Client, ExitStack]] = {}  # in a worker, by its thread
 
 
 class Spread(Protocol):
@@ -28,19 +29,27 @@ class Spread(Protocol):
     def __call__(self, work: Callable[[Client, T], R], items: Iterable[T]) -> Iterator[R]: ...
 
 
-@dataclass(frozen=True)
-class Agent:
-    """How to get at a game."""
+def worthwhile(jobs: int | None, agent: Agent, seconds: float) -> int:
+    """`jobs` if it is given; else as many cores as work of about so many seconds pays for.
 
-    game: str
-    connect: str | None = None
-    timeout: float = TIMEOUT
+    An agent that the user runs may not take several connections.
+    """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs is {jobs}; use 1 or more")
+    if jobs or agent.connect or seconds < 2 * START_SECONDS:
+        return jobs or 1
+    from joblib import cpu_count
 
-    @contextmanager
-    def opened(self) -> Iterator[Client]:
-        with open_game(self.game, self.connect, self.timeout) as client:
-            client.schema = with_tactics(client.schema)
-            yield client
+    return int(min(cpu_count(), seconds // START_SECONDS))
+
+
+def schema_of(spread: Spread) -> Schema:
+    [schema] = spread(_schema, [None])
+    return schema
+
+
+def _schema(client: Client, _: None) -> Schema:
+    return client.schema
 
 
 @contextmanager

@@ -1,16 +1,19 @@
-"""Runs a curriculum file for the API."""
+"""Runs a curriculum file for the API. With the same seed, a later call goes on with the same run."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
-from itertools import count
+from itertools import accumulate
 from pathlib import Path
 
-from curricula.curriculum import Stage, find_curriculum, read_stages
-from curricula.documents import Document
-from curricula.teacher import Teacher
-from drillmaster.api import Progress
-from drillmaster.games import opened_game
-from drillmaster.results import Attempt, Lesson, StageSummary
+import psutil
+
+from curricula.curriculum import Stage, fingerprint, read_stages
+from curricula.teacher import Bookmark, StageResult, Teacher
+from drillmaster.opening import Agent, read_curriculum
+from drillmaster.results import Attempt, Lesson, Progress, StageSummary
+from kb.errors import InputError
 from kb.relations import Value, text
 from kb.scenario import keyed
 from kb.store import Store
@@ -27,27 +30,70 @@ def run_curriculum(
     timeout: float,
     progress: Progress | None,
 ) -> Lesson:
-    document = Document.read(find_curriculum(curriculum))
-    with opened_game(document, connect, timeout) as client:
+    document = read_curriculum(curriculum)
+    with Agent.of(document, connect, timeout).opened() as client:
         stages = read_stages(document, client.schema)
         stages = stages if experiments else [replace(stage, experiments=0) for stage in stages]
         for stage in stages:  # the game may refuse a map; find out before anything is stored
             stage.map.scenario.settings |= keyed(settings, client.schema.settings)
             stage.map.load(client, seed)
-        with Store(kb, client.schema) as store:
-            teacher = Teacher(client, Bank(store), seed)
-            summaries = [_teach(teacher, stages, at, progress) for at in range(len(stages))]
+        with (
+            Store(kb, client.schema) as store,
+            _claimed(store, fingerprint(stages, client.schema, seed)),
+        ):
+            teacher, (bookmark, stored) = (
+                Teacher(client, Bank(store), seed),
+                store.bookmark(Bookmark),
+            )
+            if bookmark:
+                teacher.go_on_from(bookmark, stages, stored)
+            else:
+                store.set_bookmark(teacher.bookmark())
+            resumed = len(stored) + sum(result.executions for result in teacher.results)
+            _teach(teacher, stages, progress)
             knowledge = teacher.bank.save()
-    return Lesson(sum(summary.executions for summary in summaries), tuple(summaries), knowledge)
+    summaries = tuple(map(_summary, teacher.results))
+    return Lesson(sum(summary.executions for summary in summaries), summaries, knowledge, resumed)
 
 
-def _teach(
-    teacher: Teacher, stages: list[Stage], at: int, progress: Progress | None
-) -> StageSummary:
-    if progress:
-        work = [len(stage.commands) * (stage.attempts + stage.experiments) for stage in stages]
-        done = map(partial(min, sum(work[: at + 1])), count(sum(work[:at]) + 1))
-        teacher.on_execution = lambda: progress(stages[at].name, next(done), sum(work))
-    result = teacher.teach(stages[at])
+def _teach(teacher: Teacher, stages: list[Stage], progress: Progress | None) -> None:
+    work = [0, *accumulate(len(s.commands) * (s.attempts + s.experiments) for s in stages)]
+
+    def tell() -> None:
+        at, result = len(teacher.results), teacher.results[-1]
+        if progress:
+            progress(result.name, min(work[at], work[at - 1] + result.executions), work[-1])
+
+    teacher.on_execution = tell
+    for stage in stages[len(teacher.results) :]:
+        teacher.teach(stage)
+        teacher.bank.store.set_bookmark(teacher.bookmark())
+
+
+@contextmanager
+def _claimed(store: Store, run: str) -> Iterator[None]:
+    """Waits while another process is at work on the very same run."""
+    while not store.claim_run(run, _name(psutil.Process()), _is_at_work):
+        time.sleep(0.2)
+    try:
+        yield
+    finally:
+        with suppress(InputError):  # such as a full disk, which is being reported
+            store.release_run()
+
+
+def _name(process: psutil.Process) -> str:
+    return f"{process.pid} {process.create_time():.0f}"
+
+
+def _is_at_work(owner: str) -> bool:
+    try:
+        process = psutil.Process(int(owner.split()[0]))
+        return _name(process) == owner and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _summary(result: StageResult) -> StageSummary:
     attempts = tuple(Attempt(text(trial.command), trial.achieved) for trial in result.trials)
     return StageSummary(result.name, attempts, result.executions)

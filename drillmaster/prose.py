@@ -40,6 +40,10 @@ def lesson_lines(lesson: Lesson) -> Iterator[str]:
         for attempt in dict.fromkeys(stage.attempts):
             result = {True: ": achieved", False: ": not achieved", None: ""}[attempt.achieved]
             yield f"  {attempt.command}{result}"
+    if lesson.resumed == lesson.executions > 0:
+        yield "This run was stored already, so nothing was added. For new traces, give another --seed."
+    elif lesson.resumed:
+        yield f"It went on after {_counted(lesson.resumed, 'execution')}, where an earlier run stopped."
     events = _counted(len(lesson.knowledge.events), "event")
     yield f"{_counted(lesson.executions, 'execution')}; the knowledge base now has {events}."
 

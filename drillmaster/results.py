@@ -1,11 +1,14 @@
 """What the API's calls return."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from kb.events import Event, Knowledge, Precondition
 from kb.relations import Command, Id, Value
 from kb.state import Entity, Trace
 from planner.plan import Revision
+
+Progress = Callable[[str, int, int], None]  # hears a label, the work done and the total
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Lesson:
     executions: int
     stages: tuple[StageSummary, ...]
     knowledge: Knowledge
+    resumed: int = 0  # of the executions, those that an earlier call had stored
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from drillmaster.api import Progress
+from drillmaster.results import Progress
 
 
 def emit(as_json: bool, data: object, lines: Iterable[str]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from drillmaster import words
 from kb.events import Event, Knowledge
-from kb.relations import is_variable
 
 FEW = 3
 WIDE = 0.18
@@ -36,7 +35,7 @@ def _gaps(knowledge: Knowledge, command: str) -> Iterator[str]:
 
 def _thin_spots(event: Event, knowledge: Knowledge) -> Iterator[str]:
     schema = knowledge.schema
-    kinds = [str(p.bound[0]) for p in event.preconditions if is_variable(p.quantity)]
+    kinds = list(event.arguments.values())
     if kinds and not event.success and not event.effects:
         yield f"it has never worked for {kinds[0]}. Add a stage with other makers and buildings."
     elif event.support < FEW and event.effects:

@@ -14,6 +14,7 @@ Json = dict[str, Any]
 def lesson_json(lesson: Lesson) -> Json:
     return {
         "executions": lesson.executions,
+        "resumed": lesson.resumed,
         "stages": lesson.stages,
         "events": len(lesson.knowledge.events),
     }
@@ -28,7 +29,8 @@ def knowledge_json(knowledge: Knowledge, names: list[str]) -> Json:
         }
         for name in names
     }
-    return {"game": knowledge.schema.game, "commands": commands}
+    shares = [{"striker": a, "victim": b, "share": s} for (a, b), s in knowledge.shares.items()]
+    return {"game": knowledge.schema.game, "commands": commands, "shares": shares}
 
 
 def explanations_json(explanations: list[Explanation]) -> Json:

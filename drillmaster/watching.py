@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_bridge.games.microrts import replays
-from drillmaster.api import Progress, derived
-from drillmaster.results import Viewing
+from drillmaster.knowledge import rebuild
+from drillmaster.results import Progress, Viewing
 from kb import trace_files
 from kb.errors import InputError
 from kb.pddl.signature import read_signature
@@ -73,8 +73,7 @@ def watch(
             if kb and is_new and not store.executions():
                 kb.unlink()
             raise
-        knowledge = derived(store, store.schema)
-        store.save_knowledge(stamp(store.schema), knowledge)
+        knowledge = rebuild(store)
     return Viewing(sum(knowledge.executions.values()) - before, tuple(skipped), knowledge)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from kb.relations import Expr, Relation, frozen, text
+from kb.relations import Expr, Relation, frozen, is_variable, text
 from kb.schema import Schema
 
 
@@ -122,6 +122,11 @@ class Event(Struct, frozen=True, omit_defaults=True):
     def __post_init__(self) -> None:
         for field in ("effects", "side_effects", "holds", "prevents", "duration"):
             force_setattr(self, field, frozen(getattr(self, field)))
+
+    @property
+    def arguments(self) -> dict[str, str]:
+        """The parameters that it holds for one value of, such as the type to make."""
+        return {p.quantity: p.bound[0] for p in self.preconditions if is_variable(p.quantity)}
 
     @property
     def support(self) -> int:

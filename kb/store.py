@@ -9,7 +9,7 @@ from __future__ import annotations
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
@@ -41,6 +41,12 @@ TABLES = (
         command TEXT PRIMARY KEY, stamp TEXT NOT NULL, executions INTEGER NOT NULL,
         body BLOB NOT NULL)""",
 )
+# Runs of curricula. These are made when they are first needed.
+RUN_TABLES = (
+    "CREATE TABLE IF NOT EXISTS runs (key TEXT PRIMARY KEY, owner TEXT, bookmark BLOB)",
+    "CREATE TABLE IF NOT EXISTS since_bookmark (id INTEGER PRIMARY KEY, key TEXT NOT NULL)",
+)
+MAX_BODY = 2**29  # bytes of one trace or recording, unpacked
 
 
 class Entry(NamedTuple):
@@ -57,7 +63,8 @@ class Store:
 
     def __init__(self, path: Path | None, schema: Schema | None = None) -> None:
         self.path = path
-        if path and schema is None and not path.exists():
+        self._run: str | None = None
+        if path and schema is None and not (path.exists() and path.stat().st_size):
             raise InputError(f"{path}: no such knowledge base; make one with `drillmaster learn`")
         with self._explained():
             self._db = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)
@@ -90,7 +97,38 @@ class Store:
             ).lastrowid
             derived = (number, stamp, _packed(observation))
             self._db.execute("INSERT INTO observations VALUES (?,?,?)", derived)
+            if self._run:
+                self._db.execute("INSERT INTO since_bookmark VALUES (?,?)", (number, self._run))
         return number or 0
+
+    def claim_run(self, key: str, owner: str, is_at_work: Callable[[str], bool]) -> bool:
+        """Takes a run up, unless another owner is at work on it. What is added then belongs to it."""
+        with self._transaction():
+            for table in RUN_TABLES:
+                self._db.execute(table)
+            self._db.execute("INSERT OR IGNORE INTO runs VALUES (?, NULL, NULL)", (key,))
+            [(other,)] = self._rows("SELECT owner FROM runs WHERE key = ?", key)
+            if other and other != owner and is_at_work(other):
+                return False
+            self._db.execute("UPDATE runs SET owner = ? WHERE key = ?", (owner, key))
+        self._run = key
+        return True
+
+    def release_run(self) -> None:
+        self._rows("UPDATE runs SET owner = NULL WHERE key = ?", self._run)
+
+    def bookmark(self, kind: type[T]) -> tuple[T | None, list[int]]:
+        """The run's last bookmark, and the executions that it has added since."""
+        [(body,)] = self._rows("SELECT bookmark FROM runs WHERE key = ?", self._run)
+        since = self._rows("SELECT id FROM since_bookmark WHERE key = ? ORDER BY id", self._run)
+        return self._unpacked(body, kind) if body else None, [number for (number,) in since]
+
+    def set_bookmark(self, bookmark: object) -> None:
+        with self._transaction():
+            self._db.execute(
+                "UPDATE runs SET bookmark = ? WHERE key = ?", (_packed(bookmark), self._run)
+            )
+            self._db.execute("DELETE FROM since_bookmark WHERE key = ?", (self._run,))
 
     def executions(self) -> dict[str, int]:
         counts = Counter(
@@ -131,7 +169,10 @@ class Store:
             )
             for table in ("executions", "recordings", "sources"):
                 self._db.execute(f"DELETE FROM {table} WHERE stage = ?", (stage,))
-            self._db.execute("DELETE FROM events")
+            for table in RUN_TABLES:
+                self._db.execute(table)
+            for table in ("events", "runs", "since_bookmark"):  # they rest on what is gone
+                self._db.execute(f"DELETE FROM {table}")
 
     def trace(self, number: int) -> Trace:
         [(body,)] = self._rows("SELECT trace FROM executions WHERE id = ?", number)
@@ -194,7 +235,7 @@ class Store:
 
     def _unpacked(self, body: bytes, kind: type[T]) -> T:
         with self._explained():
-            return msgspec.json.decode(zlib.decompress(body), type=kind)
+            return msgspec.json.decode(zlib.decompressobj().decompress(body, MAX_BODY), type=kind)
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -211,6 +252,8 @@ class Store:
             yield
         except sqlite3.OperationalError as fault:
             remedy = "check that its folder exists, can be written and has room"
+            if fault.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                remedy = "run this again when the program that is writing to it has finished"
             raise InputError(f"{self.path}: {fault}; {remedy}") from None
         except (sqlite3.DatabaseError, zlib.error, msgspec.DecodeError) as fault:
             if getattr(fault, "sqlite_errorname", "") == "SQLITE_NOTADB":

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from kb.errors import InputError
 from kb.relations import Expr, Value
 
+MAX_FILE = 1_000_000
 MAX_LENGTH = 200_000
 MAX_DEPTH = 50
 
@@ -41,6 +43,18 @@ class Node:
 
     def expression(self) -> Expr:
         return tuple(part.expression() for part in self.parts) if self.atom is None else self.atom
+
+
+def read_text(path: Path) -> str:
+    """A small file. Bytes that are not UTF-8 are harmless in a comment, and show up anywhere else."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            source = file.read(MAX_FILE + 1)
+    except OSError as fault:
+        raise InputError(f"{path}: {fault.strerror}; check the path") from None
+    if len(source) > MAX_FILE:
+        raise InputError(f"{path}: larger than {MAX_FILE:,} bytes; split or shorten it")
+    return source
 
 
 def parse(source: str) -> Node:

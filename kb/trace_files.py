@@ -68,6 +68,10 @@ def read_traces(path: Path, schema: Schema) -> Iterator[tuple[str, Trace]]:
 def _lines(path: Path) -> Iterator[tuple[str, bytes]]:
     with path.open("rb") as file:
         for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+            if len(raw) == MAX_LINE:
+                raise InputError(
+                    f"{path}:{number}: longer than {MAX_LINE >> 20} MB; record shorter traces"
+                )
             line = raw.removeprefix(b"\xef\xbb\xbf").strip()
             if line and not line.startswith((b"#", b"//")):
                 yield f"{path}:{number}", line

@@ -86,7 +86,7 @@ def _commands(
 ) -> Iterator[Command]:
     signature = state.schema.command[event.command]
     bound = dict(bindings)
-    bound |= {p.quantity: p.bound[0] for p in event.preconditions if is_variable(p.quantity)}
+    bound |= event.arguments
     if AIM in bound:
         if not state.exists(bound[AIM]) or not (point := state.position(bound[AIM])):
             return

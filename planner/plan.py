@@ -17,6 +17,7 @@ Status = Literal["planned", "unlikely", "no_command", "out_of_time"]
 End = int | Literal["start", "goal"]
 Relations = tuple[Relation, ...]
 
+MAX_STEPS = 100_000
 FRAME_COST = 1e-5  # in probability: time decides only between plans that are about as likely
 UNLIKELY = 0.25
 LIKELY = 0.9  # a step this good needs no second look

@@ -11,7 +11,7 @@ from kb.state import State
 from planner.assaults import ENOUGH
 from planner.contest.strategist import Strategist, is_contest
 from planner.links import causal_links, makespan, partial_order
-from planner.plan import LIKELY, UNLIKELY, Draft, Plan, Relations, Step, best_of
+from planner.plan import LIKELY, MAX_STEPS, UNLIKELY, Draft, Plan, Relations, Step, best_of
 from planner.production.schedule import Scheduler
 from planner.projection import projected
 from planner.reductions import standing_at
@@ -20,7 +20,6 @@ from planner.search import OutOfTime, Search
 from planner.selectors import Selector
 from planner.steps import step_for, with_clearances
 
-MAX_STEPS = 100_000
 MAX_ALTERNATIVES = 64  # of a goal with `or`
 MAX_ERRANDS = 12
 TOLERANCE = 0.85  # a step still holds while it keeps this share of its probability

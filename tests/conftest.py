@@ -17,6 +17,13 @@ settings.register_profile("quick", max_examples=60, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    folder = tmp_path / "cache"
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: folder)
+    return folder
+
+
 @contextmanager
 def serving(make_game):
     """The address of a server for the game, on a real socket in this process."""

@@ -1,5 +1,6 @@
 """The manual's examples run."""
 
+import json
 import re
 import shlex
 import shutil
@@ -40,6 +41,32 @@ def test_the_python_examples(page):
     names = {}
     exec("\n".join(blocks(page, "python")), names)
     assert names["drillmaster"] is drillmaster
+
+
+def test_the_tutorial():
+    page = "docs/tutorial.md"
+    calls = [
+        shlex.split(line)[2:] for block in blocks(page, "console") for line in block.splitlines()
+    ]
+    runs = [cli(*words) for words in calls]
+    assert [run.returncode for run in runs] == [0] * len(calls)
+    printed = " ".join("".join(run.stdout for run in runs).split())
+    quoted = [
+        " ".join(line.split()) for block in blocks(page, "text") for line in block.splitlines()
+    ]
+    assert [line for line in quoted if line not in printed] == []
+
+
+def test_check_names_each_faulty_file(address):
+    drillmaster.new("course.yaml")
+    source = Path("course.yaml").read_text()
+    Path("idle.yaml").write_text(source.replace("(not (alive 2))", "(alive 2)"))
+    Path("typo.yaml").write_text(Path("map.yaml").read_text().replace("Marine", "Marin"))
+    done = cli("check", "course.yaml", "idle.yaml", "typo.yaml", "map.yaml", "combat", "--json")
+    problems = [problem and problem.split(" ")[0] for problem in json.loads(done.stdout).values()]
+    assert (done.returncode, problems) == (2, [None, "idle.yaml:13:", "typo.yaml:4:", None, None])
+    with pytest.raises(drillmaster.InputError, match="exists"):
+        drillmaster.new("map.yaml")
 
 
 def test_the_file_examples(address):

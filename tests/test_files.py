@@ -60,7 +60,7 @@ def test_other_ways_of_saving_give_the_same_result(do, saved):
         ("size: [1024, 512]", "size: 1024", 2, "width"),
         ("size:", "game: x\nsize:", 2, "twice"),
         ("hp: 20}", "hp: 20", 5, "YAML"),
-        ("size: [1024, 512]", "size: " + "[" * 5000, 2, "deep"),
+        ("size: [1024, 512]", "size: " + "[" * 5000, 2, "nest"),
     ],
 )
 def test_a_mistake_names_the_file_the_line_and_a_remedy(do, old, new, line, names):

@@ -2,7 +2,7 @@
 
 import sys
 
-from drillmaster.cli import learning, looking, playing, serving, tactics  # noqa: F401
+from drillmaster.cli import learning, looking, playing, serving, tactics, writing  # noqa: F401
 from drillmaster.cli.common import BAD_INPUT, GAME_FAILED, app
 from kb.errors import GameError, InputError
 
@@ -10,6 +10,6 @@ from kb.errors import GameError, InputError
 def main() -> None:
     try:
         app(prog_name="drillmaster")
-    except (InputError, GameError) as fault:
+    except (InputError, GameError, OSError) as fault:  # the last, if the output itself has no room
         print(f"error: {fault}", file=sys.stderr)
-        sys.exit(BAD_INPUT if isinstance(fault, InputError) else GAME_FAILED)
+        sys.exit(GAME_FAILED if isinstance(fault, GameError) else BAD_INPUT)

@@ -36,6 +36,7 @@ Jobs = Annotated[
     int | None,
     Option(min=1, max=1024, help="Processes; by default, all cores if there is enough to do."),
 ]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")]
 MaxCommands = Annotated[int, Option(min=1, help="The most commands to give on a map.")]
 Record = Annotated[Path | None, Option(metavar="OUT.jsonl", help="Write the traces, for `watch`.")]
 Selector = Annotated[str, Option(metavar="learned|thesis|random", help="How to choose a command.")]

@@ -6,9 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from agent_bridge.protocol import TIMEOUT
 from drillmaster import api, charts, prose, views
 from drillmaster.cli.common import (
+    Cluster,
     Connect,
+    Jobs,
     Json,
     Kb,
     Seed,
@@ -50,7 +53,7 @@ def learn(
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
-    timeout: Timeout = api.TIMEOUT,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Run a curriculum and add to a knowledge base."""
     from kb.syntax import number_or_name
@@ -109,8 +112,12 @@ def evaluate(
     plot: Annotated[
         Path | None, Option(metavar="OUT.svg", help="Draw the learning curves.")
     ] = None,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
     json: Json = False,
     seed: Seed = 0,
+    connect: Connect = None,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Measure learning on random maps, beside baselines."""
     ways = {"yes": [True], "no": [False], "both": [True, False]}
@@ -125,6 +132,10 @@ def evaluate(
             orders=order or ["staged"],
             experiments=ways[pick(experiments, ways, "choice")],
             budget=budget,
+            jobs=jobs,
+            cluster=cluster,
+            connect=connect,
+            timeout=timeout,
             seed=seed,
             progress=progress,
         )
@@ -133,21 +144,6 @@ def evaluate(
         write_whole(csv, charts.csv_text(result))
     if plot:
         write_whole(plot, charts.svg(lambda figure: charts.draw_curves(result, figure)))
-
-
-@app.command(name="maps")
-def write_maps(
-    folder: Annotated[Path, Argument(help="Where to write them.")],
-    like: Annotated[
-        str, Option(metavar="CURRICULUM", help="Gives the types and sizes.")
-    ] = "combat",
-    count: Annotated[int, Option(min=1, max=100_000)] = 10,
-    json: Json = False,
-    seed: Seed = 0,
-) -> None:
-    """Write random scenario files."""
-    paths = [str(path) for path in api.write_maps(folder, like=like, count=count, seed=seed)]
-    emit(json, {"maps": paths}, paths)
 
 
 @app.command()

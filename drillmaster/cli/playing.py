@@ -6,10 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from agent_bridge.protocol import TIMEOUT
 from drillmaster import api, prose, views
 from drillmaster.cli.common import (
+    Cluster,
     Connect,
     Goal,
+    Jobs,
     Json,
     Kb,
     Maps,
@@ -24,6 +27,7 @@ from drillmaster.cli.common import (
 from drillmaster.results import Outcome
 from drillmaster.terminal import emit
 from kb.errors import InputError
+from planner.plan import MAX_STEPS
 
 
 @app.command()
@@ -31,12 +35,12 @@ def plan(
     map: Annotated[str, Argument(help="A scenario file.")],
     kb: Kb,
     goal: Goal = None,
-    max_commands: MaxCommands = api.MAX_COMMANDS,
+    max_commands: MaxCommands = MAX_STEPS,
     selector: Selector = "learned",
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
-    timeout: Timeout = api.TIMEOUT,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Print the plan for a map and why, without acting."""
     found = api.plan(
@@ -58,7 +62,7 @@ def play(
     maps: Maps,
     kb: Kb,
     goal: Goal = None,
-    max_commands: MaxCommands = api.MAX_COMMANDS,
+    max_commands: MaxCommands = MAX_STEPS,
     selector: Selector = "learned",
     learn: Annotated[
         bool, Option("--learn", help="Add what happens to the knowledge base.")
@@ -67,10 +71,12 @@ def play(
         Path | None, Option(metavar="OUT.html", help="Write the plans and a replay.")
     ] = None,
     record: Record = None,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
-    timeout: Timeout = api.TIMEOUT,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Plan, act and replan, one try a map."""
     outcomes = api.play(
@@ -81,6 +87,8 @@ def play(
         selector=selector,
         learn=learn,
         report=report,
+        jobs=jobs,
+        cluster=cluster,
         seed=seed,
         connect=connect,
         timeout=timeout,
@@ -105,7 +113,7 @@ def do(
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
-    timeout: Timeout = api.TIMEOUT,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Run the given commands and show what happened."""
     if plan and kb and not command:

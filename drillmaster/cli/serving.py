@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from agent_bridge.protocol import TIMEOUT
 from drillmaster import api
 from drillmaster.cli.common import GAME_FAILED, Json, Timeout, agent
 from drillmaster.terminal import emit
@@ -35,7 +36,7 @@ def check(
     ] = None,
     map: Annotated[Path | None, Option(help="A scenario; by default the schema's example.")] = None,
     json: Json = False,
-    timeout: Timeout = api.TIMEOUT,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Check that an agent keeps to the protocol."""
     problems = api.check_agent(connect or game or "", map, timeout=timeout)

@@ -14,7 +14,8 @@ from scipy.stats import binomtest
 
 from agent_bridge.client import Client
 from curricula.teamplay import Player, play_out
-from drillmaster.jobs import Agent, workers
+from drillmaster.jobs import workers
+from drillmaster.opening import Agent
 from drillmaster.papers import Rerun
 from kb.events import Knowledge
 from kb.scenario import Scenario

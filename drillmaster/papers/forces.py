@@ -14,7 +14,8 @@ from agent_bridge.client import Client
 from agent_bridge.protocol import Frames
 from curricula.executor import Executor
 from curricula.match import Match
-from drillmaster.jobs import Agent, Spread, workers
+from drillmaster.jobs import Spread, workers
+from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
 from kb.events import Knowledge
 from kb.scenario import Scenario

@@ -11,7 +11,8 @@ from pymoo.indicators.hv import HV
 
 from agent_bridge.client import Client
 from curricula.match import Match
-from drillmaster.jobs import Agent, workers
+from drillmaster.jobs import workers
+from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
 from kb.events import Knowledge
 from kb.scenario import Scenario

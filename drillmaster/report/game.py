@@ -9,14 +9,13 @@ from kb.relations import text
 from kb.schema import Schema
 from planner.plan import Plan
 
-MAX_MAPS = 20
 MAX_PLANS = 8  # drawn for one map; the later repairs are only listed
 MAX_ORDERS = 200
 MAX_CHANGES = 200_000  # over all maps
 
 
 def game_html(outcomes: list[Outcome], schema: Schema) -> str:
-    shown = outcomes[:MAX_MAPS]
+    shown = [outcome for outcome in outcomes if outcome.film]
     replays: dict[str, Any] = {
         f"map-{at}": replay(outcome.film, schema, list(outcome.timeline), MAX_CHANGES // len(shown))
         for at, outcome in enumerate(shown)

@@ -100,7 +100,7 @@ class Report:
             return None
         column, effects = exprs.index(precondition.quantity), event.prevents or event.effects
         needed = {word for word in subject(effects[0]) if is_variable(word)} if effects else set()
-        kinds = {p.bound[0] for p in event.preconditions if is_variable(p.quantity)}
+        kinds = set(event.arguments.values())
         outcomes: list[Any] = []
         related = [
             e
@@ -192,7 +192,7 @@ def _enabled(first: Event, second: Event, stocks: list[str]) -> Iterator[str]:
 
 
 def _box(event: Event, link: str, stocks: list[str]) -> Box:
-    kinds = [str(p.bound[0]) for p in event.preconditions if is_variable(p.quantity)]
+    kinds = list(event.arguments.values())
     prices = [
         f"{e[2]} {e[1][0]}" for e in event.effects if e[0] == "decrease" and e[1][0] in stocks
     ]

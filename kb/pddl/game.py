@@ -70,7 +70,7 @@ class Translation:
         event = self.events[pick(words[0], self.events, "action")]
         known = {_object(entity).lower(): entity for entity in state.entities}
         objects = (known.get(w.lower(), int(w[1:]) if w[1:].isdecimal() else w) for w in words[1:])
-        values = {p.quantity: p.bound[0] for p in event.preconditions if is_variable(p.quantity)}
+        values = event.arguments
         home = next(filter(None, map(state.position, state.ready(self.schema.player))), ())
         point = dict(zip("xy", home, strict=False))
         arguments = [
@@ -204,7 +204,7 @@ class Translation:
 
 def _named(command: str, events: list[Event]) -> Iterator[tuple[str, Event]]:
     for number, event in enumerate(events, 1):
-        kinds = [p.bound[0] for p in event.preconditions if is_variable(p.quantity)]
+        kinds = list(event.arguments.values())
         alike = sum(
             event.preconditions[: len(kinds)] == other.preconditions[: len(kinds)]
             for other in events

@@ -5,16 +5,13 @@ from pathlib import Path
 
 from kb.errors import InputError
 from kb.schema import EntityType, Parameter, Predicate, Schema, Signature
-from kb.syntax import Node, parse
+from kb.syntax import Node, parse, read_text
 
 ROOT_TYPE = "object"
 
 
 def read_signature(path: Path) -> Schema:
-    try:
-        source = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as fault:
-        raise InputError(f"{path}: {fault.strerror}; check the path") from None
+    source = read_text(path)
     try:
         return _schema(parse(source))
     except InputError as fault:

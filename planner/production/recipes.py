@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kb.events import Event, Knowledge
-from kb.relations import Command, Id, Relation, is_variable
+from kb.relations import Command, Id, Relation
 from kb.schema import Schema, Signature
 from kb.state import Point
 
@@ -55,7 +55,7 @@ class Recipe:
         }
 
     def command(self, actor: Id, target: Id | None, point: Point | None) -> Command:
-        named = [p.bound[0] for p in self.event.preconditions if is_variable(p.quantity)]
+        named = list(self.event.arguments.values())
         return self.schema.order(self.event.command, actor, target, point, *named[:1])
 
     def _types(self, kind: str) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from agent_bridge.game import Game
+from agent_bridge.game import Game, not_ours
 from agent_bridge.games.microrts.install import started_engine
 from agent_bridge.games.microrts.maps import PATCH, Layout, layout_of
 from agent_bridge.games.microrts.schema import schema_for, type_values
@@ -86,7 +86,7 @@ class MicroRTS(Game):
     def order(self, command: Command) -> None:
         name, actor, *arguments = command
         if self.view.entities.get(actor, {}).get("owner") != "self":
-            raise InputError(f"you have no unit {actor}; command a unit whose owner is self")
+            raise not_ours(actor)
         old = self.orders.pop(actor, None)
         if old and old.producing:  # the engine cannot cancel it
             self.committed = [*self.committed, (actor, old)]

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from kb.errors import InputError, pick
 from kb.scenario import MAX_UNITS, Scenario, number
 
+STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # in the order of the engine's directions
 MAX_SIDE = 256
 PATCH = 20  # the resources in a patch that names none
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from jpype import JClass
 
-STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # in the order of the engine's directions
+from agent_bridge.games.microrts.maps import STEPS
+
 GIVE_UP_AFTER = 60  # frames without a way forward
 MAX_DODGES = 4
 MOVE, HARVEST, RETURN, PRODUCE, ATTACK = range(1, 6)

@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree import ElementTree
 
+from agent_bridge.games.microrts.maps import STEPS
 from kb.errors import InputError
 from kb.schema import Attribute, EntityType, Parameter, Schema, Signature
 from kb.state import Change, Entity, Trace
 
 MAX_BYTES = 2**30  # of XML in one replay
-STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))
+MAX_ENTRY = 4 * 2**20
 NAMES = {1: "move", 2: "harvest", 3: "return", 4: "produce", 5: "attack"}
 TYPES = ("Resource", "Base", "Barracks", "Worker", "Light", "Heavy", "Ranged")
 
@@ -116,10 +117,23 @@ def _xml(path: Path, stack: ExitStack) -> IO[bytes]:
     return stack.enter_context(archive.open(members[0]))
 
 
+def _elements(file: IO[bytes]) -> Iterator[ElementTree.Element]:
+    """Each entry. A file that goes on and on without one is refused before it fills the memory."""
+    parser: Any = ElementTree.XMLPullParser()
+    unused = 0
+    while chunk := file.read(2**16):
+        parser.feed(chunk)
+        if (unused := unused + len(chunk)) > MAX_ENTRY:
+            raise ValueError(f"it is larger than {MAX_ENTRY >> 20} MB")
+        for _, element in parser.read_events():
+            if element.tag == "rts.TraceEntry":
+                unused = 0
+                yield element
+    parser.close()
+
+
 def _entries(file: IO[bytes]) -> Iterator[tuple[Moment, dict[int, Act | None]]]:
-    for _, entry in ElementTree.iterparse(file):
-        if entry.tag != "rts.TraceEntry":
-            continue
+    for entry in _elements(file):
         [board] = entry.iterfind("rts.PhysicalGameState")
         units = [
             {k: v if k == "type" else int(v) for k, v in u.attrib.items()}

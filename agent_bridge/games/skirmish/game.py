@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from agent_bridge.game import Game
+from agent_bridge.game import Game, not_ours
 from agent_bridge.games.skirmish import economy, engine, opponents
 from agent_bridge.games.skirmish import units as c
 from agent_bridge.games.skirmish.schema import SCHEMA
@@ -51,7 +51,7 @@ class Skirmish(Game):
         world = self.world
         i = world.index.get(actor)
         if i is None or world.player(i) != (self.seat.player if self.seat else 0):
-            raise InputError(f"you have no unit {actor}; command a unit whose owner is self")
+            raise not_ours(actor)
         with LOCK:
             world.jobs.pop(i, None)
             world.command(i, c.IDLE)

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from agent_bridge.game import Game
+from agent_bridge.game import Game, not_ours
 from agent_bridge.games.sight import Memory
 from agent_bridge.games.zeroad.engine import MOST_PATCHES, PATCH, Engine, script
 from agent_bridge.games.zeroad.schema import STOCKS, schema_for
@@ -71,7 +71,7 @@ class ZeroAD(Game):
     def order(self, command: Command) -> None:
         name, actor, *arguments = command
         if self.memory.entities.get(actor, {}).get("owner") != "self":
-            raise InputError(f"you have no unit {actor}; command a unit whose owner is self")
+            raise not_ours(actor)
         numbers = {
             unit: number for number, unit in self.ids.items() if unit in self.memory.entities
         }

@@ -1,0 +1,66 @@
+"""Starts a user's files, and checks files and agents without learning or playing."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+from agent_bridge.client import Client
+from agent_bridge.conformance import Checker
+from agent_bridge.launch import open_agent
+from curricula.curriculum import STARTERS, find_curriculum, read_stages
+from curricula.documents import Document
+from curricula.maps import Map
+from drillmaster.files import File, write_whole
+from drillmaster.opening import Agent
+from kb.errors import InputError, pick
+
+
+def new_file(path: Path, kind: str) -> None:
+    kind = pick(kind, sorted(starter.stem for starter in STARTERS.iterdir()), "kind")
+    if path.exists():
+        raise InputError(f"{path} exists; choose another name")
+    write_whole(path, (STARTERS / f"{kind}.yaml").read_bytes())
+
+
+def file_problems(
+    files: Iterable[File], connect: str | None, timeout: float
+) -> dict[str, str | None]:
+    problems: dict[str, str | None] = {}
+    clients: dict[Agent, Client] = {}
+    with ExitStack() as stack:
+        for file in files:
+            try:
+                document = Document.read(find_curriculum(file))
+                if (agent := Agent.of(document, connect, timeout)) not in clients:
+                    clients[agent] = stack.enter_context(agent.opened())
+                _check(document, clients[agent])
+                problems[str(file)] = None
+            except InputError as fault:
+                problems[str(file)] = str(fault)
+    return problems
+
+
+def _check(document: Document, client: Client) -> None:
+    if not document.split("stages")[0]:
+        Map.checked(document, client.schema).load(client, 0)
+        return
+    for at, stage in enumerate(read_stages(document, client.schema)):
+        start = stage.map.load(client, 0)
+        with document.blamed("stages", at):
+            if not (stage.test or stage.orders(start)):
+                raise InputError(
+                    f"{stage.name} would run nothing, since its goal holds already or suits none of "
+                    "its commands; change the goal, or write a command out, as in (move 1 50 50)"
+                )
+
+
+def agent_problems(agent: str, map: File | None, timeout: float) -> dict[str, str | None]:
+    if not agent:
+        raise InputError("name a game or module:Class, or give --connect")
+    with open_agent(agent, timeout) as client:
+        if not (map or client.schema.example):
+            raise InputError("the agent's schema has no `example`; give a scenario with --map")
+        example = Document.of("the schema's example", client.schema.example)
+        found = Map.checked(Document.read(map) if map else example, client.schema)
+        checker = Checker(client, found.scenario)
+        return {finding.check: finding.problem for finding in checker.findings()}

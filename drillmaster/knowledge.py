@@ -1,0 +1,43 @@
+"""The events of a knowledge base: those stored if they are current, or else derived afresh."""
+
+from math import inf
+from pathlib import Path
+
+from drillmaster.files import File
+from kb.events import Knowledge
+from kb.schema import Schema
+from kb.store import Store, check_same_game
+from learner.stamp import stamp
+
+
+def knowledge_for(kb: File | Knowledge, schema: Schema | None = None) -> Knowledge:
+    """With a `schema`, for that running game. The file is left as it is."""
+    if isinstance(kb, Knowledge):
+        check_same_game("this knowledge", kb.schema, schema or kb.schema)
+        return kb
+    with Store(Path(kb)) as store:
+        return current(store, schema or store.schema)
+
+
+def current(store: Store, schema: Schema) -> Knowledge:
+    check_same_game(store.path, store.schema, schema)
+    stored = store.knowledge(stamp(schema))
+    return stored if stored.executions == store.executions() else derived(store, schema)
+
+
+def derived(store: Store, schema: Schema, until: float = inf) -> Knowledge:
+    """The events that the event bank gives now, or gave after one of its entries."""
+    if schema.predicates:
+        from learner.relational.generalize import generalize_recordings
+
+        return generalize_recordings(schema, (r for r in store.recordings() if r[0] <= until))
+    from learner.bank import Bank
+
+    bank = Bank(store, schema)
+    return bank.knowledge() if until == inf else bank.knowledge_after(until)
+
+
+def rebuild(store: Store) -> Knowledge:
+    knowledge = derived(store, store.schema)
+    store.save_knowledge(stamp(store.schema), knowledge)
+    return knowledge

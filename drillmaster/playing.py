@@ -1,0 +1,152 @@
+"""Plays maps for the API: by planning, or by given commands."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from agent_bridge.client import Client
+from curricula.documents import Document
+from curricula.executor import Executor
+from curricula.maps import Map
+from curricula.match import Match
+from drillmaster.files import File, write_whole
+from drillmaster.jobs import Spread, schema_of
+from drillmaster.knowledge import knowledge_for
+from drillmaster.opening import read_command
+from drillmaster.results import Outcome
+from kb.errors import InputError
+from kb.events import Knowledge
+from kb.relations import Command, text
+from kb.schema import Schema
+from kb.state import State, Trace
+from kb.store import Store
+from kb.trace_files import trace_lines
+from learner.bank import Bank
+from planner.planner import Planner
+from planner.selectors import selector_named
+
+MAX_FILMS = 20
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How each map is to be played, and what is kept of it."""
+
+    max_commands: int
+    selector: str
+    seed: int
+    film: bool
+    traces: bool
+
+    def play(self, source: Knowledge | Bank, client: Client, job: tuple[int, Map]) -> Outcome:
+        (number, found), bank = job, source if isinstance(source, Bank) else None
+        knowledge = source.knowledge(exact=number == 0) if isinstance(source, Bank) else source
+        planner = Planner(knowledge, selector_named(self.selector, self.seed + number))
+        start, goal = found.load(client, self.seed), found.needed_goal()
+        match = Match(client, start, goal)
+        if self.film and number < MAX_FILMS:
+            match.film = Trace((), list(start.entities.values()), start.size, start.frame)
+        executor = Executor(
+            match, planner, goal, Random(self.seed), self.max_commands, bank, found.name
+        )
+        outcome = _outcome(found, start, match, executor.run(), self.traces)
+        return replace(outcome, revisions=tuple(executor.revisions))
+
+
+def play_maps(
+    spread: Spread,
+    documents: list[Document],
+    goal: str | None,
+    kb: File | Knowledge,
+    learn: bool,
+    rules: Rules,
+) -> tuple[Schema, Iterator[Outcome]]:
+    """Every map is checked before any is played."""
+    selector_named(rules.selector)
+    schema = schema_of(spread)
+    maps = [Map.checked(document, schema, goal) for document in documents]
+    for found in maps:
+        found.needed_goal()
+
+    def outcomes() -> Iterator[Outcome]:
+        with ExitStack() as stack:
+            bank = Bank(stack.enter_context(Store(_file(kb), schema))) if learn else None
+            yield from spread(
+                partial(rules.play, bank or knowledge_for(kb, schema)), enumerate(maps)
+            )
+            if bank:
+                bank.save()
+
+    return schema, outcomes()
+
+
+def _file(kb: File | Knowledge) -> Path:
+    if isinstance(kb, Knowledge):
+        raise InputError("learning needs a file; give `kb` as a path")
+    return Path(kb)
+
+
+def do_commands(
+    client: Client,
+    maps: list[Map],
+    sources: list[str],
+    seed: int,
+    kb: File | Knowledge | None,
+    traces: bool,
+) -> Iterator[Outcome]:
+    knowledge = knowledge_for(kb, client.schema) if kb else None
+    scripts = [list(_script(found, sources)) for found in maps]
+    for found, commands in zip(maps, scripts, strict=True):
+        start = found.load(client, seed)
+        match = Match(client, start, found.goal, knowledge)
+        for number, command in enumerate(commands, 1):
+            [execution] = match.start([command])
+            last = number == len(commands)
+            while not match.settled(execution) and (last or execution.trace.ended is None):
+                match.advance()
+            match.keep(match.stop(execution))
+        verdict = "achieved" if match.achieved else "the commands ran out" if found.goal else "done"
+        yield _outcome(found, start, match, verdict, traces)
+
+
+def told(outcomes: Iterable[Outcome], listener: Callable[[Outcome], None] | None) -> list[Outcome]:
+    heard = []
+    for outcome in outcomes:
+        heard.append(outcome)
+        if listener:
+            listener(outcome)
+    return heard
+
+
+def recorded(outcomes: list[Outcome], schema: Schema, file: File | None) -> list[Outcome]:
+    if file is not None:
+        traces = (trace for outcome in outcomes for trace in outcome.traces)
+        write_whole(Path(file), trace_lines(schema, traces), [Path(o.map) for o in outcomes])
+    return outcomes
+
+
+def _script(found: Map, sources: list[str]) -> Iterator[Command]:
+    for source in sources:
+        yield (command := read_command(found, source))
+        if found.reader.schema.command[command[0]].variable("type"):
+            # Later ones may name what it makes.
+            found = replace(found, reader=replace(found.reader, units=None))
+
+
+def _outcome(found: Map, start: State, match: Match, verdict: str, traces: bool) -> Outcome:
+    end = match.state.frame if match.achieved_at is None else match.achieved_at
+    return Outcome(
+        str(found.document.path),
+        match.achieved if found.goal else None,
+        tuple(map(text, match.commands)),
+        end - start.frame,
+        verdict,
+        start.entities,
+        match.state.entities,
+        tuple(match.traces) if traces else (),
+        tuple(match.timeline),
+        match.film,
+    )
