@@ -12,7 +12,7 @@ from agent_bridge.game import Game
 from kb.errors import InputError, pick
 from kb.language import Reader
 from kb.relations import text
-from kb.scenario import checked_scenario, checked_unit, keyed, number
+from kb.scenario import checked_resources, checked_scenario, checked_units, number
 from kb.state import State
 
 MAX_SNAPSHOTS = 64
@@ -133,5 +133,5 @@ class Host:
 
     def _checked(self, edit: p.Edit) -> p.Edit:
         schema = self.game.schema
-        units = [checked_unit(unit, schema, self._size or (), ("place",)) for unit in edit.place]
-        return p.Edit(edit.remove, units, keyed(edit.resources, schema.stocks, ("resources",)))
+        units = checked_units(edit.place, schema, self._size or (), "place")
+        return p.Edit(edit.remove, units, checked_resources(edit.resources, schema))

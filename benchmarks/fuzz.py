@@ -3,19 +3,21 @@
 Run: python benchmarks/fuzz.py goals|protocol|trajectories|traces|yaml [SECONDS]
 """
 
+import re
 import socket
 import sys
 import tempfile
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from random import Random
 
 import atheris
 import msgspec
 
-with atheris.instrument_imports(
-    include=["kb", "curricula", "agent_bridge.server", "agent_bridge.client"]
-):
+OURS, COMPILED = ["agent_bridge", "curricula", "kb"], ["agent_bridge.games.skirmish.engine"]
+with atheris.instrument_imports(include=OURS, exclude=COMPILED):
     import drillmaster
     from agent_bridge import protocol
     from agent_bridge.client import Client
@@ -156,6 +158,21 @@ PARSERS = {
     ),
 }
 
+TOKEN = re.compile(rb'"[^"]*"|[\w.?:=<>+-]+|\([^()]*\)|\[[^\[\]]*\]')
+ODD = (
+    b'0 -1 0.5 1e308 99999999999999999999 nan null true "" "self" "id" "type" self any [] {} () ?a'
+)
+
+
+def mutated(words, data, longest, seed):
+    """Half of the time it swaps whole words, which gets past the syntax far more often."""
+    dice, places = Random(seed), list(TOKEN.finditer(data))
+    if not places or dice.random() < 0.5:
+        return atheris.Mutate(data, longest)
+    place, word = dice.choice(places), dice.choice(dice.choice([words, ODD.split()]))
+    return (data[: place.start()] + word + data[place.end() :])[:longest]
+
+
 if __name__ == "__main__":
     parse, seeds = PARSERS[sys.argv[1]]
     [view], LISTENER = HOST.replies(LOAD), socket.create_server(("127.0.0.1", 0))
@@ -169,5 +186,8 @@ if __name__ == "__main__":
             parse(data)
 
     seconds = sys.argv[2] if sys.argv[2:] else 600
-    atheris.Setup([sys.argv[0], str(corpus), f"-max_total_time={seconds}", "-timeout=10"], attempt)
+    options = [sys.argv[0], str(corpus), f"-max_total_time={seconds}", "-timeout=10"]
+    atheris.Setup(
+        options, attempt, custom_mutator=partial(mutated, TOKEN.findall(b" ".join(seeds)))
+    )
     atheris.Fuzz()

@@ -82,7 +82,7 @@ def report(questions, before, after):
 
 
 if __name__ == "__main__":
-    seed, (before, after) = sys.argv[1] if sys.argv[1:] else "fresh", learned()
+    seed, (before, after) = sys.argv[1] if sys.argv[1:] else "held out", learned()
     with workers(agent := Agent("skirmish"), None) as spread:
         schema = after.schema
         generator = Generator.like(

@@ -56,38 +56,47 @@ def truth(value: Any, what: str, place: Place) -> bool:
 def checked_scenario(data: Any, schema: Schema) -> Scenario:
     """The scenario that a mapping describes, with names in the schema's spelling."""
     fields = keyed(data, ("size", "fog", "resources", "units", *schema.settings))
-    stocks = {
-        word: name for name in schema.stocks for word in (name, *schema.attribute[name].aliases)
-    }
-    resources = keyed(fields.pop("resources", {}), stocks, ("resources",))
+    resources = checked_resources(fields.pop("resources", {}), schema)
     units = listed(fields.pop("units", []), "units", ("units",))
-    if len(units) > MAX_UNITS:
-        raise InputError(f"a map holds at most {MAX_UNITS} units; remove some", ("units",))
     size = _size(fields.pop("size", None), needed=bool(units and schema.position))
     scenario = Scenario(
         size,
         truth(fields.pop("fog", False), "fog", ("fog",)),
-        {
-            stocks[name]: number(amount, name, ("resources", name))
-            for name, amount in resources.items()
-        },
-        [checked_unit(unit, schema, size, ("units", at)) for at, unit in enumerate(units)],
+        resources,
+        checked_units(units, schema, size, "units"),
         fields,
     )
-    taken: set[Value] = {schema.player}
-    for at, unit in enumerate(scenario.units):
-        if unit["id"] in taken:
-            raise InputError(
-                f"id {unit['id']} is taken; give each unit its own", ("units", at, "id")
-            )
-        taken.add(unit["id"])
     for name, value in fields.items():
         if not isinstance(value, Value):
             raise InputError(f"{name} takes a single value", (name,))
     return scenario
 
 
-def checked_unit(data: Any, schema: Schema, size: tuple[float, ...], place: Place) -> Entity:
+def checked_units(
+    data: list[Any], schema: Schema, size: tuple[float, ...], key: str
+) -> list[Entity]:
+    if len(data) > MAX_UNITS:
+        raise InputError(f"a map holds at most {MAX_UNITS} units; remove some", (key,))
+    units = [_unit(unit, schema, size, (key, at)) for at, unit in enumerate(data)]
+    taken: set[Value] = {schema.player}
+    for at, unit in enumerate(units):
+        if unit["id"] in taken:
+            raise InputError(f"id {unit['id']} is taken; give each unit its own", (key, at, "id"))
+        taken.add(unit["id"])
+    return units
+
+
+def checked_resources(data: Any, schema: Schema) -> dict[str, float]:
+    stocks = {
+        word: name for name in schema.stocks for word in (name, *schema.attribute[name].aliases)
+    }
+    amounts = keyed(data, stocks, ("resources",))
+    return {
+        stocks[name]: number(amount, name, ("resources", name)) for name, amount in amounts.items()
+    }
+
+
+def _unit(data: Any, schema: Schema, size: tuple[float, ...], place: Place) -> Entity:
     owner = schema.role.get("owner")
     needed = ["id", "type", *([owner] if owner else []), *schema.position]
     unit = keyed(

@@ -20,6 +20,7 @@ from planner.reductions import reductions
 from planner.remedies import Remedies
 from planner.selectors import Selector
 from planner.steps import ground, is_fact, step_for
+from planner.tactics import is_for_parties
 
 MAX_DEPTH = 24
 LONGEST = 2000  # steps
@@ -27,9 +28,6 @@ LONGEST = 2000  # steps
 MAX_EFFORT = 20_000
 REMEDY_EFFORT = 1500  # past this, a likely failure is no longer planned against
 EVIDENCE_TO_PLAN_AGAINST = 5
-# No way of getting there describes a tactic, so its events are rough. It must be likely to work,
-# and clearly likelier than a basic command.
-TACTIC_TRUST = 0.7
 ESTIMATE_TRUST = 0.7  # the chance that a step breaks what its estimated side effects would break
 
 
@@ -153,6 +151,7 @@ class Search:
         self, found: list[Candidate], purpose: Relation, draft: Draft, above: Relations
     ) -> list[Option]:
         """The best first, with its reasons."""
+        found = [c for c in found if not is_for_parties(draft.state.schema, c.command)]
         options = [o for c in found if (o := self._option(c, purpose, draft, above))]
         options.sort(key=lambda option: -option.rank)
         return [explained(options, self.knowledge), *options[1:]] if options else []
@@ -185,7 +184,7 @@ class Search:
                     step, probability=0 if certain else step.probability * (1 - ESTIMATE_TRUST)
                 )
         draft = draft.then(step, after)
-        rank = draft.merit * (TACTIC_TRUST * step.probability if at.signature.tactic else 1)
+        rank = draft.merit
         if self.selector:
             rank = self.selector(candidate, events, at) if step.probability else -1
         return Option(draft, rank, candidate, at)

@@ -42,7 +42,7 @@ stages:
 
   - name: Kite a pack
     commands: [kite, focus]
-    experiments: 80
+    experiments: 60
     frames: 2500
     types: *types
     scenario:
@@ -52,6 +52,21 @@ stages:
         - {id: 2, type: Protoss_Zealot, owner: enemy, x: 860, y: 512}
         - {id: 3, type: Protoss_Zealot, owner: enemy, x: 800, y: 470}
         - {id: 4, type: Protoss_Zealot, owner: enemy, x: 800, y: 554}
+      goal: (not (alive 2))
+  - name: Kite anything
+    commands: [kite, focus]
+    experiments: 120
+    frames: 2000
+    types:
+      self: &all [Terran_Marine, Terran_Firebat, Terran_Vulture, Terran_Goliath, Terran_Siege_Tank_Tank_Mode,
+                  Protoss_Zealot, Protoss_Dragoon, Zerg_Zergling, Zerg_Hydralisk, Terran_Bunker]
+      enemy: *all
+    scenario:
+      size: [1024, 512]
+      units:
+        - {id: 1, type: Terran_Siege_Tank_Tank_Mode, owner: self, x: 300, y: 256, hp: 30}
+        - {id: 2, type: Terran_Firebat, owner: enemy, x: 760, y: 256}
+        - {id: 3, type: Protoss_Zealot, owner: enemy, x: 620, y: 380, hp: 30}
       goal: (not (alive 2))
   - name: Tank against tank
     commands: [attack]

@@ -6,10 +6,16 @@ works as it does for any command, and the planner picks it for that reason.
 
 from msgspec.structs import replace
 
+from kb.relations import Command
 from kb.schema import Parameter, Schema, Signature
 
 KITE, FOCUS = NAMES = ("kite", "focus")
 ROLES = ("x", "speed", "reach", "life", "period", "loaded", "effort", "over_time")
+
+
+def is_for_parties(schema: Schema, command: Command) -> bool:
+    """Whether it is a tactic that does nothing for a single unit."""
+    return command[0] == FOCUS and schema.command[FOCUS].tactic
 
 
 def with_tactics(schema: Schema) -> Schema:

@@ -30,10 +30,12 @@ class Kiter:
         unit, role = self.unit, state.by_role
         loaded = role(unit, "loaded")
         self._fired_at = state.frame if loaded else self._fired_at
-        near = [
+        near = [  # there is no keeping away from one that reaches as far
             e
             for e in state.hostiles()
-            if role(e, "speed") and state.gap(unit, e) <= 2 * role(unit, "reach")
+            if role(e, "speed")
+            and role(e, "reach") < role(unit, "reach")
+            and state.gap(unit, e) <= 2 * role(unit, "reach")
         ]
         enemy = min([self.aim, *near], key=lambda e: state.gap(unit, e))
         cooling = (
