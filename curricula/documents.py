@@ -44,7 +44,7 @@ class Document:
             raise InputError(f"{path}: {fault.strerror}; check the path") from None
         except yaml.MarkedYAMLError as fault:
             line = fault.problem_mark.line + 1 if fault.problem_mark else 1
-            remedy = "check the brackets and colons here and just above, and indent with spaces"
+            remedy = "check the brackets and colons here and just above, and remove any tab, no-break space or ```"
             raise InputError(f"{path}:{line}: not valid YAML ({fault.problem}); {remedy}") from None
         except yaml.YAMLError:
             raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None

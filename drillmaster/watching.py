@@ -28,7 +28,7 @@ class Source:
     def of(cls, path: Path) -> "Source":
         try:
             with path.open("rb") as file:
-                lines = file.read(4096).removeprefix(b"\xef\xbb\xbf").split(b"\n")
+                lines = file.read(4096).removeprefix(b"\xef\xbb\xbf").splitlines()
                 file.seek(0)
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as fault:
@@ -41,6 +41,8 @@ class Source:
             b"(": "trajectory",
             b";": "trajectory",
         }
+        if not lines:
+            raise InputError(f"{path}: the file is empty; record it again")
         if first not in kinds:
             raise InputError(
                 f"{path}:1: expected JSON Lines, a microRTS replay or a PDDL trajectory, in UTF-8"

@@ -19,7 +19,7 @@ T = TypeVar("T")
 VERSION = 1
 MAX_LINE = 64 * 2**20
 
-_HEADER = re.compile(rb'"drillmaster"\s*:')
+_HEADER = re.compile(r'"drillmaster"\s*:')
 
 
 class Header(msgspec.Struct):
@@ -65,19 +65,19 @@ def read_traces(path: Path, schema: Schema) -> Iterator[tuple[str, Trace]]:
         yield place, trace
 
 
-def _lines(path: Path) -> Iterator[tuple[str, bytes]]:
-    with path.open("rb") as file:
-        for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+def _lines(path: Path) -> Iterator[tuple[str, str]]:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
             if len(raw) == MAX_LINE:
                 raise InputError(
                     f"{path}:{number}: longer than {MAX_LINE >> 20} MB; record shorter traces"
                 )
-            line = raw.removeprefix(b"\xef\xbb\xbf").strip()
-            if line and not line.startswith((b"#", b"//")):
+            line = raw.removeprefix("\ufeff").strip()
+            if line and not line.startswith(("#", "//")):
                 yield f"{path}:{number}", line
 
 
-def _decoded(line: bytes, kind: type[T], place: str) -> T:
+def _decoded(line: str, kind: type[T], place: str) -> T:
     try:
         return msgspec.json.decode(line, type=kind, strict=False)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as fault:

@@ -1,5 +1,6 @@
 """The command line: a thin layer over the API."""
 
+import io
 import sys
 
 from drillmaster.cli import learning, looking, playing, serving, tactics, writing  # noqa: F401
@@ -8,6 +9,8 @@ from kb.errors import GameError, InputError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # whatever the locale
     try:
         app(prog_name="drillmaster")
     except (InputError, GameError, OSError) as fault:  # the last, if the output itself has no room

@@ -11,7 +11,8 @@ ROOT_TYPE = "object"
 
 
 def read_signature(path: Path) -> Schema:
-    source = read_text(path)
+    if not (source := read_text(path)).strip():
+        raise InputError(f"{path}: the file is empty; give --domain a domain file")
     try:
         return _schema(parse(source))
     except InputError as fault:
