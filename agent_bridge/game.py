@@ -4,6 +4,7 @@ import os
 import pkgutil
 import sys
 from abc import ABC, abstractmethod
+from functools import cache
 from typing import Any
 
 from agent_bridge.protocol import Capability, Edit, Frames, View
@@ -58,6 +59,7 @@ def not_ours(actor: object) -> InputError:
     return InputError(f"you have no unit {actor}; command a unit whose owner is self")
 
 
+@cache
 def _installed() -> Any:
     from importlib.metadata import entry_points  # slow to import
 

@@ -12,10 +12,10 @@ from functools import cached_property
 from typing import Any
 
 from kb.relations import ARITHMETIC, COMPARISONS, HUGE, Bindings, Command, Expr, Id, Relation
-from kb.route import Leg
+from kb.route import Body, Leg
 from kb.state import ANY_TYPE, Point, State
 from kb.syntax import formula
-from kb.tours import WAYS, Tour
+from kb.tours import WAYS, Tour, bodies
 
 AIM = "?aim"  # the enemy that stands at a command's point
 EACH = "?e"  # runs over the enemies of a sum
@@ -52,8 +52,7 @@ class Situation:
 
     def tour(self, way: str) -> Tour:
         if way not in self._tours:
-            path = self.path or Leg.between((0, 0), (0, 0))
-            self._tours[way] = tour = Tour(self.state, self.actor, path, self._effort)
+            self._tours[way] = tour = Tour(*self._bodies, self.state.frame, self._effort)
             if self.path and self.end:
                 WAYS[way](tour, self.end, self.aim)
         return self._tours[way]
@@ -80,6 +79,10 @@ class Situation:
     def path(self) -> Leg | None:
         start = self.state.position(self.actor)
         return Leg.between(start, self.end) if start and self.end else None
+
+    @cached_property
+    def _bodies(self) -> tuple[Body, list[Body]]:
+        return bodies(self.state, self.actor, self.path or Leg.between((0, 0), (0, 0)))
 
     def _bind(self, command: Command) -> None:
         self.signature = signature = self.schema.command[command[0]]

@@ -46,7 +46,8 @@ class State:
             return None
         if attribute in values:
             return values[attribute]
-        return self.schema.type_values.get(values.get("type"), {}).get(attribute)
+        shared = self.schema.type_values.get(values.get("type"))
+        return shared.get(attribute) if shared else None
 
     def set(self, entity: Id, attribute: str, value: Value) -> None:
         self.entities[entity] = {**self.entities.get(entity, {"id": entity}), attribute: value}

@@ -7,7 +7,7 @@ within an enemy's reach matters at all: the learner finds that out from traces.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from kb.relations import HUGE, Id
 from kb.route import Body, Leg
@@ -19,17 +19,30 @@ STRAYING = 3  # times the longest range in play
 MAX_STOPS = 12  # beyond so many, the sums are huge anyway
 
 
+def bodies(state: State, actor: Id, path: Leg) -> tuple[Body, list[Body]]:
+    """The actor, and the enemies that it could meet, even if it strays from its path."""
+    me, others = Body.of(state, actor, actor, path), []
+    for entity in state.hostiles():
+        reach = max(state.by_role(entity, role) for role in ("reach", "notice", "radius"))
+        at = state.position(entity)
+        if at and path.distance(at) <= STRAYING * max(reach, me.notice):
+            others.append(Body.of(state, entity, actor, path))
+    return me, others
+
+
 class Tour:
     """The actor walks and waits; enemies that notice it come after it."""
 
-    def __init__(self, state: State, actor: Id, path: Leg, effort: Callable[[Id], float]) -> None:
-        self.me = Body.of(state, actor, actor, path)
-        self.effort = effort
-        self.others = {e: Body.of(state, e, actor, path) for e in self._near(state, path)}
+    def __init__(
+        self, me: Body, others: list[Body], frame: int, effort: Callable[[Id], float]
+    ) -> None:
+        """The bodies are copied, since they move."""
+        self.me, self.effort = Body(**vars(me)), effort
+        self.others = {other.entity: Body(**vars(other)) for other in others}
         self.contact: dict[Id, float] = {}
         self.frames = 0.0
         self.dealt_with: list[Id] = []
-        self._start = state.frame
+        self._start = frame
         self._aware: set[Id] = set()
 
     def walk(self, leg: Leg) -> None:
@@ -76,14 +89,6 @@ class Tour:
                 return
             self.deal_with(entity)
         self.walk(Leg.between(self.me.at, end))
-
-    def _near(self, state: State, path: Leg) -> Iterator[Id]:
-        """The enemies that the actor could meet, even if it strays from its path."""
-        for entity in state.hostiles():
-            reach = max(state.by_role(entity, role) for role in ("reach", "notice", "radius"))
-            at = state.position(entity)
-            if at and path.distance(at) <= STRAYING * max(reach, self.me.notice):
-                yield entity
 
     def _delay(self, other: Body, ahead: float) -> float:
         """The frames that an enemy takes to notice what comes near so many frames from now."""
