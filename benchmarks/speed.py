@@ -1,6 +1,6 @@
 """Times every command and its twin in the API, on a usual input and on one ten times as large.
 
-Run: python benchmarks/speed.py [COMMAND...]. `engine` and `jobs` name the two further parts.
+Run: python benchmarks/speed.py [COMMAND...]. `loops` and `jobs` name the two further parts.
 """
 
 import shutil
@@ -19,7 +19,11 @@ from inputs import write_bank, write_course, write_walks
 
 import drillmaster as d
 from agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.opening import opened_maps
 from kb.scenario import Scenario
+from kb.store import Store
+from learner.bank import Bank
+from planner.planner import Planner
 
 MOVE = "(attack_move 1 400 300)"
 
@@ -80,6 +84,11 @@ def cases(folder, combat, scale):
     yield "check", many, maps, lambda: d.check(maps)
     words = ["check", "skirmish", "--map", crowd]
     yield "agent", f"check, {units}", words, lambda: d.check_agent("skirmish", crowd)
+    words, games = (
+        ["targeting", "--kb", combat, "--games", 2 * scale],
+        f"targeting, {6 * scale} games",
+    )
+    yield "tactics", games, words, lambda: d.tactics("targeting", kb=combat, games=2 * scale)
     if scale == 1:  # these have no input to enlarge
         yield "new", "", [out], lambda: d.new(out)
         yield "demo", "", ["--json"], lambda: d.learn("thesis")
@@ -127,6 +136,33 @@ def frames_per_second(size):
     return frames / (time.perf_counter() - start)
 
 
+def milliseconds_to_add(source, path):
+    """The mean over 3,100 additions to a bank of 10,000, which spans one full rebuild."""
+    with Store(write_bank(source, path, 10_000)) as store:
+        bank, traces = Bank(store), [store.trace(n + 1) for n in range(3100)]
+        start = time.perf_counter()
+        for trace in traces:
+            bank.add(trace, "benchmark", "trial")
+            bank.knowledge(exact=False)
+        return (time.perf_counter() - start) / 3.1
+
+
+def milliseconds_to_choose(folder, knowledge):
+    with opened_maps(d.write_maps(folder, count=1000, seed=3), None, None) as (client, maps):
+        problems = [(found.load(client, 0), found.goal) for found in maps]
+    planner, start = Planner(knowledge), time.perf_counter()
+    for state, goal in problems:
+        planner.plan(state, goal, max_steps=1)
+    return time.perf_counter() - start
+
+
+def inner_loops(folder, combat):
+    for size in (2, 28):
+        print(f"the engine, with {2 * size} units: {frames_per_second(size):,.0f} frames/s")
+    print(f"choosing a command: {milliseconds_to_choose(folder, d.load(combat)):.2f} ms")
+    print(f"adding to a bank of 10,000: {milliseconds_to_add(combat, folder / 'large.kb'):.1f} ms")
+
+
 def jobs(folder, combat):
     maps = d.write_maps(folder / "many", count=4000, seed=2)
     for words in (["play", *maps, "--kb", combat], ["evaluate", "--seeds", 4]):
@@ -139,15 +175,15 @@ def jobs(folder, combat):
 def main(folder, wanted):
     d.learn("combat", combat := folder / "combat.kb")
     print("| Command | Input | Command line, s | API, s | MB |\n|---|---|---|---|---|")
-    for scale in (1, 10) if wanted - {"engine", "jobs"} or not wanted else ():
+    for scale in (1, 10) if wanted - {"loops", "jobs"} or not wanted else ():
         for name, size, *rest in cases(folder, combat, scale):
             if name in wanted or not wanted:
                 print(
                     f"| `{name}` | {size} | {timed(folder / str(scale) / 'out', name, *rest)} |",
                     flush=True,
                 )
-    for size in (2, 28) if "engine" in wanted or not wanted else ():
-        print(f"the engine, with {2 * size} units: {frames_per_second(size):,.0f} frames/s")
+    if "loops" in wanted or not wanted:
+        inner_loops(folder, combat)
     if "jobs" in wanted or not wanted:
         jobs(folder, combat)
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from agent_bridge.protocol import TIMEOUT
-from drillmaster.files import File, listed, write_whole
+from drillmaster.files import File, check_output, listed, write_whole
 from drillmaster.history import Difference
 from drillmaster.knowledge import current, knowledge_for
 from drillmaster.results import Evaluation, Explanation, Lesson, Outcome, Progress, Viewing
@@ -98,6 +99,8 @@ def play(
         read_maps(maps),
         Rules(max_commands, selector, seed, bool(report), bool(record)),
     )
+    for out in filter(None, (report, record)):  # before the games, which may take long
+        check_output(Path(out), (Path(document.path) for document in documents))
     agent = Agent.of(documents[0], connect, timeout)
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(documents))
     with workers(agent, jobs, cluster) as spread:
@@ -240,6 +243,21 @@ def evaluate(
     agent = Agent.of(document := read_curriculum(curriculum), connect, timeout)
     with workers(agent, worthwhile(jobs, agent, design.seconds), cluster) as spread:
         return evaluation.evaluate(spread, document, kb, design, progress)
+
+
+def tactics(
+    name: str,
+    *,
+    games: int | None = None,
+    kb: File | None = None,
+    jobs: int | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Reruns a paper's experiment: targeting, kiting, forces or cooperation."""
+    from drillmaster.papers import Rerun, paper_named
+
+    result: dict[str, Any] = paper_named(name).experiment(Rerun(seed, games, jobs, kb))
+    return result
 
 
 def write_maps(

@@ -84,8 +84,12 @@ def _as_of(kb: File, stage: str | None) -> Knowledge:
 
 
 def forget(kb: File, stage: str) -> int:
+    from kb.runs import forget_runs
+
     with Store(Path(kb)) as store:
         before = sum(store.executions().values())
-        store.forget(stage_named(store, stage)[0].stage)
+        with store.transaction():
+            store.forget(stage_named(store, stage)[0].stage)
+            forget_runs(store)  # they rest on what is gone
         knowledge = rebuild(store)
     return before - sum(knowledge.executions.values())

@@ -5,6 +5,7 @@ A piece of work loads its map and brings its own seed, so the results do not dep
 
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
@@ -54,7 +55,7 @@ def _schema(client: Client, _: None) -> Schema:
 
 @contextmanager
 def workers(agent: Agent, jobs: int | None, cluster: str | None = None) -> Iterator[Spread]:
-    """Without `jobs`, there is one for each core."""
+    """Without `jobs`, there is one for each core. One job is done in this process."""
     with ExitStack() as stack:
         if cluster:
             parallel = stack.enter_context(_on_cluster(cluster))
@@ -64,6 +65,8 @@ def workers(agent: Agent, jobs: int | None, cluster: str | None = None) -> Itera
             return
         else:
             parallel = stack.enter_context(_on_cores(jobs))
+        # After an error or Ctrl-C, joblib would add that its results were not used.
+        warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")
         yield lambda work, items: parallel((_work, (agent, work, item), {}) for item in items)
 
 
@@ -79,7 +82,7 @@ def _on_cores(jobs: int | None) -> Iterator[Any]:
         raise GameError("a worker process was stopped; run this again, with fewer --jobs") from None
     finally:
         _close_games()  # on a single core, joblib works in this process
-        loky.get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+        loky.get_reusable_executor(reuse=True).shutdown()
 
 
 @contextmanager

@@ -41,11 +41,6 @@ TABLES = (
         command TEXT PRIMARY KEY, stamp TEXT NOT NULL, executions INTEGER NOT NULL,
         body BLOB NOT NULL)""",
 )
-# Runs of curricula. These are made when they are first needed.
-RUN_TABLES = (
-    "CREATE TABLE IF NOT EXISTS runs (key TEXT PRIMARY KEY, owner TEXT, bookmark BLOB)",
-    "CREATE TABLE IF NOT EXISTS since_bookmark (id INTEGER PRIMARY KEY, key TEXT NOT NULL)",
-)
 MAX_BODY = 2**29  # bytes of one trace or recording, unpacked
 
 
@@ -63,7 +58,7 @@ class Store:
 
     def __init__(self, path: Path | None, schema: Schema | None = None) -> None:
         self.path = path
-        self._run: str | None = None
+        self.on_add: Callable[[int], None] = lambda _: None  # called in the execution's transaction
         if path and schema is None and not (path.exists() and path.stat().st_size):
             raise InputError(f"{path}: no such knowledge base; make one with `drillmaster learn`")
         with self._explained():
@@ -90,155 +85,122 @@ class Store:
         achieved: bool | None = None,
     ) -> int:
         """Stores one execution, in one transaction, and returns its number."""
-        with self._transaction():
-            row = (stage, purpose, trace.command[0], achieved, _packed(trace))
+        with self.transaction():
+            row = (stage, purpose, trace.command[0], achieved, packed(trace))
             number = self._db.execute(
                 "INSERT INTO executions VALUES (NULL,?,?,?,?,?)", row
             ).lastrowid
-            derived = (number, stamp, _packed(observation))
+            derived = (number, stamp, packed(observation))
             self._db.execute("INSERT INTO observations VALUES (?,?,?)", derived)
-            if self._run:
-                self._db.execute("INSERT INTO since_bookmark VALUES (?,?)", (number, self._run))
+            self.on_add(number or 0)
         return number or 0
-
-    def claim_run(self, key: str, owner: str, is_at_work: Callable[[str], bool]) -> bool:
-        """Takes a run up, unless another owner is at work on it. What is added then belongs to it."""
-        with self._transaction():
-            for table in RUN_TABLES:
-                self._db.execute(table)
-            self._db.execute("INSERT OR IGNORE INTO runs VALUES (?, NULL, NULL)", (key,))
-            [(other,)] = self._rows("SELECT owner FROM runs WHERE key = ?", key)
-            if other and other != owner and is_at_work(other):
-                return False
-            self._db.execute("UPDATE runs SET owner = ? WHERE key = ?", (owner, key))
-        self._run = key
-        return True
-
-    def release_run(self) -> None:
-        self._rows("UPDATE runs SET owner = NULL WHERE key = ?", self._run)
-
-    def bookmark(self, kind: type[T]) -> tuple[T | None, list[int]]:
-        """The run's last bookmark, and the executions that it has added since."""
-        [(body,)] = self._rows("SELECT bookmark FROM runs WHERE key = ?", self._run)
-        since = self._rows("SELECT id FROM since_bookmark WHERE key = ? ORDER BY id", self._run)
-        return self._unpacked(body, kind) if body else None, [number for (number,) in since]
-
-    def set_bookmark(self, bookmark: object) -> None:
-        with self._transaction():
-            self._db.execute(
-                "UPDATE runs SET bookmark = ? WHERE key = ?", (_packed(bookmark), self._run)
-            )
-            self._db.execute("DELETE FROM since_bookmark WHERE key = ?", (self._run,))
 
     def executions(self) -> dict[str, int]:
         counts = Counter(
-            dict(self._rows("SELECT command, count(*) FROM executions GROUP BY command"))
+            dict(self.rows("SELECT command, count(*) FROM executions GROUP BY command"))
         )
-        for (body,) in self._rows("SELECT counts FROM recordings"):
-            counts.update(self._unpacked(body, dict[str, int]))
+        for (body,) in self.rows("SELECT counts FROM recordings"):
+            counts.update(self.unpacked(body, dict[str, int]))
         return dict(counts)
 
     @contextmanager
     def source(self, stage: str, digest: str) -> Iterator[bool]:
         """One transaction for all that a file adds. Says whether the file is new."""
-        with self._transaction():
+        with self.transaction():
             added = self._db.execute("INSERT OR IGNORE INTO sources VALUES (?,?)", (digest, stage))
             yield added.rowcount == 1
 
     def add_recording(self, recording: Recording, stage: str) -> None:
         counts = Counter(command[0] for command, _ in recording.steps)
-        with self._transaction():
-            row = (stage, _packed(dict(counts)), _packed(recording))
+        with self.transaction():
+            row = (stage, packed(dict(counts)), packed(recording))
             self._db.execute("INSERT INTO recordings VALUES (NULL,?,?,?)", row)
 
     def recordings(self) -> Iterator[tuple[int, Recording]]:
-        for (number,) in self._rows("SELECT id FROM recordings ORDER BY id"):
-            [(body,)] = self._rows("SELECT body FROM recordings WHERE id = ?", number)
-            yield number, self._unpacked(body, Recording)
+        for (number,) in self.rows("SELECT id FROM recordings ORDER BY id"):
+            [(body,)] = self.rows("SELECT body FROM recordings WHERE id = ?", number)
+            yield number, self.unpacked(body, Recording)
 
     def entries(self) -> list[Entry]:
         query = """SELECT id, stage, command, achieved FROM executions
             UNION ALL SELECT id, stage, '', NULL FROM recordings ORDER BY 1"""
-        return [Entry(*row) for row in self._rows(query)]
+        return [Entry(*row) for row in self.rows(query)]
 
     def forget(self, stage: str) -> None:
-        with self._transaction():
+        with self.transaction():
             self._db.execute(
                 "DELETE FROM observations WHERE id IN (SELECT id FROM executions WHERE stage = ?)",
                 (stage,),
             )
             for table in ("executions", "recordings", "sources"):
                 self._db.execute(f"DELETE FROM {table} WHERE stage = ?", (stage,))
-            for table in RUN_TABLES:
-                self._db.execute(table)
-            for table in ("events", "runs", "since_bookmark"):  # they rest on what is gone
-                self._db.execute(f"DELETE FROM {table}")
+            self._db.execute("DELETE FROM events")
 
     def trace(self, number: int) -> Trace:
-        [(body,)] = self._rows("SELECT trace FROM executions WHERE id = ?", number)
-        return self._unpacked(body, Trace)
+        [(body,)] = self.rows("SELECT trace FROM executions WHERE id = ?", number)
+        return self.unpacked(body, Trace)
 
     def observations(self, stamp: str, kind: type[T], after: int = 0) -> dict[int, T | None]:
         """Each execution's observation; None where it has none under this stamp."""
         query = """SELECT e.id, o.body FROM executions e
             LEFT JOIN observations o ON o.id = e.id AND o.stamp = ? WHERE e.id > ? ORDER BY e.id"""
-        rows = self._rows(query, stamp, after)
-        return {number: body and self._unpacked(body, kind) for number, body in rows}
+        rows = self.rows(query, stamp, after)
+        return {number: body and self.unpacked(body, kind) for number, body in rows}
 
     def save_knowledge(self, stamp: str, knowledge: Knowledge) -> None:
-        with self._transaction():
+        with self.transaction():
             self._db.execute("DELETE FROM events")
             for name, count in knowledge.executions.items():
-                row = (name, stamp, count, _packed(knowledge.by_command[name]))
+                row = (name, stamp, count, packed(knowledge.by_command[name]))
                 self._db.execute("INSERT INTO events VALUES (?,?,?,?)", row)
 
     def knowledge(self, stamp: str) -> Knowledge:
         """The events stored under this stamp, with the number of executions behind them."""
         query = "SELECT command, executions, body FROM events WHERE stamp = ?"
-        rows = {name: (count, body) for name, count, body in self._rows(query, stamp)}
+        rows = {name: (count, body) for name, count, body in self.rows(query, stamp)}
         names = [name for name in self.schema.command if name in rows]
-        events = [event for name in names for event in self._unpacked(rows[name][1], list[Event])]
+        events = [event for name in names for event in self.unpacked(rows[name][1], list[Event])]
         return Knowledge(self.schema, tuple(events), {name: rows[name][0] for name in names})
 
     def _open(self, schema: Schema | None) -> Schema:
-        if schema and not self._rows("SELECT 1 FROM sqlite_master"):
+        if schema and not self.rows("SELECT 1 FROM sqlite_master"):
             self._create(schema)
-        if self._rows("PRAGMA application_id") != [(APPLICATION_ID,)]:
+        if self.rows("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise self._foreign()
-        [(version,)] = self._rows("PRAGMA user_version")
+        [(version,)] = self.rows("PRAGMA user_version")
         if version > FORMAT_VERSION:
             raise InputError(
                 f"{self.path} has format {version}, and this Drillmaster reads up to "
                 f"{FORMAT_VERSION}; upgrade Drillmaster"
             )
-        stored = self._unpacked(self._rows("SELECT schema FROM game")[0][0], Schema)
+        stored = self.unpacked(self.rows("SELECT schema FROM game")[0][0], Schema)
         if schema is None or schema == stored:
             return stored
         check_same_game(self.path, stored, schema)
-        with self._transaction():
-            self._db.execute("UPDATE game SET schema = ?", (_packed(schema),))
+        with self.transaction():
+            self._db.execute("UPDATE game SET schema = ?", (packed(schema),))
         return schema
 
     def _create(self, schema: Schema) -> None:
-        with self._transaction():
-            if self._rows("SELECT 1 FROM sqlite_master"):
+        with self.transaction():
+            if self.rows("SELECT 1 FROM sqlite_master"):
                 return  # another process was first
             for table in TABLES:
                 self._db.execute(table)
-            self._db.execute("INSERT INTO game VALUES (?)", (_packed(schema),))
+            self._db.execute("INSERT INTO game VALUES (?)", (packed(schema),))
             self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
+    def rows(self, query: str, *values: object) -> list[Any]:
         with self._explained():
             return self._db.execute(query, values).fetchall()
 
-    def _unpacked(self, body: bytes, kind: type[T]) -> T:
+    def unpacked(self, body: bytes, kind: type[T]) -> T:
         with self._explained():
             return msgspec.json.decode(zlib.decompressobj().decompress(body, MAX_BODY), type=kind)
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         if self._db.in_transaction:
             yield
             return
@@ -275,5 +237,5 @@ def check_same_game(path: object, stored: Schema, schema: Schema) -> None:
         raise InputError(f"{path} knows commands that {schema.game} has lost; use a new file")
 
 
-def _packed(data: object) -> bytes:
+def packed(data: object) -> bytes:
     return zlib.compress(msgspec.json.encode(data), 3)

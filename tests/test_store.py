@@ -77,3 +77,11 @@ def test_a_file_of_each_released_format_opens_whole(path, tmp_path):
     for knowledge in map(drillmaster.load, (path, kb)):
         assert sum(knowledge.executions.values()) == (executions or 25)
         assert any(event.success and event.effects for event in knowledge.events)
+
+
+def test_a_file_of_the_first_format_can_be_played_with_and_added_to(tmp_path, address):
+    kb = shutil.copy(Path(__file__).parent / "data" / "format-1-skirmish.kb", tmp_path / "old.kb")
+    before = sum(drillmaster.load(kb).executions.values())
+    assert drillmaster.play(TRIAL, kb, connect=address)[0].achieved
+    lesson = drillmaster.learn("thesis", kb, connect=address)
+    assert sum(drillmaster.load(kb).executions.values()) == before + lesson.executions

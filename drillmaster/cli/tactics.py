@@ -1,24 +1,19 @@
 """The command that reruns a paper's experiment."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from drillmaster import charts
+from drillmaster import api, charts
 from drillmaster.cli.common import Jobs, Json, Seed, app
 from drillmaster.files import write_whole
 from drillmaster.terminal import emit
-from kb.errors import InputError, pick
-
-NAMES = ("targeting", "kiting", "forces", "cooperation")
 
 
 @app.command()
 def tactics(
-    name: Annotated[str, Argument(metavar="|".join(NAMES))],
+    name: Annotated[str, Argument(metavar="targeting|kiting|forces|cooperation")],
     games: Annotated[
         int | None, Option("--games", "--battles", min=1, help="How many to play in each series.")
     ] = None,
@@ -29,15 +24,11 @@ def tactics(
     seed: Seed = 0,
 ) -> None:
     """Rerun a paper's experiment, beside its published result."""
-    from drillmaster.papers import Rerun
+    from drillmaster.papers import paper_named
 
-    name = pick(name, NAMES, "tactic")
-    if name in ("targeting", "cooperation") and not find_spec("pymoo"):
-        raise InputError(f"{name} needs an extra; run `pip install '.[tactics]'` in the checkout")
     if plot:
         charts.check_plotting()
-    paper = import_module(f"drillmaster.papers.{name}")
-    result = paper.experiment(Rerun(seed, games, jobs, kb))
+    paper, result = paper_named(name), api.tactics(name, games=games, kb=kb, jobs=jobs, seed=seed)
     emit(json, result, paper.lines(result))
     if plot:
         write_whole(plot, charts.svg(lambda figure: paper.draw(result, figure)))

@@ -5,13 +5,25 @@ Each module has `experiment(rerun)`, and `lines` and `draw` for its result.
 
 import tempfile
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from drillmaster import api
+from drillmaster.files import File
+from kb.errors import InputError, pick
 from kb.events import Knowledge
 from kb.state import ANY_TYPE
 
 WON = ("=", ("count", ANY_TYPE, "enemy"), 0)
+
+
+def paper_named(name: str) -> ModuleType:
+    name = pick(name, ("targeting", "kiting", "forces", "cooperation"), "tactic")
+    if name in ("targeting", "cooperation") and not find_spec("pymoo"):
+        raise InputError(f"{name} needs an extra; run `pip install '.[tactics]'` in the checkout")
+    return import_module(f"{__name__}.{name}")
 
 
 @dataclass(frozen=True)
@@ -19,7 +31,7 @@ class Rerun:
     seed: int
     games: int | None  # by default, as many as the experiment calls for
     jobs: int | None
-    kb: Path | None
+    kb: File | None
 
     def knowledge(self, *curricula: str) -> Knowledge:
         """That of the given file, or else what these curricula teach."""

@@ -51,6 +51,8 @@ class Seat:
         with LOCK:
             self.table = table = _tables.setdefault(name, Table(empty))
             self.world, self.player = table.world, len(table.ended)
+            if (self.world.clock != empty.clock)[[engine.WIDTH, engine.HEIGHT]].any():
+                raise InputError("this table's map has another size; give the same", ("size",))
             if taken := [unit["id"] for unit in scenario.units if unit["id"] in self.world.index]:
                 raise InputError(f"id {taken[0]} is taken at this table; give each unit its own")
             table.ended[self.player], table.heard[self.player] = [], []
