@@ -70,7 +70,10 @@ class Reader:
         if node.atom is not None:
             return node.atom
         if _tag(node) == "val":
-            return _operands(node, "value")[0].expression()
+            [value] = _operands(node, "value")
+            if value.atom is None:
+                raise value.error("expected a number or a name")
+            return value.atom
         if _tag(node) == "atr":
             node = Node(node.source, node.offset, None, node.parts[1:])
         name = self._terms()[self._head(node, self._terms(), "attribute")]

@@ -48,6 +48,7 @@ def test_other_forms_mean_the_short_one(printed, short):
         ("(alive 1))", 10),
         ("(= (x 1))", 1),
         ("(hp 1)", 1),
+        ("(= (x 1) (VAL:X (won)))", 17),
         ("(>= (hp 1) lots)", 12),
         ("(>= (count Marine self) 1)", 12),
         ("(= (ATR:X getX (ENT:Terran_SCV 1)) 3)", 16),

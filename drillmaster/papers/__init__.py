@@ -4,6 +4,7 @@ Each module has `experiment(rerun)`, and `lines` and `draw` for its result.
 """
 
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -12,9 +13,11 @@ from types import ModuleType
 
 from drillmaster import api
 from drillmaster.files import File
+from drillmaster.knowledge import knowledge_for
 from kb.errors import InputError, pick
 from kb.events import Knowledge
 from kb.state import ANY_TYPE
+from planner.production.recipes import Cookbook
 
 WON = ("=", ("count", ANY_TYPE, "enemy"), 0)
 
@@ -33,10 +36,15 @@ class Rerun:
     jobs: int | None
     kb: File | None
 
-    def knowledge(self, *curricula: str) -> Knowledge:
-        """That of the given file, or else what these curricula teach."""
+    def knowledge(self, *curricula: str, makes: Iterable[str] = ()) -> Knowledge:
+        """What these curricula teach, or that of the given file, if it `makes` these types."""
         if self.kb:
-            return api.load(self.kb)
+            known = knowledge_for(self.kb)
+            if known.schema.game != "skirmish" or not set(makes) <= set(Cookbook(known).recipes):
+                raise InputError(
+                    f"{self.kb} knows too little; learn {' and '.join(curricula)} into it"
+                )
+            return known
         with tempfile.TemporaryDirectory() as folder:
             lessons = [api.learn(name, Path(folder, "a.kb"), seed=self.seed) for name in curricula]
         return lessons[-1].knowledge

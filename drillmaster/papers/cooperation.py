@@ -27,13 +27,22 @@ COMBINATIONS = [ways for size in range(len(WAYS) + 1) for ways in combinations(W
 PUBLISHED = dict(zip(COMBINATIONS[1:], (-0.4, -7.0, 11.4, 23.6, 3.7, -18.1, 16.2), strict=True))
 SIDE, LONGEST = 2400, 15_000  # pixels, and frames until a game is drawn
 BASE = ("Barracks", "Barracks", "Factory", "Factory", "Academy", "Machine_Shop")
-SQUAD = {"Marine": (4, 10), "Medic": (1, 2), "Vulture": (1, 3), "Siege_Tank_Tank_Mode": (1, 4)}
+SQUAD = {
+    "Terran_Marine": (4, 10),
+    "Terran_Medic": (1, 2),
+    "Terran_Vulture": (1, 3),
+    "Terran_Siege_Tank_Tank_Mode": (1, 4),
+}
 BANK = {"minerals": 3000, "gas": 1200, "supply": 400}
 
 
 def experiment(rerun: Rerun) -> Json:
     """Each start is played twice, with the teams exchanged. The first series is a control."""
-    knowledge, games, series = rerun.knowledge("economy", "tactics"), rerun.games or 200, []
+    knowledge, games, series = (
+        rerun.knowledge("economy", "tactics", makes=SQUAD),
+        rerun.games or 200,
+        [],
+    )
     starts = [(f"{rerun.seed} {number // 2}", number % 2) for number in range(games)]
     with workers(Agent("skirmish"), rerun.jobs) as spread:
         for ways in COMBINATIONS:
@@ -56,7 +65,7 @@ def game(
         players = []
         for seat in range(4):
             link = stack.enter_context(closing(Client(client.address)))
-            squad = {f"Terran_{kind}": dice.randint(*span) for kind, span in SQUAD.items()}
+            squad = {kind: dice.randint(*span) for kind, span in SQUAD.items()}
             commander = Commander(knowledge, squad, ways if seat // 2 == team else ())
             players.append(Player(link, link.load(_base(table, seat, dice)), commander))
         play_out(players, LONGEST)
