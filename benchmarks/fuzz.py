@@ -18,7 +18,7 @@ import msgspec
 
 OURS, COMPILED = ["agent_bridge", "curricula", "kb"], ["agent_bridge.games.skirmish.engine"]
 with atheris.instrument_imports(include=OURS, exclude=COMPILED):
-    import drillmaster
+    import drillmaster.watching
     from agent_bridge import protocol
     from agent_bridge.client import Client
     from agent_bridge.games.skirmish.game import Skirmish

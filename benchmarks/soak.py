@@ -87,7 +87,7 @@ def games(folder, number):
     def note(_):
         sizes.append((megabytes([me]), megabytes(me.children())))
 
-    drillmaster.play(maps, knowledge, jobs=1, on_outcome=note)
+    drillmaster.play(maps, knowledge, jobs=1, keep=False, on_outcome=note)
     print(f"in one call; MB of this process and of the game: {sizes[9 :: number // 10]}")
     assert not me.children(recursive=True)
 

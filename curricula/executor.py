@@ -173,7 +173,9 @@ class Executor:
             if not (step.helpers or step.yields):
                 self._record(executions[0].trace)
             if not done:
-                self.planner.note_failure(step.command, match.state)
+                self.planner.note_failure(
+                    step.command, executions[0].trace.start(match.state.schema), match.state
+                )
                 cause = f"{text(step.command)} failed"
             elif step.made:
                 self._name(step, executions[0])

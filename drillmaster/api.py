@@ -84,9 +84,13 @@ def play(
     record: File | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
+    keep: bool = True,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
-    """Plans, acts and replans, one try a map. Writes to `kb` only with `learn`."""
+    """Plans, acts and replans, one try a map. Writes to `kb` only with `learn`.
+
+    Without `keep`, outcomes go to `on_outcome` alone, so that a long run does not grow in memory.
+    """
     from drillmaster.jobs import workers, worthwhile
     from drillmaster.opening import Agent, read_maps
     from drillmaster.playing import Rules, play_maps, recorded, told
@@ -105,7 +109,7 @@ def play(
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(documents))
     with workers(agent, jobs, cluster) as spread:
         schema, played = play_maps(spread, documents, goal, kb, learn, rules)
-        outcomes = told(played, on_outcome)
+        outcomes = told(played, on_outcome, bool(keep or report or record))
     if report:
         from drillmaster.report.game import game_html
 

@@ -112,10 +112,12 @@ def do_commands(
         yield _outcome(found, start, match, verdict, traces)
 
 
-def told(outcomes: Iterable[Outcome], listener: Callable[[Outcome], None] | None) -> list[Outcome]:
+def told(
+    outcomes: Iterable[Outcome], listener: Callable[[Outcome], None] | None, keep: bool = True
+) -> list[Outcome]:
     heard = []
     for outcome in outcomes:
-        heard.append(outcome)
+        heard += [outcome] if keep else []
         if listener:
             listener(outcome)
     return heard

@@ -1,11 +1,12 @@
 """State and goal in, plan out; and the repair of a plan that the game has departed from."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
 from kb.events import Knowledge
-from kb.relations import Command, Relation, alternatives
+from kb.relations import Command, Id, Relation, alternatives
 from kb.situation import Situation, is_true
 from kb.state import State
 from planner.assaults import ENOUGH
@@ -22,6 +23,7 @@ from planner.steps import step_for, with_clearances
 
 MAX_ALTERNATIVES = 64  # of a goal with `or`
 MAX_ERRANDS = 12
+HEMMED_IN_BY = 3
 TOLERANCE = 0.85  # a step still holds while it keeps this share of its probability
 
 
@@ -34,7 +36,7 @@ class Planner:
         self.enough = enough
         self.knowledge, self.selector, self.scout = knowledge, selector, Scout()
         self._scheduler = Scheduler(knowledge)
-        self._failures: set[tuple[Command, object]] = set()
+        self._failures: set[tuple[Command | Id, object]] = set()
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
         if is_contest(goal, state, self.knowledge):  # only its opening can be known
@@ -66,9 +68,14 @@ class Planner:
                 draft = draft.then(step, projected(draft.state, step))
         return draft
 
-    def note_failure(self, command: Command, state: State) -> None:
-        """Keeps the command from being planned again in the same situation."""
-        self._failures.add((command, _situation(command, state)))
+    def note_failure(self, command: Command, before: State, state: State) -> None:
+        """Keeps the command from being planned again in the same situation.
+
+        So it is with every command of a unit that was hemmed in by others of ours.
+        """
+        self._failures.add((command, _situation(state)))
+        if _is_hemmed_in(Situation(before, command), state):
+            self._failures.add((state.schema.actor(command), _situation(state)))
         self.scout.give_up(Situation(state, command).end or (0, 0))
 
     def _reweighed(self, step: Step, state: State) -> Step | None:
@@ -93,7 +100,8 @@ class Planner:
             step.candidate, step.purpose, self.knowledge.by_command[step.command[0]], at
         )
         moved = fresh.effects != step.effects or is_true(step.purpose, state)
-        if moved or fresh.probability < TOLERANCE * step.probability:
+        is_stuck = not step.under_way and self._has_failed(step.command, state)
+        if moved or is_stuck or fresh.probability < TOLERANCE * step.probability:
             return None
         return replace(
             step,
@@ -138,10 +146,24 @@ class Planner:
         return best_of(trips)
 
     def _has_failed(self, command: Command, state: State) -> bool:
-        return bool(self._failures) and (command, _situation(command, state)) in self._failures
+        culprits = (command, state.schema.actor(command)) if self._failures else ()
+        return any((culprit, _situation(state)) in self._failures for culprit in culprits)
 
 
-def _situation(command: Command, state: State) -> object:
+def _is_hemmed_in(sent: Situation, state: State) -> bool:
+    """Whether a unit that had far to go is still about where it was, among others of ours."""
+    unit, here = sent.actor, state.position(sent.actor)
+    if not (sent.path and here and state.exists(unit) and state.by_role(unit, "speed")):
+        return False
+    room = 2 * state.by_role(unit, "radius")
+    far = sent.path.length > state.by_role(unit, "reach") + 2 * room
+    others = [
+        u for u in state.ready(state.schema.player) if u != unit and state.gap(u, unit) < room
+    ]
+    return bool(far and math.dist(sent.path.start, here) < room and len(others) >= HEMMED_IN_BY)
+
+
+def _situation(state: State) -> object:
     """What must change before a failed command is worth another try."""
     if not state.schema.position:
         return repr(state.entities)

@@ -135,3 +135,19 @@ def test_it_does_not_fight_its_way_past_a_unit_that_must_live(play):
 )
 def test_goals_that_no_effect_names_outright(play, goal):
     assert play([RUNNER, unit(2, "Marine", "self", 50, 400)], goal).achieved
+
+
+def test_a_unit_that_is_hemmed_in_is_passed_over(combat_kb, write_map, address):
+    ring = [(dx, dy) for dx in (-25, 0, 25) for dy in (-27, 0, 27) if dx or dy]
+    units = [
+        unit(1, "Vulture", "self", 200, 250),
+        *(unit(2 + n, "Marine", "self", 200 + dx, 250 + dy) for n, (dx, dy) in enumerate(ring)),
+        unit(20, "Zergling", "enemy", 900, 60, hp=5),
+        unit(21, "Zergling", "enemy", 900, 460, hp=5),
+    ]
+    [outcome] = drillmaster.play(write_map(units, "(won)"), combat_kb, connect=address)
+    assert outcome.achieved
+    assert any(
+        revision.cause.startswith(("(move 1 ", "(attack_move 1 ", "(attack 1 "))
+        for revision in outcome.revisions
+    )

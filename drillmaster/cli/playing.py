@@ -1,6 +1,6 @@
 """Commands that plan or act on a map."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -79,7 +79,8 @@ def play(
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Plan, act and replan, one try a map."""
-    outcomes = api.play(
+    failures: set[str] = set()
+    api.play(
         maps,
         kb,
         goal=goal,
@@ -93,9 +94,10 @@ def play(
         connect=connect,
         timeout=timeout,
         record=record,
-        on_outcome=_printer(json),
+        keep=False,
+        on_outcome=partial(_show, json, failures),
     )
-    finish(all(outcome.achieved for outcome in outcomes))
+    finish(not failures)
 
 
 @app.command()
@@ -120,7 +122,8 @@ def do(
         command = api.read_plan(plan, maps[0], kb, connect=connect)
     elif plan or not command:
         raise InputError("give either --command, or --plan with --kb")
-    outcomes = api.do(
+    failures: set[str] = set()
+    api.do(
         maps,
         command,
         kb=kb,
@@ -129,10 +132,12 @@ def do(
         connect=connect,
         timeout=timeout,
         record=record,
-        on_outcome=_printer(json),
+        on_outcome=partial(_show, json, failures),
     )
-    finish(all(outcome.achieved is not False for outcome in outcomes))
+    finish(not failures)
 
 
-def _printer(json: bool) -> Callable[[Outcome], None]:
-    return lambda outcome: emit(json, views.outcome_json(outcome), prose.outcome_lines(outcome))
+def _show(json: bool, failures: set[str], outcome: Outcome) -> None:
+    emit(json, views.outcome_json(outcome), prose.outcome_lines(outcome))
+    if outcome.achieved is False:
+        failures.add(outcome.map)
