@@ -164,7 +164,7 @@ def inner_loops(folder, combat):
 
 
 def jobs(folder, combat):
-    maps = d.write_maps(folder / "many", count=4000, seed=2)
+    maps = d.write_maps(folder / "many", count=10_000, seed=2)
     for words in (["play", *maps, "--kb", combat], ["evaluate", "--seeds", 4]):
         one, two = (command_line(*words, "--jobs", number)[0] for number in (1, 2))
         print(

@@ -91,7 +91,8 @@ def play(
 
     Without `keep`, outcomes go to `on_outcome` alone, so that a long run does not grow in memory.
     """
-    from drillmaster.jobs import workers, worthwhile
+    from curricula.maps import Map
+    from drillmaster.jobs import schemas, workers, worthwhile
     from drillmaster.opening import Agent, read_maps
     from drillmaster.playing import Rules, play_maps, recorded, told
 
@@ -99,16 +100,16 @@ def play(
         raise InputError(
             "each map learns from the one before; drop --learn, or --jobs and --cluster"
         )
-    documents, rules = (
-        read_maps(maps),
-        Rules(max_commands, selector, seed, bool(report), bool(record)),
-    )
+    paths, rules = listed(maps), Rules(max_commands, selector, seed, bool(report), bool(record))
     for out in filter(None, (report, record)):  # before the games, which may take long
-        check_output(Path(out), (Path(document.path) for document in documents))
-    agent = Agent.of(documents[0], connect, timeout)
-    jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(documents))
+        check_output(Path(out), map(Path, paths))
+    agent = Agent.of(read_maps(paths[:1])[0], connect, timeout)
+    jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths))
     with workers(agent, jobs, cluster) as spread:
-        schema, played = play_maps(spread, documents, goal, kb, learn, rules)
+        starting, documents = schemas(spread, jobs), read_maps(paths)
+        schema, *_ = starting
+        found = [Map.checked(document, schema, goal) for document in documents]
+        played = play_maps(spread, found, kb, learn, rules)
         outcomes = told(played, on_outcome, bool(keep or report or record))
     if report:
         from drillmaster.report.game import game_html

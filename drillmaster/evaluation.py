@@ -19,7 +19,7 @@ from curricula.generator import Generator
 from curricula.maps import Map
 from curricula.practice import ORDERS, arranged, practise
 from drillmaster.files import File, write_whole
-from drillmaster.jobs import Spread, schema_of
+from drillmaster.jobs import Spread, schemas
 from drillmaster.knowledge import knowledge_for
 from drillmaster.opening import Agent, read_curriculum
 from drillmaster.results import Evaluation, Progress, Rate, Score
@@ -88,7 +88,7 @@ def evaluate(
     design: Design,
     progress: Progress | None,
 ) -> Evaluation:
-    schema, tell = schema_of(spread), progress or (lambda *_: None)
+    [schema], tell = schemas(spread), progress or (lambda *_: None)
     known, stages = knowledge_for(kb, schema) if kb else None, read_stages(document, schema)
     generator = Generator.like(stages, schema)
     shelf = Shelf(fingerprint(stages, schema, design, version("drillmaster")), spread)

@@ -44,9 +44,9 @@ def worthwhile(jobs: int | None, agent: Agent, seconds: float) -> int:
     return int(min(cpu_count(), seconds // START_SECONDS))
 
 
-def schema_of(spread: Spread) -> Schema:
-    [schema] = spread(_schema, [None])
-    return schema
+def schemas(spread: Spread, jobs: int = 1) -> Iterator[Schema]:
+    """Has so many workers start their games. The caller can get on with other work meanwhile."""
+    return spread(_schema, [None] * jobs)
 
 
 def _schema(client: Client, _: None) -> Schema:

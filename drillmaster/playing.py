@@ -8,12 +8,11 @@ from pathlib import Path
 from random import Random
 
 from agent_bridge.client import Client
-from curricula.documents import Document
 from curricula.executor import Executor
 from curricula.maps import Map
 from curricula.match import Match
 from drillmaster.files import File, write_whole
-from drillmaster.jobs import Spread, schema_of
+from drillmaster.jobs import Spread
 from drillmaster.knowledge import knowledge_for
 from drillmaster.opening import read_command
 from drillmaster.results import Outcome
@@ -57,30 +56,17 @@ class Rules:
 
 
 def play_maps(
-    spread: Spread,
-    documents: list[Document],
-    goal: str | None,
-    kb: File | Knowledge,
-    learn: bool,
-    rules: Rules,
-) -> tuple[Schema, Iterator[Outcome]]:
-    """Every map is checked before any is played."""
-    selector_named(rules.selector)
-    schema = schema_of(spread)
-    maps = [Map.checked(document, schema, goal) for document in documents]
+    spread: Spread, maps: list[Map], kb: File | Knowledge, learn: bool, rules: Rules
+) -> Iterator[Outcome]:
+    schema = maps[0].reader.schema
+    selector_named(rules.selector)  # what can be refused is, before any map is played
     for found in maps:
         found.needed_goal()
-
-    def outcomes() -> Iterator[Outcome]:
-        with ExitStack() as stack:
-            bank = Bank(stack.enter_context(Store(_file(kb), schema))) if learn else None
-            yield from spread(
-                partial(rules.play, bank or knowledge_for(kb, schema)), enumerate(maps)
-            )
-            if bank:
-                bank.save()
-
-    return schema, outcomes()
+    with ExitStack() as stack:
+        bank = Bank(stack.enter_context(Store(_file(kb), schema))) if learn else None
+        yield from spread(partial(rules.play, bank or knowledge_for(kb, schema)), enumerate(maps))
+        if bank:
+            bank.save()
 
 
 def _file(kb: File | Knowledge) -> Path:

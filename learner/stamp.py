@@ -2,8 +2,6 @@
 
 import zlib
 
-import msgspec
-
 from kb.schema import Schema
 
 # Raise this with any change to what generate or generalize returns.
@@ -11,4 +9,5 @@ LEARNER_VERSION = 2
 
 
 def stamp(schema: Schema) -> str:
-    return f"{LEARNER_VERSION}-{zlib.crc32(msgspec.json.encode(schema)):08x}"
+    # Not of its JSON, which may or may not spell a default out.
+    return f"{LEARNER_VERSION}-{zlib.crc32(repr(schema).encode()):08x}"

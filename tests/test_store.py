@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,6 +11,8 @@ from toys import Boxes
 import drillmaster
 from curricula.curriculum import SHIPPED
 from drillmaster import InputError
+from kb.store import Store
+from learner.stamp import stamp
 
 TRIAL = SHIPPED / "thesis" / "trial-2.yaml"
 
@@ -85,3 +88,8 @@ def test_a_file_of_the_first_format_can_be_played_with_and_added_to(tmp_path, ad
     assert drillmaster.play(TRIAL, kb, connect=address)[0].achieved
     lesson = drillmaster.learn("thesis", kb, connect=address)
     assert sum(drillmaster.load(kb).executions.values()) == before + lesson.executions
+
+
+def test_stored_events_are_current_for_a_schema_that_came_from_another_process(thesis_kb):
+    with Store(thesis_kb) as store:
+        assert store.knowledge(stamp(pickle.loads(pickle.dumps(store.schema)))).events
