@@ -91,10 +91,9 @@ def play(
 
     Without `keep`, outcomes go to `on_outcome` alone, so that a long run does not grow in memory.
     """
-    from curricula.maps import Map
-    from drillmaster.jobs import schemas, workers, worthwhile
+    from drillmaster.jobs import workers, worthwhile
     from drillmaster.opening import Agent, read_maps
-    from drillmaster.playing import Rules, play_maps, recorded, told
+    from drillmaster.playing import Rules, checked_maps, play_maps, recorded, told
 
     if learn and (cluster or (jobs or 1) > 1):
         raise InputError(
@@ -106,10 +105,8 @@ def play(
     agent = Agent.of(read_maps(paths[:1])[0], connect, timeout)
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths))
     with workers(agent, jobs, cluster) as spread:
-        starting, documents = schemas(spread, jobs), read_maps(paths)
-        schema, *_ = starting
-        found = [Map.checked(document, schema, goal) for document in documents]
-        played = play_maps(spread, found, kb, learn, rules)
+        found = checked_maps(spread, paths, goal, remote=bool(cluster))
+        schema, played = found[0].reader.schema, play_maps(spread, found, kb, learn, rules)
         outcomes = told(played, on_outcome, bool(keep or report or record))
     if report:
         from drillmaster.report.game import game_html

@@ -19,7 +19,7 @@ from curricula.generator import Generator
 from curricula.maps import Map
 from curricula.practice import ORDERS, arranged, practise
 from drillmaster.files import File, write_whole
-from drillmaster.jobs import Spread, schemas
+from drillmaster.jobs import Spread, batches, schema_of
 from drillmaster.knowledge import knowledge_for
 from drillmaster.opening import Agent, read_curriculum
 from drillmaster.results import Evaluation, Progress, Rate, Score
@@ -88,13 +88,14 @@ def evaluate(
     design: Design,
     progress: Progress | None,
 ) -> Evaluation:
-    [schema], tell = schemas(spread), progress or (lambda *_: None)
+    schema, tell = schema_of(spread), progress or (lambda *_: None)
     known, stages = knowledge_for(kb, schema) if kb else None, read_stages(document, schema)
     generator = Generator.like(stages, schema)
     shelf = Shelf(fingerprint(stages, schema, design, version("drillmaster")), spread)
     maps, questions = list(islice(generator.maps(f"exam {design.seed}"), design.maps)), []
-    batches = [maps[at : at + BATCH] for at in range(0, len(maps), BATCH)]
-    for batch in shelf.results("exam", partial(_set, generator.commands, design.seed), batches):
+    for batch in shelf.results(
+        "exam", partial(_set, generator.commands, design.seed), batches(maps, BATCH)
+    ):
         questions += batch
         tell("setting the exam", len(questions), design.work)
     exam = Exam(questions)

@@ -44,9 +44,13 @@ def worthwhile(jobs: int | None, agent: Agent, seconds: float) -> int:
     return int(min(cpu_count(), seconds // START_SECONDS))
 
 
-def schemas(spread: Spread, jobs: int = 1) -> Iterator[Schema]:
-    """Has so many workers start their games. The caller can get on with other work meanwhile."""
-    return spread(_schema, [None] * jobs)
+def schema_of(spread: Spread) -> Schema:
+    [schema] = spread(_schema, [None])
+    return schema
+
+
+def batches(items: list[T], size: int) -> list[list[T]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 def _schema(client: Client, _: None) -> Schema:

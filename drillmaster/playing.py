@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -12,9 +13,9 @@ from curricula.executor import Executor
 from curricula.maps import Map
 from curricula.match import Match
 from drillmaster.files import File, write_whole
-from drillmaster.jobs import Spread
+from drillmaster.jobs import Spread, batches, schema_of
 from drillmaster.knowledge import knowledge_for
-from drillmaster.opening import read_command
+from drillmaster.opening import read_command, read_maps
 from drillmaster.results import Outcome
 from kb.errors import InputError
 from kb.events import Knowledge
@@ -28,6 +29,7 @@ from planner.planner import Planner
 from planner.selectors import selector_named
 
 MAX_FILMS = 20
+BATCH = 200  # files to read in one piece of work
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,18 @@ class Rules:
         )
         outcome = _outcome(found, start, match, executor.run(), self.traces)
         return replace(outcome, revisions=tuple(executor.revisions))
+
+
+def checked_maps(spread: Spread, paths: list[File], goal: str | None, remote: bool) -> list[Map]:
+    """The workers read the files, unless they are on other machines."""
+    if remote:
+        schema = schema_of(spread)
+        return [Map.checked(document, schema, goal) for document in read_maps(paths)]
+    return list(chain.from_iterable(spread(partial(_checked, goal), batches(paths, BATCH))))
+
+
+def _checked(goal: str | None, client: Client, paths: list[File]) -> list[Map]:
+    return [Map.checked(document, client.schema, goal) for document in read_maps(paths)]
 
 
 def play_maps(
