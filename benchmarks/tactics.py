@@ -12,6 +12,7 @@ from pathlib import Path
 from random import Random
 
 import campaigns
+from planning import checked
 
 import drillmaster
 from curricula.curriculum import SHIPPED, read_stages
@@ -19,7 +20,6 @@ from curricula.documents import Document
 from curricula.exam import Exam, Question
 from curricula.executor import Executor
 from curricula.generator import Generator
-from curricula.maps import Map
 from curricula.match import Match
 from drillmaster.jobs import workers
 from drillmaster.opening import Agent
@@ -28,10 +28,6 @@ from planner.tactics import NAMES
 
 DUELS, BATTLES = 2000, 150
 BASIC = ["move", "attack_move", "attack"]
-
-
-def checked(data, client):
-    return Map.checked(Document.of("a map", data), client.schema)
 
 
 def duel(knowledge, client, data):

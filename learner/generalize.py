@@ -49,7 +49,7 @@ def _trusted(events: list[Event], executions: int) -> list[Event]:
     share = round((executions + 0.5) / (executions + 1), 3)
 
     def flawless(event: Event) -> bool:
-        typed = any(is_variable(precondition.quantity) for precondition in event.preconditions)
+        typed = bool(event.arguments)
         return typed and event.probability >= len(event.evidence) / (len(event.evidence) + 1)
 
     return [replace(e, probability=share) if e.success and flawless(e) else e for e in events]

@@ -146,8 +146,10 @@ class Planner:
         return best_of(trips)
 
     def _has_failed(self, command: Command, state: State) -> bool:
-        culprits = (command, state.schema.actor(command)) if self._failures else ()
-        return any((culprit, _situation(state)) in self._failures for culprit in culprits)
+        if not self._failures:
+            return False
+        situation, culprits = _situation(state), (command, state.schema.actor(command))
+        return any((culprit, situation) in self._failures for culprit in culprits)
 
 
 def _is_hemmed_in(sent: Situation, state: State) -> bool:

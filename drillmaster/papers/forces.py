@@ -17,13 +17,12 @@ from curricula.match import Match
 from drillmaster.jobs import Spread, workers
 from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
+from drillmaster.views import Json
 from kb.events import Knowledge
 from kb.scenario import Scenario
 from planner.assaults import ENOUGH
 from planner.planner import Planner
 from planner.production.recipes import Cookbook
-
-Json = dict[str, Any]
 
 KINDS = {
     "tanks": "Terran_Siege_Tank_Tank_Mode",
