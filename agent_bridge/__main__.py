@@ -8,9 +8,9 @@ import signal
 import sys
 import threading
 
-from agent_bridge.game import game_class
-from agent_bridge.server import Server
-from kb.errors import InputError
+from drillmaster.agent_bridge.game import game_class
+from drillmaster.agent_bridge.server import Server
+from drillmaster.kb.errors import InputError
 
 
 def _exit_with_parent(servers: list[Server]) -> None:

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from agent_bridge import protocol as p
-from kb.errors import GameError, InputError
-from kb.relations import Command, Id, Value
-from kb.scenario import Scenario
-from kb.soundness import schema_problems, value_problems
-from kb.state import State
+from drillmaster.agent_bridge import protocol as p
+from drillmaster.kb.errors import GameError, InputError
+from drillmaster.kb.relations import Command, Id, Value
+from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.soundness import schema_problems, value_problems
+from drillmaster.kb.state import State
 
 R = TypeVar("R", bound=p.Message)
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from agent_bridge.client import Client
-from agent_bridge.protocol import Edit
-from kb.errors import GameError, InputError
-from kb.relations import Command, text
-from kb.scenario import Scenario
-from kb.state import State
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.protocol import Edit
+from drillmaster.kb.errors import GameError, InputError
+from drillmaster.kb.relations import Command, text
+from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.state import State
 
 FRAMES = 40
 

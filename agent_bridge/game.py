@@ -7,11 +7,11 @@ from abc import ABC, abstractmethod
 from functools import cache
 from typing import Any
 
-from agent_bridge.protocol import Capability, Edit, Frames, View
-from kb.errors import InputError, pick
-from kb.relations import Command
-from kb.scenario import Scenario
-from kb.schema import Schema
+from drillmaster.agent_bridge.protocol import Capability, Edit, Frames, View
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.relations import Command
+from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.schema import Schema
 
 
 class Game(ABC):

@@ -6,10 +6,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from agent_bridge.client import Client
-from agent_bridge.game import installed_game
-from agent_bridge.protocol import TIMEOUT
-from kb.errors import GameError, InputError
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.game import installed_game
+from drillmaster.agent_bridge.protocol import TIMEOUT
+from drillmaster.kb.errors import GameError, InputError
 
 START_SECONDS = 300  # a first start may compile or fetch an engine
 
@@ -38,7 +38,7 @@ def open_agent(where: str, timeout: float = TIMEOUT) -> Iterator[Client]:
 @contextmanager
 def _process(name: str) -> Iterator[str]:
     # -P keeps the user's folder off the import path; a new session keeps Ctrl-C for us alone.
-    call = [sys.executable, "-P", "-m", "agent_bridge", name]
+    call = [sys.executable, "-P", "-m", "drillmaster.agent_bridge", name]
     pipe = subprocess.PIPE
     with subprocess.Popen(call, stdin=pipe, stdout=pipe, start_new_session=True) as child:
         watchdog = threading.Timer(START_SECONDS, child.kill)

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from kb.relations import Id, Value
-from kb.schema import Schema
-from kb.state import Change, Entity
+from drillmaster.kb.relations import Id, Value
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Change, Entity
 
 VERSION = 1
 TIMEOUT = 15.0  # seconds to wait for a reply

@@ -7,13 +7,13 @@ from itertools import count
 from typing import Any
 from weakref import WeakSet
 
-from agent_bridge import protocol as p
-from agent_bridge.game import Game
-from kb.errors import InputError, pick
-from kb.language import Reader
-from kb.relations import text
-from kb.scenario import checked_resources, checked_scenario, checked_units, number
-from kb.state import State
+from drillmaster.agent_bridge import protocol as p
+from drillmaster.agent_bridge.game import Game
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.language import Reader
+from drillmaster.kb.relations import text
+from drillmaster.kb.scenario import checked_resources, checked_scenario, checked_units, number
+from drillmaster.kb.state import State
 
 MAX_SNAPSHOTS = 64
 MAX_RUN = 1_000_000

@@ -11,13 +11,13 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import drillmaster
-from agent_bridge.launch import open_game
-from curricula.curriculum import SHIPPED, read_stages
-from curricula.documents import Document
-from curricula.exam import Exam, Question
-from curricula.generator import GOAL_KINDS, MAX_ENEMIES, Generator
+from drillmaster.agent_bridge.launch import open_game
+from drillmaster.curricula.curriculum import SHIPPED, read_stages
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.exam import Exam, Question
+from drillmaster.curricula.generator import GOAL_KINDS, MAX_ENEMIES, Generator
 from drillmaster.evaluation import rate
-from planner.selectors import thesis_score
+from drillmaster.planner.selectors import thesis_score
 
 MAPS = 6000
 SEEDS = range(100, 100 + int(sys.argv[1]) if sys.argv[1:] else 110)

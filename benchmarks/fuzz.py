@@ -16,22 +16,23 @@ from random import Random
 import atheris
 import msgspec
 
-OURS, COMPILED = ["agent_bridge", "curricula", "kb"], ["agent_bridge.games.skirmish.engine"]
+OURS = [f"drillmaster.{name}" for name in ("agent_bridge", "curricula", "kb")]
+COMPILED = ["drillmaster.agent_bridge.games.skirmish.engine"]
 with atheris.instrument_imports(include=OURS, exclude=COMPILED):
     import drillmaster.watching
-    from agent_bridge import protocol
-    from agent_bridge.client import Client
-    from agent_bridge.games.skirmish.game import Skirmish
-    from agent_bridge.server import Host
-    from curricula.curriculum import SHIPPED, STARTERS, read_stages
-    from curricula.documents import Document
-    from curricula.maps import Map
-    from curricula.match import Match
-    from kb.language import Reader
-    from kb.relations import alternatives
-    from kb.scenario import Scenario
-    from kb.situation import is_true
-    from kb.state import State
+    from drillmaster.agent_bridge import protocol
+    from drillmaster.agent_bridge.client import Client
+    from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+    from drillmaster.agent_bridge.server import Host
+    from drillmaster.curricula.curriculum import SHIPPED, STARTERS, read_stages
+    from drillmaster.curricula.documents import Document
+    from drillmaster.curricula.maps import Map
+    from drillmaster.curricula.match import Match
+    from drillmaster.kb.language import Reader
+    from drillmaster.kb.relations import alternatives
+    from drillmaster.kb.scenario import Scenario
+    from drillmaster.kb.situation import is_true
+    from drillmaster.kb.state import State
 
 
 SCHEMA, FOLDER = Skirmish.schema, Path((scratch := tempfile.TemporaryDirectory()).name)

@@ -11,13 +11,13 @@ from random import Random
 import numpy as np
 
 import drillmaster
-from agent_bridge.launch import open_game
-from curricula.contest import contest
-from curricula.documents import Document
-from curricula.executor import Executor
-from curricula.maps import Map
-from curricula.match import Match
-from planner.planner import Planner
+from drillmaster.agent_bridge.launch import open_game
+from drillmaster.curricula.contest import contest
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.maps import Map
+from drillmaster.curricula.match import Match
+from drillmaster.planner.planner import Planner
 
 VARIANTS = ["", *"GHIJKL"]
 OTHERS = [

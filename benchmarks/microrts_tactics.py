@@ -12,18 +12,18 @@ from unittest.mock import patch
 from microrts import OPPONENTS, bases_workers, record
 from msgspec.structs import replace
 
-from curricula.curriculum import SHIPPED, read_stages
-from curricula.documents import Document
-from curricula.teacher import Teacher
+from drillmaster.curricula.curriculum import SHIPPED, read_stages
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.teacher import Teacher
 from drillmaster.jobs import workers
+from drillmaster.kb.relations import HUGE
+from drillmaster.kb.store import Store
+from drillmaster.learner.bank import Bank
 from drillmaster.opening import Agent
-from kb.relations import HUGE
-from kb.store import Store
-from learner.bank import Bank
-from planner.contest import fighting
-from planner.contest.forces import Forces
-from planner.tactics.targeting import Round
-from planner.tactics.valuation import Valuation
+from drillmaster.planner.contest import fighting
+from drillmaster.planner.contest.forces import Forces
+from drillmaster.planner.tactics.targeting import Round
+from drillmaster.planner.tactics.valuation import Valuation
 
 # The roles that the tactics read. A unit is taken to be always loaded.
 ROLES = {"damage": "damage", "attack_time": "period", "max_hp": "loaded"}

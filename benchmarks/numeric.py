@@ -12,8 +12,8 @@ from random import Random
 from statistics import fmean
 
 import drillmaster
-from kb.pddl.trajectory import read_trajectory
-from learner.relational.experience import key
+from drillmaster.kb.pddl.trajectory import read_trajectory
+from drillmaster.learner.relational.experience import key
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "not": operator.not_}
 OPERATORS |= {">=": operator.ge, "<=": operator.le, "=": operator.eq}

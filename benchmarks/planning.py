@@ -12,14 +12,14 @@ from random import Random
 import campaigns
 
 import drillmaster
-from agent_bridge.launch import open_game
-from agent_bridge.protocol import Edit
-from curricula.documents import Document
-from curricula.executor import Executor
-from curricula.maps import Map
-from curricula.match import Match
-from planner.explore import aimed
-from planner.planner import Planner
+from drillmaster.agent_bridge.launch import open_game
+from drillmaster.agent_bridge.protocol import Edit
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.maps import Map
+from drillmaster.curricula.match import Match
+from drillmaster.planner.explore import aimed
+from drillmaster.planner.planner import Planner
 
 
 def learned():

@@ -11,9 +11,9 @@ from random import Random
 import campaigns
 from planning import checked, learned, play
 
-from agent_bridge.games.skirmish import units as c
-from agent_bridge.games.skirmish.game import Skirmish
-from agent_bridge.launch import open_game
+from drillmaster.agent_bridge.games.skirmish import units as c
+from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.agent_bridge.launch import open_game
 
 GOALS = [
     {"Terran_Marine": 12},

@@ -17,7 +17,7 @@ import psutil
 from inputs import write_walks
 
 import drillmaster
-from curricula.curriculum import STARTERS
+from drillmaster.curricula.curriculum import STARTERS
 
 CALL = [sys.executable, "-m", "drillmaster"]
 

@@ -18,12 +18,12 @@ import yaml
 from inputs import write_bank, write_course, write_walks
 
 import drillmaster as d
-from agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.store import Store
+from drillmaster.learner.bank import Bank
 from drillmaster.opening import opened_maps
-from kb.scenario import Scenario
-from kb.store import Store
-from learner.bank import Bank
-from planner.planner import Planner
+from drillmaster.planner.planner import Planner
 
 MOVE = "(attack_move 1 400 300)"
 

@@ -15,16 +15,16 @@ import campaigns
 from planning import checked
 
 import drillmaster
-from curricula.curriculum import SHIPPED, read_stages
-from curricula.documents import Document
-from curricula.exam import Exam, Question
-from curricula.executor import Executor
-from curricula.generator import Generator
-from curricula.match import Match
+from drillmaster.curricula.curriculum import SHIPPED, read_stages
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.exam import Exam, Question
+from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.generator import Generator
+from drillmaster.curricula.match import Match
 from drillmaster.jobs import workers
 from drillmaster.opening import Agent
-from planner.planner import Planner
-from planner.tactics import NAMES
+from drillmaster.planner.planner import Planner
+from drillmaster.planner.tactics import NAMES
 
 DUELS, BATTLES = 2000, 150
 BASIC = ["move", "attack_move", "attack"]

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 
-from curricula.match import Match
-from kb.events import Knowledge
-from kb.relations import Id
-from planner.contest.strategist import Strategist
-from planner.plan import Step
+from drillmaster.curricula.match import Match
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Id
+from drillmaster.planner.contest.strategist import Strategist
+from drillmaster.planner.plan import Step
 
 RETRY_AFTER = 10  # frames, before a unit whose order ended at once gets the same one again
 

@@ -10,15 +10,15 @@ from typing import Any
 
 import msgspec
 
-from curricula.documents import Document
-from curricula.maps import Map
-from kb.errors import InputError, pick
-from kb.relations import Command
-from kb.scenario import keyed, listed, number, truth
-from kb.schema import Schema
-from kb.state import State
-from learner.stamp import stamp
-from planner.explore import aimed
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.maps import Map
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.relations import Command
+from drillmaster.kb.scenario import keyed, listed, number, truth
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import State
+from drillmaster.learner.stamp import stamp
+from drillmaster.planner.explore import aimed
 
 SHIPPED = Path(__file__).parent / "shipped"
 STARTERS = Path(__file__).parent / "starters"

@@ -11,8 +11,8 @@ from typing import Any
 
 import yaml
 
-from kb.errors import InputError, Place
-from kb.syntax import MAX_FILE, number_or_name
+from drillmaster.kb.errors import InputError, Place
+from drillmaster.kb.syntax import MAX_FILE, number_or_name
 
 MAX_VALUES = 200_000  # with aliases expanded
 MAX_DEPTH = 20

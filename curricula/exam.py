@@ -10,15 +10,15 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_bridge.client import Client
-from curricula.maps import Map
-from curricula.match import Match
-from kb.events import Knowledge
-from kb.relations import Command, Relation
-from kb.state import State
-from planner.explore import aimed
-from planner.planner import Planner
-from planner.selectors import Selector
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.maps import Map
+from drillmaster.curricula.match import Match
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Relation
+from drillmaster.kb.state import State
+from drillmaster.planner.explore import aimed
+from drillmaster.planner.planner import Planner
+from drillmaster.planner.selectors import Selector
 
 CALIBRATION_BINS = 10
 

@@ -9,12 +9,12 @@ from itertools import cycle
 from random import Random
 from typing import Any
 
-from curricula.curriculum import Stage
-from curricula.documents import Document
-from curricula.maps import Map
-from kb.errors import InputError
-from kb.relations import text
-from kb.schema import Schema
+from drillmaster.curricula.curriculum import Stage
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.maps import Map
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import text
+from drillmaster.kb.schema import Schema
 
 GOAL_KINDS = ("reach", "kill", "kill and survive")
 MAX_ENEMIES = 4

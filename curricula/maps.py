@@ -6,15 +6,15 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_bridge.client import Client
-from curricula.documents import Document
-from kb.errors import InputError, pick
-from kb.language import Reader
-from kb.relations import Command, Relation, text
-from kb.scenario import Scenario, checked_scenario
-from kb.schema import Schema
-from kb.state import State
-from kb.syntax import read_text
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.documents import Document
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.language import Reader
+from drillmaster.kb.relations import Command, Relation, text
+from drillmaster.kb.scenario import Scenario, checked_scenario
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import State
+from drillmaster.kb.syntax import read_text
 
 
 @dataclass(frozen=True)

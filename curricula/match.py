@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from agent_bridge.client import Client
-from agent_bridge.protocol import Frames
-from kb.errors import GameError
-from kb.events import Knowledge
-from kb.relations import Command, Id, Relation, atoms
-from kb.situation import is_true
-from kb.state import State, Trace
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.protocol import Frames
+from drillmaster.kb.errors import GameError
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Id, Relation, atoms
+from drillmaster.kb.situation import is_true
+from drillmaster.kb.state import State, Trace
 
 if TYPE_CHECKING:
-    from planner.tactics.conductor import Conductor
+    from drillmaster.planner.tactics.conductor import Conductor
 
 
 @dataclass(eq=False)
@@ -148,7 +148,7 @@ class Match:
             self._conductor.cancel(schema.actor(command))
         if not schema.command[command[0]].tactic:
             return False
-        from planner.tactics.conductor import Conductor  # loads numba
+        from drillmaster.planner.tactics.conductor import Conductor  # loads numba
 
         self._conductor = self._conductor or Conductor(self.knowledge)
         self._conductor.begin(command)

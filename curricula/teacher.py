@@ -7,21 +7,21 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from agent_bridge.client import Client
-from agent_bridge.protocol import Edit
-from curricula.curriculum import Stage
-from curricula.executor import Executor
-from curricula.match import Match
-from kb.relations import Command, frozen
-from kb.situation import Situation
-from kb.state import State
-from learner.bank import Bank
-from learner.edits import Editor, Experiment
-from learner.experiments import Experimenter
-from learner.generate import Observation
-from learner.retests import in_dispute, retry
-from planner.explore import aimed
-from planner.planner import Planner
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.protocol import Edit
+from drillmaster.curricula.curriculum import Stage
+from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.match import Match
+from drillmaster.kb.relations import Command, frozen
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State
+from drillmaster.learner.bank import Bank
+from drillmaster.learner.edits import Editor, Experiment
+from drillmaster.learner.experiments import Experimenter
+from drillmaster.learner.generate import Observation
+from drillmaster.learner.retests import in_dispute, retry
+from drillmaster.planner.explore import aimed
+from drillmaster.planner.planner import Planner
 
 RETEST_MAPS = 20  # the latest maps, among which a retest is sought
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from agent_bridge.client import Client
-from kb.relations import Id, text
-from kb.state import State
-from planner.tactics.team.commander import Commander
+from drillmaster.agent_bridge.client import Client
+from drillmaster.kb.relations import Id, text
+from drillmaster.kb.state import State
+from drillmaster.planner.tactics.team.commander import Commander
 
 TURN = 48  # frames
 

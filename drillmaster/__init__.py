@@ -1,8 +1,14 @@
 """Learns what a game's commands do from staged scenarios, and plans with them on new maps."""
 
-from agent_bridge.game import Game
-from agent_bridge.protocol import Edit, Frames, View
+import os
+
+# Python finds this folder first when it is run in a checkout, where the subpackages lie beside it.
+if os.path.isdir(os.path.join(_checkout := os.path.dirname(__path__[0]), ".ci")):
+    __path__.append(_checkout)
+
 from drillmaster import notebook
+from drillmaster.agent_bridge.game import Game
+from drillmaster.agent_bridge.protocol import Edit, Frames, View
 from drillmaster.api import (
     check,
     check_agent,
@@ -24,13 +30,13 @@ from drillmaster.api import (
     write_maps,
     write_report,
 )
+from drillmaster.kb.errors import DrillmasterError, GameError, InputError
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.relations import text
+from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
+from drillmaster.planner.plan import Link, Plan, Step
 from drillmaster.results import Evaluation, Lesson, Outcome, Viewing
-from kb.errors import DrillmasterError, GameError, InputError
-from kb.events import Event, Knowledge, Precondition
-from kb.relations import text
-from kb.scenario import Scenario
-from kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
-from planner.plan import Link, Plan, Step
 
 __all__ = [
     "Attribute",

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from agent_bridge.protocol import TIMEOUT
+from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.files import File, check_output, listed, write_whole
 from drillmaster.history import Difference
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.store import Store
 from drillmaster.knowledge import current, knowledge_for
+from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.results import Evaluation, Explanation, Lesson, Outcome, Progress, Viewing
-from kb.errors import InputError
-from kb.events import Knowledge
-from kb.store import Store
-from planner.plan import MAX_STEPS, Plan
 
 MAP_SECONDS = 0.03  # that a map is taken to need, in deciding whether to use several cores
 
@@ -60,8 +60,8 @@ def plan(
 ) -> Plan:
     """Plans for a map's goal, or for `goal`, without acting."""
     from drillmaster.opening import opened_maps
-    from planner.planner import Planner
-    from planner.selectors import selector_named
+    from drillmaster.planner.planner import Planner
+    from drillmaster.planner.selectors import selector_named
 
     chooser = selector_named(selector, seed)
     with opened_maps([map], goal, connect, timeout) as (client, [found]):

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from itertools import groupby
 from typing import Any
 
+from drillmaster.kb.errors import InputError
 from drillmaster.results import Evaluation, Rate, Score
-from kb.errors import InputError
 
 
 def table_lines(evaluation: Evaluation) -> Iterator[str]:

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from agent_bridge.client import Client
-from agent_bridge.conformance import Checker
-from agent_bridge.launch import open_agent
-from curricula.curriculum import STARTERS, find_curriculum, read_stages
-from curricula.documents import Document
-from curricula.maps import Map
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.conformance import Checker
+from drillmaster.agent_bridge.launch import open_agent
+from drillmaster.curricula.curriculum import STARTERS, find_curriculum, read_stages
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.maps import Map
 from drillmaster.files import File, write_whole
+from drillmaster.kb.errors import InputError, pick
 from drillmaster.opening import Agent
-from kb.errors import InputError, pick
 
 
 def new_file(path: Path, kind: str) -> None:

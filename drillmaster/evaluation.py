@@ -11,24 +11,24 @@ from typing import Any
 import numpy as np
 import yaml
 
-from agent_bridge.client import Client
-from curricula.curriculum import Stage, fingerprint, read_stages
-from curricula.documents import Document
-from curricula.exam import Exam, Question
-from curricula.generator import Generator
-from curricula.maps import Map
-from curricula.practice import ORDERS, arranged, practise
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.curriculum import Stage, fingerprint, read_stages
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.exam import Exam, Question
+from drillmaster.curricula.generator import Generator
+from drillmaster.curricula.maps import Map
+from drillmaster.curricula.practice import ORDERS, arranged, practise
 from drillmaster.files import File, write_whole
 from drillmaster.jobs import Spread, batches, schema_of
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.store import Store
 from drillmaster.knowledge import knowledge_for
+from drillmaster.learner.bank import Bank
 from drillmaster.opening import Agent, read_curriculum
+from drillmaster.planner.selectors import selector_named
 from drillmaster.results import Evaluation, Progress, Rate, Score
 from drillmaster.shelf import Shelf
-from kb.errors import InputError, pick
-from kb.events import Knowledge
-from kb.store import Store
-from learner.bank import Bank
-from planner.selectors import selector_named
 
 CHECKPOINTS = (2, 5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 500, 750, 1000, 1500, 3000, 10_000)
 RESAMPLES = 2000

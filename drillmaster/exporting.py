@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 from drillmaster.files import File, write_whole
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.pddl.domain import relational_domain
+from drillmaster.kb.pddl.game import Translation
+from drillmaster.kb.relations import text
+from drillmaster.kb.syntax import read_text
 from drillmaster.knowledge import knowledge_for
-from kb.errors import InputError
-from kb.events import Knowledge
-from kb.pddl.domain import relational_domain
-from kb.pddl.game import Translation
-from kb.relations import text
-from kb.syntax import read_text
 
 _PLAN_LINE = re.compile(r"(?:[\d.]+\s*:)?\s*\(([^()]+)\)[\s\[\]\d.]*|([\w-]+)(?:\(([^()]*)\))?")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from kb.errors import InputError
+from drillmaster.kb.errors import InputError
 
 File = str | PathLike[str]
 

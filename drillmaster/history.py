@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from kb.errors import pick
-from kb.events import Event, Knowledge
-from kb.relations import text
-from kb.store import Entry, Store
+from drillmaster.kb.errors import pick
+from drillmaster.kb.events import Event, Knowledge
+from drillmaster.kb.relations import text
+from drillmaster.kb.store import Entry, Store
 
 
 @dataclass(frozen=True)

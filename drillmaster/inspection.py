@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from drillmaster.files import File
 from drillmaster.history import Difference, differences, stage_named
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.events import Knowledge, Precondition
+from drillmaster.kb.relations import Value, text
+from drillmaster.kb.store import Store
 from drillmaster.knowledge import derived, knowledge_for, rebuild
 from drillmaster.results import Check, Explanation
-from kb.errors import InputError
-from kb.events import Knowledge, Precondition
-from kb.relations import Value, text
-from kb.store import Store
 
 
 def filtered(kb: File, effect: str | None, stage: str | None) -> Knowledge:
@@ -32,9 +32,9 @@ def filtered(kb: File, effect: str | None, stage: str | None) -> Knowledge:
 def explain(
     map: File, kb: File | Knowledge, command: str, connect: str | None
 ) -> list[Explanation]:
+    from drillmaster.kb.chance import applicability, chance_of
+    from drillmaster.kb.situation import Situation
     from drillmaster.opening import opened_maps, read_command
-    from kb.chance import applicability, chance_of
-    from kb.situation import Situation
 
     with opened_maps(map, None, connect) as (client, [found]):
         knowledge, order = knowledge_for(kb, client.schema), read_command(found, command)
@@ -84,7 +84,7 @@ def _as_of(kb: File, stage: str | None) -> Knowledge:
 
 
 def forget(kb: File, stage: str) -> int:
-    from kb.runs import forget_runs
+    from drillmaster.kb.runs import forget_runs
 
     with Store(Path(kb)) as store:
         before = sum(store.executions().values())

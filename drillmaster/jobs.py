@@ -11,10 +11,10 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any, Protocol, TypeVar
 
-from agent_bridge.client import Client
+from drillmaster.agent_bridge.client import Client
+from drillmaster.kb.errors import GameError, InputError
+from drillmaster.kb.schema import Schema
 from drillmaster.opening import Agent
-from kb.errors import GameError, InputError
-from kb.schema import Schema
 
 T = TypeVar("T")
 R = TypeVar("R")

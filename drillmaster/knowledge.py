@@ -4,10 +4,10 @@ from math import inf
 from pathlib import Path
 
 from drillmaster.files import File
-from kb.events import Knowledge
-from kb.schema import Schema
-from kb.store import Store, check_same_game
-from learner.stamp import stamp
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.store import Store, check_same_game
+from drillmaster.learner.stamp import stamp
 
 
 def knowledge_for(kb: File | Knowledge, schema: Schema | None = None) -> Knowledge:
@@ -28,10 +28,10 @@ def current(store: Store, schema: Schema) -> Knowledge:
 def derived(store: Store, schema: Schema, until: float = inf) -> Knowledge:
     """The events that the event bank gives now, or gave after one of its entries."""
     if schema.predicates:
-        from learner.relational.generalize import generalize_recordings
+        from drillmaster.learner.relational.generalize import generalize_recordings
 
         return generalize_recordings(schema, (r for r in store.recordings() if r[0] <= until))
-    from learner.bank import Bank
+    from drillmaster.learner.bank import Bank
 
     bank = Bank(store, schema)
     return bank.knowledge() if until == inf else bank.knowledge_after(until)

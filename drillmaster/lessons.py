@@ -4,15 +4,15 @@ from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
-from curricula.curriculum import Stage, fingerprint, read_stages
-from curricula.teacher import Bookmark, StageResult, Teacher
+from drillmaster.curricula.curriculum import Stage, fingerprint, read_stages
+from drillmaster.curricula.teacher import Bookmark, StageResult, Teacher
+from drillmaster.kb.relations import Value, text
+from drillmaster.kb.runs import Run, claimed
+from drillmaster.kb.scenario import keyed
+from drillmaster.kb.store import Store
+from drillmaster.learner.bank import Bank
 from drillmaster.opening import Agent, read_curriculum
 from drillmaster.results import Attempt, Lesson, Progress, StageSummary
-from kb.relations import Value, text
-from kb.runs import Run, claimed
-from kb.scenario import keyed
-from kb.store import Store
-from learner.bank import Bank
 
 
 def run_curriculum(

@@ -3,8 +3,8 @@
 Their classes live below this package and cannot import its templates, so the method is added here.
 """
 
-from kb.events import Knowledge
-from planner.plan import Plan
+from drillmaster.kb.events import Knowledge
+from drillmaster.planner.plan import Plan
 
 
 def _knowledge_html(knowledge: Knowledge) -> str:

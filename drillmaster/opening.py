@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_bridge.client import Client
-from agent_bridge.game import installed_game
-from agent_bridge.launch import open_game
-from agent_bridge.protocol import TIMEOUT
-from curricula.curriculum import find_curriculum
-from curricula.documents import Document
-from curricula.maps import Map, game_of
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.game import installed_game
+from drillmaster.agent_bridge.launch import open_game
+from drillmaster.agent_bridge.protocol import TIMEOUT
+from drillmaster.curricula.curriculum import find_curriculum
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.maps import Map, game_of
 from drillmaster.files import File, listed
-from kb.errors import InputError
-from kb.relations import Command
-from planner.tactics import with_tactics
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import Command
+from drillmaster.planner.tactics import with_tactics
 
 
 @dataclass(frozen=True)

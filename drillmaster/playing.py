@@ -8,25 +8,25 @@ from itertools import chain
 from pathlib import Path
 from random import Random
 
-from agent_bridge.client import Client
-from curricula.executor import Executor
-from curricula.maps import Map
-from curricula.match import Match
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.maps import Map
+from drillmaster.curricula.match import Match
 from drillmaster.files import File, write_whole
 from drillmaster.jobs import Spread, batches, schema_of
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, text
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import State, Trace
+from drillmaster.kb.store import Store
+from drillmaster.kb.trace_files import trace_lines
 from drillmaster.knowledge import knowledge_for
+from drillmaster.learner.bank import Bank
 from drillmaster.opening import read_command, read_maps
+from drillmaster.planner.planner import Planner
+from drillmaster.planner.selectors import selector_named
 from drillmaster.results import Outcome
-from kb.errors import InputError
-from kb.events import Knowledge
-from kb.relations import Command, text
-from kb.schema import Schema
-from kb.state import State, Trace
-from kb.store import Store
-from kb.trace_files import trace_lines
-from learner.bank import Bank
-from planner.planner import Planner
-from planner.selectors import selector_named
 
 MAX_FILMS = 20
 BATCH = 200  # files to read in one piece of work

@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from drillmaster.history import Difference
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.relations import atoms, text
+from drillmaster.planner.plan import Plan
 from drillmaster.results import Explanation, Lesson, Outcome
-from kb.events import Event, Knowledge, Precondition
-from kb.relations import atoms, text
-from planner.plan import Plan
 
 MAX_LISTED = 60
 TERMS = {

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from kb.events import Event, Knowledge, Precondition
-from kb.relations import Command, Id, Value
-from kb.state import Entity, Trace
-from planner.plan import Revision
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.relations import Command, Id, Value
+from drillmaster.kb.state import Entity, Trace
+from drillmaster.planner.plan import Revision
 
 Progress = Callable[[str, int, int], None]  # hears a label, the work done and the total
 

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import platformdirs
 
-from agent_bridge.client import Client
+from drillmaster.agent_bridge.client import Client
 from drillmaster.files import write_whole
 from drillmaster.jobs import Spread
-from kb.errors import InputError
+from drillmaster.kb.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from drillmaster import words
-from kb.events import Event, Knowledge
+from drillmaster.kb.events import Event, Knowledge
 
 FEW = 3
 WIDE = 0.18

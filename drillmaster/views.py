@@ -3,10 +3,10 @@
 from typing import Any
 
 from drillmaster.history import Difference
+from drillmaster.kb.events import Event, Knowledge
+from drillmaster.kb.relations import text
+from drillmaster.planner.plan import Plan, Step
 from drillmaster.results import Explanation, Lesson, Outcome
-from kb.events import Event, Knowledge
-from kb.relations import text
-from planner.plan import Plan, Step
 
 Json = dict[str, Any]
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_bridge.games.microrts import replays
+from drillmaster.agent_bridge.games.microrts import replays
+from drillmaster.kb import trace_files
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.pddl.signature import read_signature
+from drillmaster.kb.pddl.trajectory import read_trajectory
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Trace
+from drillmaster.kb.store import Store, check_same_game
 from drillmaster.knowledge import rebuild
+from drillmaster.learner.stamp import stamp
 from drillmaster.results import Progress, Viewing
-from kb import trace_files
-from kb.errors import InputError
-from kb.pddl.signature import read_signature
-from kb.pddl.trajectory import read_trajectory
-from kb.schema import Schema
-from kb.state import Trace
-from kb.store import Store, check_same_game
-from learner.stamp import stamp
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _store(source: Source, store: Store) -> None:
         for recording in read_trajectory(source.path, store.schema):
             store.add_recording(recording, source.path.name)
         return
-    from learner.bank import Observer
+    from drillmaster.learner.bank import Observer
 
     observe, mark = Observer(store.schema), stamp(store.schema)
     for place, trace in _traces(source):

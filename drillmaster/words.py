@@ -2,9 +2,9 @@
 
 import re
 
-from kb.events import Event, Precondition
-from kb.relations import Expr, Relation, is_variable, text
-from kb.schema import Schema
+from drillmaster.kb.events import Event, Precondition
+from drillmaster.kb.relations import Expr, Relation, is_variable, text
+from drillmaster.kb.schema import Schema
 
 GROUPS = {
     "enemies": "all enemies",

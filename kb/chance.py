@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from math import prod
 
-from kb.events import Event
-from kb.relations import Relation, text
-from kb.situation import Situation
+from drillmaster.kb.events import Event
+from drillmaster.kb.relations import Relation, text
+from drillmaster.kb.situation import Situation
 
 
 def applicability(event: Event, situation: Situation) -> float:

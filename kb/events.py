@@ -10,8 +10,8 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from kb.relations import Expr, Relation, frozen, is_variable, text
-from kb.schema import Schema
+from drillmaster.kb.relations import Expr, Relation, frozen, is_variable, text
+from drillmaster.kb.schema import Schema
 
 
 def chance_above(value: Any, bound: Any, spread: Any) -> Any:

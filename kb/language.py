@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kb.errors import InputError, pick
-from kb.relations import COMPARISONS, Command, Expr, Id, Relation
-from kb.schema import Parameter, Schema
-from kb.state import ANY_TYPE
-from kb.syntax import Node, parse
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.relations import COMPARISONS, Command, Expr, Id, Relation
+from drillmaster.kb.schema import Parameter, Schema
+from drillmaster.kb.state import ANY_TYPE
+from drillmaster.kb.syntax import Node, parse
 
 
 @dataclass(frozen=True)

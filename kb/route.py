@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from kb.relations import HUGE, Id
-from kb.state import Point, State
+from drillmaster.kb.relations import HUGE, Id
+from drillmaster.kb.state import Point, State
 
 
 @dataclass(frozen=True)

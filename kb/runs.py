@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import psutil
 
-from kb.errors import InputError
-from kb.store import Store, packed
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.store import Store, packed
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from kb.errors import InputError, Place, pick
-from kb.relations import Id, Value
-from kb.schema import Schema
-from kb.state import Entity
+from drillmaster.kb.errors import InputError, Place, pick
+from drillmaster.kb.relations import Id, Value
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Entity
 
 MAX_UNITS = 2000
 MAX_NUMBER = 1_000_000

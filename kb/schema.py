@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from kb.relations import Command, Id, Value
+from drillmaster.kb.relations import Command, Id, Value
 
 Role = Literal[
     "x",

@@ -11,11 +11,20 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from kb.relations import ARITHMETIC, COMPARISONS, HUGE, Bindings, Command, Expr, Id, Relation
-from kb.route import Body, Leg
-from kb.state import ANY_TYPE, Point, State
-from kb.syntax import formula
-from kb.tours import WAYS, Tour, bodies
+from drillmaster.kb.relations import (
+    ARITHMETIC,
+    COMPARISONS,
+    HUGE,
+    Bindings,
+    Command,
+    Expr,
+    Id,
+    Relation,
+)
+from drillmaster.kb.route import Body, Leg
+from drillmaster.kb.state import ANY_TYPE, Point, State
+from drillmaster.kb.syntax import formula
+from drillmaster.kb.tours import WAYS, Tour, bodies
 
 AIM = "?aim"  # the enemy that stands at a command's point
 EACH = "?e"  # runs over the enemies of a sum

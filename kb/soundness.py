@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from kb.errors import InputError
-from kb.relations import ARITHMETIC, Expr
-from kb.schema import Schema
-from kb.situation import MEASURES
-from kb.syntax import formula
-from kb.tours import WAYS
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import ARITHMETIC, Expr
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.situation import MEASURES
+from drillmaster.kb.syntax import formula
+from drillmaster.kb.tours import WAYS
 
 RESERVED = {
     "id",

@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from kb.relations import Command, Id, Value
-from kb.schema import Schema
+from drillmaster.kb.relations import Command, Id, Value
+from drillmaster.kb.schema import Schema
 
 Entity = dict[str, Value]  # "id", "type" and the attributes that its type does not fix
 Change = tuple[int, Id, str, Value]  # frame, entity, attribute, new value

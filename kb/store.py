@@ -16,10 +16,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
-from kb.errors import InputError
-from kb.events import Event, Knowledge
-from kb.schema import Schema
-from kb.state import Recording, Trace
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.events import Event, Knowledge
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Recording, Trace
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from kb.errors import InputError
-from kb.relations import Expr, Value
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import Expr, Value
 
 MAX_FILE = 1_000_000
 MAX_LENGTH = 200_000

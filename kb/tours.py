@@ -9,9 +9,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from kb.relations import HUGE, Id
-from kb.route import Body, Leg
-from kb.state import Point, State
+from drillmaster.kb.relations import HUGE, Id
+from drillmaster.kb.route import Body, Leg
+from drillmaster.kb.state import Point, State
 
 # A follower only as fast as its quarry drops behind in the end.
 FOLLOWING_SPEED = 0.93

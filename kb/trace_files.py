@@ -7,12 +7,12 @@ from typing import TypeVar
 
 import msgspec
 
-from kb.errors import InputError
-from kb.language import Reader
-from kb.relations import text
-from kb.schema import Schema
-from kb.soundness import schema_problems, value_problems
-from kb.state import Trace
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.language import Reader
+from drillmaster.kb.relations import text
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.soundness import schema_problems, value_problems
+from drillmaster.kb.state import Trace
 
 T = TypeVar("T")
 

@@ -3,15 +3,15 @@
 from collections import defaultdict, deque
 from itertools import islice
 
-from kb.events import Event, Knowledge
-from kb.relations import Command
-from kb.schema import Schema
-from kb.state import Trace
-from kb.store import Store
-from learner.generalize import generalize
-from learner.generate import Observation, generate
-from learner.quantities import quantities
-from learner.stamp import stamp
+from drillmaster.kb.events import Event, Knowledge
+from drillmaster.kb.relations import Command
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Trace
+from drillmaster.kb.store import Store
+from drillmaster.learner.generalize import generalize
+from drillmaster.learner.generate import Observation, generate
+from drillmaster.learner.quantities import quantities
+from drillmaster.learner.stamp import stamp
 
 # Events are derived anew each time a command's observations grow by this factor, which keeps the
 # cost of an observation constant on average.

@@ -6,9 +6,9 @@ Only duels count, since in a crowd a trace does not say whose blow it was.
 from collections.abc import Iterator
 from itertools import groupby
 
-from kb.events import Blows
-from kb.relations import Id
-from kb.state import State, Trace
+from drillmaster.kb.events import Blows
+from drillmaster.kb.relations import Id
+from drillmaster.kb.state import State, Trace
 
 
 def blows_in(trace: Trace, start: State) -> Iterator[Blows]:

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from kb.events import Event, Precondition
-from kb.relations import Relation, subject
-from kb.schema import Schema, Signature
-from kb.situation import CLEARS
-from learner.estimates import estimate, wear_fit
-from learner.generate import Observation
-from learner.quantities import quantities
-from learner.rules import Fit, Model, Rule
-from learner.table import Mask, Table
+from drillmaster.kb.events import Event, Precondition
+from drillmaster.kb.relations import Relation, subject
+from drillmaster.kb.schema import Schema, Signature
+from drillmaster.kb.situation import CLEARS
+from drillmaster.learner.estimates import estimate, wear_fit
+from drillmaster.learner.generate import Observation
+from drillmaster.learner.quantities import quantities
+from drillmaster.learner.rules import Fit, Model, Rule
+from drillmaster.learner.table import Mask, Table
 
 MAX_SUCCESS_RULES = 5
 MAX_FAIL_RULES = 3

@@ -11,8 +11,8 @@ from itertools import permutations
 
 from msgspec.structs import replace
 
-from kb.events import Event
-from kb.relations import Relation
+from drillmaster.kb.events import Event
+from drillmaster.kb.relations import Relation
 
 SAME_PROBABILITY = 0.05
 

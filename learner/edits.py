@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from kb.relations import Command, Id
-from kb.route import Leg
-from kb.situation import AIM, Situation
-from kb.state import Point, State
+from drillmaster.kb.relations import Command, Id
+from drillmaster.kb.route import Leg
+from drillmaster.kb.situation import AIM, Situation
+from drillmaster.kb.state import Point, State
 
 MAX_EXTRA_UNITS = 3
 PLACEMENT_TRIES = 8

@@ -7,9 +7,9 @@ from "x becomes 700"; `retry` in learner.retests asks for the execution that can
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from kb.relations import Expr, Relation, is_variable, subject
-from kb.schema import Schema
-from learner.generate import Observation
+from drillmaster.kb.relations import Expr, Relation, is_variable, subject
+from drillmaster.kb.schema import Schema
+from drillmaster.learner.generate import Observation
 
 CONSTANT_SHARE = 0.8  # of the changes to a number, that a fixed amount or value must explain
 

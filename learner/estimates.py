@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kb.relations import HUGE, Expr
-from learner.table import Floats, Mask, Table
+from drillmaster.kb.relations import HUGE, Expr
+from drillmaster.learner.table import Floats, Mask, Table
 
 MAX_WEAR_NATS = 3  # enough to break ties, not to overrule outcomes
 LEAST_ROWS = 5  # with fewer, some quantity always fits by chance

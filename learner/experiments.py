@@ -8,13 +8,13 @@ that deals in stocks or makes things is taken apart instead: see learner.knockou
 from collections.abc import Callable
 from random import Random
 
-from kb.chance import chance_of
-from kb.events import Knowledge
-from kb.relations import Relation
-from kb.situation import Situation
-from learner.edits import Editor, Experiment
-from learner.generate import Observation
-from learner.knockouts import is_economic, knockouts
+from drillmaster.kb.chance import chance_of
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Relation
+from drillmaster.kb.situation import Situation
+from drillmaster.learner.edits import Editor, Experiment
+from drillmaster.learner.generate import Observation
+from drillmaster.learner.knockouts import is_economic, knockouts
 
 CANDIDATES = 8
 BLIND_EVERY = 3

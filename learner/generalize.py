@@ -9,13 +9,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kb.events import Event, Precondition, pooled
-from kb.relations import Relation, atoms, is_variable, subject
-from kb.schema import Schema, Signature
-from learner.cases import Case, failure_event
-from learner.compare import reconciled
-from learner.effects import chosen_effects
-from learner.generate import Observation
+from drillmaster.kb.events import Event, Precondition, pooled
+from drillmaster.kb.relations import Relation, atoms, is_variable, subject
+from drillmaster.kb.schema import Schema, Signature
+from drillmaster.learner.cases import Case, failure_event
+from drillmaster.learner.compare import reconciled
+from drillmaster.learner.effects import chosen_effects
+from drillmaster.learner.generate import Observation
 
 OTHERWISE = Precondition(("otherwise",), ">=", 1, flag=True)  # no success event applies
 

@@ -13,13 +13,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from kb.events import Blows
-from kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
-from kb.schema import Attribute, Schema
-from kb.situation import Situation
-from kb.state import State, Trace
-from learner.blows import blows_in
-from learner.quantities import Quantity, entity_variables
+from drillmaster.kb.events import Blows
+from drillmaster.kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
+from drillmaster.kb.schema import Attribute, Schema
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State, Trace
+from drillmaster.learner.blows import blows_in
+from drillmaster.learner.quantities import Quantity, entity_variables
 
 PASSING = (
     "visible",

@@ -7,11 +7,11 @@ and stays out if the command still works; then each price is tried exactly, and 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
-from kb.relations import Id, Relation, subject
-from kb.schema import Schema
-from kb.situation import Situation
-from kb.state import State
-from learner.edits import Experiment
+from drillmaster.kb.relations import Id, Relation, subject
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State
+from drillmaster.learner.edits import Experiment
 
 SHIFTS = (
     0.5,

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from kb.relations import Expr
-from kb.schema import Schema, Signature
-from kb.situation import AIM, EACH
-from kb.tours import WAYS
+from drillmaster.kb.relations import Expr
+from drillmaster.kb.schema import Schema, Signature
+from drillmaster.kb.situation import AIM, EACH
+from drillmaster.kb.tours import WAYS
 
 UNINFORMATIVE = (
     "x",

@@ -2,12 +2,12 @@
 
 from random import Random
 
-from kb.chance import applicability, obstacles
-from kb.events import Event
-from kb.relations import Command
-from kb.situation import Situation
-from kb.state import State
-from learner.generate import Observation
+from drillmaster.kb.chance import applicability, obstacles
+from drillmaster.kb.events import Event
+from drillmaster.kb.relations import Command
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State
+from drillmaster.learner.generate import Observation
 
 
 def retry(command: Command, state: State, bank: list[Observation], dice: Random) -> Command | None:

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from learner.table import Condition, Floats, Mask, Table
+from drillmaster.learner.table import Condition, Floats, Mask, Table
 
 MAX_CONDITIONS = 3  # in a rule
 EXACT_SIZE = 6  # conditions up to which a model without errors needs to pay no price

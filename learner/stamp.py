@@ -2,7 +2,7 @@
 
 import zlib
 
-from kb.schema import Schema
+from drillmaster.kb.schema import Schema
 
 # Raise this with any change to what generate or generalize returns.
 LEARNER_VERSION = 2

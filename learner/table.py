@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.events import Precondition, chance_above
-from kb.relations import Value
-from learner.quantities import Quantity
+from drillmaster.kb.events import Precondition, chance_above
+from drillmaster.kb.relations import Value
+from drillmaster.learner.quantities import Quantity
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -13,21 +13,21 @@ from functools import partial
 from itertools import permutations
 from typing import TYPE_CHECKING
 
-from kb.events import chance_above
-from kb.relations import Id, Relation, subject
-from kb.situation import CLEARS, Situation
-from kb.state import State
-from planner.candidates import Candidate, candidates
-from planner.detours import alertness
-from planner.parties import fighters, led, met
-from planner.plan import LIKELY, Draft, Relations, Step
-from planner.projection import projected
-from planner.steps import step_for
-from planner.tactics import FOCUS, KITE
-from planner.tactics.valuation import Valuation
+from drillmaster.kb.events import chance_above
+from drillmaster.kb.relations import Id, Relation, subject
+from drillmaster.kb.situation import CLEARS, Situation
+from drillmaster.kb.state import State
+from drillmaster.planner.candidates import Candidate, candidates
+from drillmaster.planner.detours import alertness
+from drillmaster.planner.parties import fighters, led, met
+from drillmaster.planner.plan import LIKELY, Draft, Relations, Step
+from drillmaster.planner.projection import projected
+from drillmaster.planner.steps import step_for
+from drillmaster.planner.tactics import FOCUS, KITE
+from drillmaster.planner.tactics.valuation import Valuation
 
 if TYPE_CHECKING:
-    from planner.search import Search
+    from drillmaster.planner.search import Search
 
 LEAST_TROOP = 5
 MAX_RECRUITS = 80

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from kb.events import Event, Knowledge
-from kb.relations import (
+from drillmaster.kb.events import Event, Knowledge
+from drillmaster.kb.relations import (
     COMPARISONS,
     Bindings,
     Command,
@@ -18,9 +18,9 @@ from kb.relations import (
     substitute,
     unify,
 )
-from kb.schema import Parameter
-from kb.situation import AIM, Situation
-from kb.state import State
+from drillmaster.kb.schema import Parameter
+from drillmaster.kb.situation import AIM, Situation
+from drillmaster.kb.state import State
 
 FEW_ACTORS = 4
 

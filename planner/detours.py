@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
-from kb.relations import Id
-from kb.route import Leg
-from kb.state import Point, State
+from drillmaster.kb.relations import Id
+from drillmaster.kb.route import Leg
+from drillmaster.kb.state import Point, State
 
 CORNERS = 10  # of the polygon drawn around each enemy
 MAX_ENEMIES = 12

@@ -3,10 +3,10 @@
 from random import Random
 from typing import Any
 
-from kb.relations import COMPARISONS, Command, Relation, alternatives, atoms, subject
-from kb.schema import Signature
-from kb.situation import is_true
-from kb.state import State
+from drillmaster.kb.relations import COMPARISONS, Command, Relation, alternatives, atoms, subject
+from drillmaster.kb.schema import Signature
+from drillmaster.kb.situation import is_true
+from drillmaster.kb.state import State
 
 
 def aimed(

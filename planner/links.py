@@ -11,10 +11,10 @@ from collections.abc import Iterator
 
 import networkx as nx
 
-from kb.relations import Expr, Relation, subject
-from kb.situation import Situation
-from kb.state import State
-from planner.plan import End, Link, Relations, Step
+from drillmaster.kb.relations import Expr, Relation, subject
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State
+from drillmaster.planner.plan import End, Link, Relations, Step
 
 AMOUNTS = ("increase", "decrease", "yields")
 

@@ -6,18 +6,18 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kb.relations import HUGE, Id
-from kb.route import Leg
-from kb.situation import Situation
-from kb.state import Point, State
-from planner.detours import zones
-from planner.plan import Draft
-from planner.projection import projected
-from planner.reductions import standing_at
-from planner.steps import joined
+from drillmaster.kb.relations import HUGE, Id
+from drillmaster.kb.route import Leg
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import Point, State
+from drillmaster.planner.detours import zones
+from drillmaster.planner.plan import Draft
+from drillmaster.planner.projection import projected
+from drillmaster.planner.reductions import standing_at
+from drillmaster.planner.steps import joined
 
 if TYPE_CHECKING:
-    from planner.search import Search
+    from drillmaster.planner.search import Search
 
 ABREAST = 8
 STRAGGLE = 40  # frames between the first and the last to arrive, past which a party meets first

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
-from kb.relations import Command, Expr, Id, Relation, text
-from kb.schema import Schema
-from kb.state import State
+from drillmaster.kb.relations import Command, Expr, Id, Relation, text
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import State
 
 if TYPE_CHECKING:
-    from kb.situation import Situation
-    from planner.candidates import Candidate
+    from drillmaster.kb.situation import Situation
+    from drillmaster.planner.candidates import Candidate
 
 Status = Literal["planned", "unlikely", "no_command", "out_of_time"]
 End = int | Literal["start", "goal"]

@@ -5,21 +5,30 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
-from kb.events import Knowledge
-from kb.relations import Command, Id, Relation, alternatives
-from kb.situation import Situation, is_true
-from kb.state import State
-from planner.assaults import ENOUGH
-from planner.contest.strategist import Strategist, is_contest
-from planner.links import causal_links, makespan, partial_order
-from planner.plan import LIKELY, MAX_STEPS, UNLIKELY, Draft, Plan, Relations, Step, best_of
-from planner.production.schedule import Scheduler
-from planner.projection import projected
-from planner.reductions import standing_at
-from planner.scouting import Scout
-from planner.search import OutOfTime, Search
-from planner.selectors import Selector
-from planner.steps import step_for, with_clearances
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Id, Relation, alternatives
+from drillmaster.kb.situation import Situation, is_true
+from drillmaster.kb.state import State
+from drillmaster.planner.assaults import ENOUGH
+from drillmaster.planner.contest.strategist import Strategist, is_contest
+from drillmaster.planner.links import causal_links, makespan, partial_order
+from drillmaster.planner.plan import (
+    LIKELY,
+    MAX_STEPS,
+    UNLIKELY,
+    Draft,
+    Plan,
+    Relations,
+    Step,
+    best_of,
+)
+from drillmaster.planner.production.schedule import Scheduler
+from drillmaster.planner.projection import projected
+from drillmaster.planner.reductions import standing_at
+from drillmaster.planner.scouting import Scout
+from drillmaster.planner.search import OutOfTime, Search
+from drillmaster.planner.selectors import Selector
+from drillmaster.planner.steps import step_for, with_clearances
 
 MAX_ALTERNATIVES = 64  # of a goal with `or`
 MAX_ERRANDS = 12

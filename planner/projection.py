@@ -2,11 +2,11 @@
 
 from itertools import count
 
-from kb.relations import Id, Relation
-from kb.route import Leg
-from kb.situation import Situation
-from kb.state import Point, State
-from planner.plan import Step
+from drillmaster.kb.relations import Id, Relation
+from drillmaster.kb.route import Leg
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import Point, State
+from drillmaster.planner.plan import Step
 
 
 def unused_name(state: State) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kb.chance import applicability, novelties, obstacles
-from kb.events import Event, Knowledge, Precondition
-from kb.relations import substitute, text
-from kb.situation import Situation
-from planner.candidates import Candidate
-from planner.plan import Option, Rejection
-from planner.steps import ground
+from drillmaster.kb.chance import applicability, novelties, obstacles
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.relations import substitute, text
+from drillmaster.kb.situation import Situation
+from drillmaster.planner.candidates import Candidate
+from drillmaster.planner.plan import Option, Rejection
+from drillmaster.planner.steps import ground
 
 MAX_REJECTIONS = 6
 

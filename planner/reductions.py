@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
-from kb.relations import COMPARISONS, Relation, least_whole
-from kb.route import Leg
-from kb.situation import Situation
-from kb.state import ANY_TYPE, State
+from drillmaster.kb.relations import COMPARISONS, Relation, least_whole
+from drillmaster.kb.route import Leg
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import ANY_TYPE, State
 
 MAX_VICTIMS = 3  # the nearest, of which one is chosen to go first
 MARGIN = 2  # keeps rounding from leaving a distance just outside its bound

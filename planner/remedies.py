@@ -14,20 +14,20 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from kb.chance import applicability, chance_of, obstacles
-from kb.relations import Id, Relation, atoms
-from kb.situation import Situation
-from planner.assaults import Assault
-from planner.candidates import Candidate, candidates
-from planner.detours import routes
-from planner.parties import fighters, led, met
-from planner.plan import LIKELY, SURE, Draft, Option, Relations, best_of
-from planner.projection import place, projected, unused_name
-from planner.reductions import standing_at
-from planner.steps import step_for
+from drillmaster.kb.chance import applicability, chance_of, obstacles
+from drillmaster.kb.relations import Id, Relation, atoms
+from drillmaster.kb.situation import Situation
+from drillmaster.planner.assaults import Assault
+from drillmaster.planner.candidates import Candidate, candidates
+from drillmaster.planner.detours import routes
+from drillmaster.planner.parties import fighters, led, met
+from drillmaster.planner.plan import LIKELY, SURE, Draft, Option, Relations, best_of
+from drillmaster.planner.projection import place, projected, unused_name
+from drillmaster.planner.reductions import standing_at
+from drillmaster.planner.steps import step_for
 
 if TYPE_CHECKING:
-    from planner.search import Search
+    from drillmaster.planner.search import Search
 
 MAX_ROUTES = 40
 MAX_PARTY = 40

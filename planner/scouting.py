@@ -3,8 +3,8 @@
 import math
 from itertools import product
 
-from kb.relations import Id
-from kb.state import Point, State
+from drillmaster.kb.relations import Id
+from drillmaster.kb.state import Point, State
 
 MAX_CELLS = 40  # along a side
 

@@ -5,22 +5,22 @@ command becomes an open relation in turn. The result is a sequence; planner.link
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from kb.chance import obstacles
-from kb.events import Knowledge
-from kb.relations import Command, Id, Relation, alternatives, is_negation, subject
-from kb.situation import Situation, is_true
-from kb.state import State
-from planner.assaults import Assault
-from planner.candidates import Candidate, candidates
-from planner.plan import LIKELY, Draft, Option, Relations, best_of
-from planner.production.schedule import Scheduler
-from planner.projection import projected
-from planner.reasons import explained
-from planner.reductions import reductions
-from planner.remedies import Remedies
-from planner.selectors import Selector
-from planner.steps import ground, is_fact, step_for
-from planner.tactics import is_for_parties
+from drillmaster.kb.chance import obstacles
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Id, Relation, alternatives, is_negation, subject
+from drillmaster.kb.situation import Situation, is_true
+from drillmaster.kb.state import State
+from drillmaster.planner.assaults import Assault
+from drillmaster.planner.candidates import Candidate, candidates
+from drillmaster.planner.plan import LIKELY, Draft, Option, Relations, best_of
+from drillmaster.planner.production.schedule import Scheduler
+from drillmaster.planner.projection import projected
+from drillmaster.planner.reasons import explained
+from drillmaster.planner.reductions import reductions
+from drillmaster.planner.remedies import Remedies
+from drillmaster.planner.selectors import Selector
+from drillmaster.planner.steps import ground, is_fact, step_for
+from drillmaster.planner.tactics import is_for_parties
 
 MAX_DEPTH = 24
 LONGEST = 2000  # steps

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from random import Random
 from statistics import fmean
 
-from kb.chance import obstacles
-from kb.errors import pick
-from kb.events import Event
-from kb.situation import Situation
-from planner.candidates import Candidate
+from drillmaster.kb.chance import obstacles
+from drillmaster.kb.errors import pick
+from drillmaster.kb.events import Event
+from drillmaster.kb.situation import Situation
+from drillmaster.planner.candidates import Candidate
 
 # Without a selector, candidates rank by the probability that the events give them.
 Selector = Callable[[Candidate, list[Event], Situation], float] | None

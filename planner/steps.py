@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kb.chance import chance_of
-from kb.events import Event, Precondition
-from kb.relations import Bindings, Id, Relation, is_variable, substitute
-from kb.situation import CLEARS, Situation
-from kb.state import State
-from planner.candidates import Candidate
-from planner.plan import Step
-from planner.projection import projected, unused_name
+from drillmaster.kb.chance import chance_of
+from drillmaster.kb.events import Event, Precondition
+from drillmaster.kb.relations import Bindings, Id, Relation, is_variable, substitute
+from drillmaster.kb.situation import CLEARS, Situation
+from drillmaster.kb.state import State
+from drillmaster.planner.candidates import Candidate
+from drillmaster.planner.plan import Step
+from drillmaster.planner.projection import projected, unused_name
 
 
 def ground(precondition: Precondition, situation: Situation) -> Relation:

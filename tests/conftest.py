@@ -9,9 +9,9 @@ import yaml
 from hypothesis import settings
 
 import drillmaster
-from agent_bridge.client import Client
-from agent_bridge.games.skirmish.game import Skirmish
-from agent_bridge.server import Server
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.agent_bridge.server import Server
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -5,9 +5,9 @@ from zlib import crc32
 
 import msgspec
 
-from agent_bridge.game import Game
-from agent_bridge.games.skirmish.game import Skirmish
-from agent_bridge.games.skirmish.schema import SCHEMA
+from drillmaster.agent_bridge.game import Game
+from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 
 NAMED = (*SCHEMA.types, *SCHEMA.attributes, *SCHEMA.figures, *SCHEMA.commands)
 NEW = {each.name: f"n{crc32(each.name.encode()):x}" for each in NAMED}

@@ -14,11 +14,11 @@ import pytest
 from conftest import cli, serving, unit
 
 import drillmaster
-from agent_bridge.client import Client
-from agent_bridge.games.skirmish.game import Skirmish
-from curricula.curriculum import SHIPPED
-from kb.errors import GameError, InputError
-from kb.scenario import Scenario
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.kb.errors import GameError, InputError
+from drillmaster.kb.scenario import Scenario
 
 TRIAL = SHIPPED / "thesis" / "trial-1.yaml"
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from conftest import cli
 
-from curricula.curriculum import SHIPPED
+from drillmaster.curricula.curriculum import SHIPPED
 
 TRIALS = [SHIPPED / "thesis" / f"trial-{n}.yaml" for n in (1, 2)]
 

@@ -10,10 +10,10 @@ from conftest import cli, unit
 from msgspec.structs import replace
 
 import drillmaster
-from curricula.curriculum import SHIPPED
-from kb.store import Store
-from learner.bank import Bank
-from learner.generalize import generalize
+from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.kb.store import Store
+from drillmaster.learner.bank import Bank
+from drillmaster.learner.generalize import generalize
 
 
 def assert_compact(knowledge):

@@ -4,8 +4,8 @@ import pytest
 from conftest import unit
 
 import drillmaster
-from agent_bridge.games.skirmish.units import TYPES
-from planner.production.recipes import Cookbook
+from drillmaster.agent_bridge.games.skirmish.units import TYPES
+from drillmaster.planner.production.recipes import Cookbook
 
 BASE = [
     unit(1, "Command_Center", "self", 400, 300),

@@ -14,8 +14,8 @@ import pytest
 from conftest import cli
 
 import drillmaster
-from curricula.curriculum import SHIPPED, STARTERS
 from drillmaster import InputError
+from drillmaster.curricula.curriculum import SHIPPED, STARTERS
 from drillmaster.files import write_whole
 
 COURSE = STARTERS / "curriculum.yaml"

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import drillmaster
+from drillmaster.kb.state import State
 from drillmaster.papers.forces import KINDS, battlefield, rush
-from kb.state import State
-from planner.assaults import ENOUGH
-from planner.tactics import with_tactics
-from planner.tactics.valuation import Valuation
+from drillmaster.planner.assaults import ENOUGH
+from drillmaster.planner.tactics import with_tactics
+from drillmaster.planner.tactics.valuation import Valuation
 
 TANK, VULTURE, MARINE = KINDS.values()
 

@@ -7,15 +7,15 @@ from conftest import unit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_bridge.games.skirmish.schema import SCHEMA
-from kb.events import Event, Precondition
-from kb.situation import Situation
-from kb.state import State
-from learner.compare import reconciled
-from learner.quantities import Quantity
-from learner.retests import in_dispute
-from learner.rules import Fit
-from learner.table import Table
+from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
+from drillmaster.kb.events import Event, Precondition
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State
+from drillmaster.learner.compare import reconciled
+from drillmaster.learner.quantities import Quantity
+from drillmaster.learner.retests import in_dispute
+from drillmaster.learner.rules import Fit
+from drillmaster.learner.table import Table
 
 PAIRS = {
     "equal": ("ab", "ab"),

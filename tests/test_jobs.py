@@ -30,7 +30,11 @@ def alone(maps, combat_kb):
 
 
 def games():
-    return [p for p in psutil.Process().children(recursive=True) if "agent_bridge" in p.cmdline()]
+    return [
+        p
+        for p in psutil.Process().children(recursive=True)
+        if "drillmaster.agent_bridge" in p.cmdline()
+    ]
 
 
 def test_two_jobs(maps, combat_kb, alone):

@@ -3,12 +3,12 @@ from conftest import unit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_bridge.games.skirmish.schema import SCHEMA
-from kb.errors import InputError
-from kb.language import Reader
-from kb.relations import alternatives, text
-from kb.situation import is_true
-from kb.state import State
+from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.language import Reader
+from drillmaster.kb.relations import alternatives, text
+from drillmaster.kb.situation import is_true
+from drillmaster.kb.state import State
 
 READER = Reader(SCHEMA, dict.fromkeys((1, 2, 3), "Terran_Marine"), (1024, 512))
 STATE = State.of(

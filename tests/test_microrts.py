@@ -10,11 +10,11 @@ import pytest
 from conftest import cli
 
 import drillmaster
-from agent_bridge.client import Client
-from curricula.match import Match
 from drillmaster import InputError
-from kb.scenario import Scenario
-from planner.production.recipes import Cookbook
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.match import Match
+from drillmaster.kb.scenario import Scenario
+from drillmaster.planner.production.recipes import Cookbook
 
 SERVE = [sys.executable, "-m", "drillmaster", "agent", "serve", "microrts"]
 TABLE = {

@@ -16,10 +16,10 @@ from test_docs import ROOT, blocks
 from toys import Boxes
 
 import drillmaster
-from agent_bridge import protocol
-from agent_bridge.client import Client
-from agent_bridge.games.skirmish.game import Skirmish
 from drillmaster import Attribute, Figure, GameError, InputError
+from drillmaster.agent_bridge import protocol
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.games.skirmish.game import Skirmish
 
 
 def test_the_tutorial(tmp_path):

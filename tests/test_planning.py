@@ -7,13 +7,13 @@ from conftest import unit
 from test_economy import BASE
 
 import drillmaster
-from agent_bridge.protocol import Edit
-from curricula.documents import Document
-from curricula.executor import Executor
-from curricula.maps import Map
-from curricula.match import Match
-from planner import search
-from planner.planner import Planner
+from drillmaster.agent_bridge.protocol import Edit
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.maps import Map
+from drillmaster.curricula.match import Match
+from drillmaster.planner import search
+from drillmaster.planner.planner import Planner
 
 REACH = "(and (= (x 1) 950) (= (y 1) 200))"
 RUNNER = unit(1, "Marine", "self", 50, 200, hp=10)

@@ -15,7 +15,7 @@ from test_docs import blocks
 from test_economy import BASE
 
 import drillmaster
-from curricula.curriculum import SHIPPED
+from drillmaster.curricula.curriculum import SHIPPED
 
 NASTY = "</script><b>x"
 TRIAL = SHIPPED / "thesis" / "trial-2.yaml"

@@ -7,12 +7,12 @@ from conftest import unit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_bridge.games.skirmish import engine
-from agent_bridge.games.skirmish.game import Skirmish
-from agent_bridge.games.skirmish.units import TYPES
-from agent_bridge.protocol import Edit
-from curricula.match import Match
-from kb.scenario import Scenario
+from drillmaster.agent_bridge.games.skirmish import engine
+from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.agent_bridge.games.skirmish.units import TYPES
+from drillmaster.agent_bridge.protocol import Edit
+from drillmaster.curricula.match import Match
+from drillmaster.kb.scenario import Scenario
 
 
 @pytest.fixture

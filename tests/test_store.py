@@ -9,10 +9,10 @@ from conftest import serving
 from toys import Boxes
 
 import drillmaster
-from curricula.curriculum import SHIPPED
 from drillmaster import InputError
-from kb.store import Store
-from learner.stamp import stamp
+from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.kb.store import Store
+from drillmaster.learner.stamp import stamp
 
 TRIAL = SHIPPED / "thesis" / "trial-2.yaml"
 

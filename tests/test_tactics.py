@@ -5,12 +5,12 @@ import pytest
 from conftest import cli, unit
 
 import drillmaster
-from agent_bridge.games.skirmish.schema import SCHEMA
+from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
+from drillmaster.kb.state import State
 from drillmaster.papers.kiting import PRINTED
-from kb.state import State
-from planner.tactics.anchors import crossed
-from planner.tactics.duels import Siege
-from planner.tactics.targeting import Round
+from drillmaster.planner.tactics.anchors import crossed
+from drillmaster.planner.tactics.duels import Siege
+from drillmaster.planner.tactics.targeting import Round
 
 PACK = [
     unit(1, "Vulture", "self", 300, 256),

@@ -7,11 +7,11 @@ import pytest
 from conftest import cli, unit
 
 import drillmaster
-from agent_bridge.client import Client
 from drillmaster import InputError, Scenario
-from kb.state import State
-from planner.tactics.team.commander import Commander
-from planner.tactics.team.teammate import Teammate
+from drillmaster.agent_bridge.client import Client
+from drillmaster.kb.state import State
+from drillmaster.planner.tactics.team.commander import Commander
+from drillmaster.planner.tactics.team.teammate import Teammate
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from conftest import cli, serving, unit
 from renamed import Renamed, rename
 
 import drillmaster
-from curricula.curriculum import SHIPPED
+from drillmaster.curricula.curriculum import SHIPPED
 
 FIGURE_1_5 = """\
 "(and " +

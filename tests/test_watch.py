@@ -152,7 +152,7 @@ def test_other_ways_of_saving_a_trajectory(saved, folder):
     ],
 )
 def test_a_broken_file_is_named_with_its_line_and_leaves_nothing(spoil, line, folder, monkeypatch):
-    monkeypatch.setattr("kb.pddl.trajectory.STEPS_A_PIECE", 5)
+    monkeypatch.setattr("drillmaster.kb.pddl.trajectory.STEPS_A_PIECE", 5)
     (folder / "bad").write_text(spoil(trajectory(1)))
     before = watch("run0", kb="a.kb").knowledge
     for kb in ("a.kb", "new.kb"):

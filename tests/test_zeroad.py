@@ -14,11 +14,11 @@ from conftest import cli, serving
 from test_docs import blocks
 
 import drillmaster
-from agent_bridge.client import Client
-from agent_bridge.games.zeroad import engine
-from agent_bridge.games.zeroad.game import ZeroAD
-from curricula.match import Match
-from kb.scenario import Scenario
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.games.zeroad import engine
+from drillmaster.agent_bridge.games.zeroad.game import ZeroAD
+from drillmaster.curricula.match import Match
+from drillmaster.kb.scenario import Scenario
 
 REPLIES = Path(__file__).parent / "data" / "zeroad-replies.jsonl"
 CHAMPION, WOMAN = "units/athen/champion_infantry", "units/athen/support_female_citizen"

@@ -1,8 +1,8 @@
 """A small game with no positions, snapshots or edits."""
 
-from agent_bridge.game import Game
-from agent_bridge.protocol import Frames, View
-from kb.schema import Attribute, EntityType, Parameter, Schema, Signature
+from drillmaster.agent_bridge.game import Game
+from drillmaster.agent_bridge.protocol import Frames, View
+from drillmaster.kb.schema import Attribute, EntityType, Parameter, Schema, Signature
 
 BOX = Parameter("box", "actor")
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from kb.schema import Schema
-from kb.state import Change, Entity
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Change, Entity
 
 
 class Memory:

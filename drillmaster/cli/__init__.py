@@ -5,7 +5,7 @@ import sys
 
 from drillmaster.cli import learning, looking, playing, serving, tactics, writing  # noqa: F401
 from drillmaster.cli.common import BAD_INPUT, GAME_FAILED, app
-from kb.errors import GameError, InputError
+from drillmaster.kb.errors import GameError, InputError
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from agent_bridge.protocol import TIMEOUT
 from drillmaster import api, charts, prose, views
+from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import (
     Cluster,
     Connect,
@@ -21,8 +21,8 @@ from drillmaster.cli.common import (
 )
 from drillmaster.demo import comparison, comparison_lines
 from drillmaster.files import write_whole
+from drillmaster.kb.errors import pick
 from drillmaster.terminal import emit, progress_bar
-from kb.errors import pick
 
 
 @app.command()
@@ -56,7 +56,7 @@ def learn(
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Run a curriculum and add to a knowledge base."""
-    from kb.syntax import number_or_name
+    from drillmaster.kb.syntax import number_or_name
 
     settings = {
         key: number_or_name(value) for key, _, value in (s.partition("=") for s in set or ())

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from drillmaster import api, prose, views
 from drillmaster.cli.common import Connect, Goal, Json, Kb, app
+from drillmaster.kb.errors import pick
 from drillmaster.terminal import emit
-from kb.errors import pick
 
 
 @app.command()

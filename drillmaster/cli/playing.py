@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from agent_bridge.protocol import TIMEOUT
 from drillmaster import api, prose, views
+from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import (
     Cluster,
     Connect,
@@ -24,10 +24,10 @@ from drillmaster.cli.common import (
     app,
     finish,
 )
+from drillmaster.kb.errors import InputError
+from drillmaster.planner.plan import MAX_STEPS
 from drillmaster.results import Outcome
 from drillmaster.terminal import emit
-from kb.errors import InputError
-from planner.plan import MAX_STEPS
 
 
 @app.command()

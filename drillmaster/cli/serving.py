@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from agent_bridge.protocol import TIMEOUT
 from drillmaster import api
+from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import GAME_FAILED, Json, Timeout, agent
 from drillmaster.terminal import emit
 
@@ -20,8 +20,8 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 0,
 ) -> None:
     """Serve a game until Ctrl-C, for use with --connect."""
-    from agent_bridge.game import game_class
-    from agent_bridge.server import Server
+    from drillmaster.agent_bridge.game import game_class
+    from drillmaster.agent_bridge.server import Server
 
     with Server(game_class(game), host, port) as server:
         print(f"{game} is listening on {server.address}", flush=True)
@@ -47,6 +47,6 @@ def check(
 @agent.command()
 def schema() -> None:
     """Print the protocol's JSON Schema."""
-    from agent_bridge.protocol import json_schema
+    from drillmaster.agent_bridge.protocol import json_schema
 
     print(json_schema())

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from agent_bridge.protocol import TIMEOUT
 from drillmaster import api
+from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import Connect, Json, Seed, Timeout, app
+from drillmaster.kb.errors import InputError
 from drillmaster.terminal import emit
-from kb.errors import InputError
 
 
 @app.command()

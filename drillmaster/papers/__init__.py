@@ -13,11 +13,11 @@ from types import ModuleType
 
 from drillmaster import api
 from drillmaster.files import File
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.state import ANY_TYPE
 from drillmaster.knowledge import knowledge_for
-from kb.errors import InputError, pick
-from kb.events import Knowledge
-from kb.state import ANY_TYPE
-from planner.production.recipes import Cookbook
+from drillmaster.planner.production.recipes import Cookbook
 
 WON = ("=", ("count", ANY_TYPE, "enemy"), 0)
 

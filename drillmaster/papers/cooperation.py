@@ -12,15 +12,15 @@ from uuid import uuid4
 import numpy as np
 from scipy.stats import binomtest
 
-from agent_bridge.client import Client
-from curricula.teamplay import Player, play_out
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.teamplay import Player, play_out
 from drillmaster.jobs import workers
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.scenario import Scenario
 from drillmaster.opening import Agent
 from drillmaster.papers import Rerun
+from drillmaster.planner.tactics.team.commander import WAYS, Commander
 from drillmaster.views import Json
-from kb.events import Knowledge
-from kb.scenario import Scenario
-from planner.tactics.team.commander import WAYS, Commander
 
 COMBINATIONS = [ways for size in range(len(WAYS) + 1) for ways in combinations(WAYS, size)]
 PUBLISHED = dict(zip(COMBINATIONS[1:], (-0.4, -7.0, 11.4, 23.6, 3.7, -18.1, 16.2), strict=True))

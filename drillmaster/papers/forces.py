@@ -10,19 +10,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from agent_bridge.client import Client
-from agent_bridge.protocol import Frames
-from curricula.executor import Executor
-from curricula.match import Match
+from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.protocol import Frames
+from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.match import Match
 from drillmaster.jobs import Spread, workers
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.scenario import Scenario
 from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
+from drillmaster.planner.assaults import ENOUGH
+from drillmaster.planner.planner import Planner
+from drillmaster.planner.production.recipes import Cookbook
 from drillmaster.views import Json
-from kb.events import Knowledge
-from kb.scenario import Scenario
-from planner.assaults import ENOUGH
-from planner.planner import Planner
-from planner.production.recipes import Cookbook
 
 KINDS = {
     "tanks": "Terran_Siege_Tank_Tank_Mode",

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from pymoo.indicators.hv import HV
 
-from agent_bridge.client import Client
-from curricula.match import Match
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.match import Match
 from drillmaster.jobs import workers
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.state import State
 from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
-from kb.events import Knowledge
-from kb.scenario import Scenario
-from kb.state import State
-from planner.tactics.moeas import GENERATIONS, SEARCHES
-from planner.tactics.targeting import Round
+from drillmaster.planner.tactics.moeas import GENERATIONS, SEARCHES
+from drillmaster.planner.tactics.targeting import Round
 
 PUBLISHED = {"group_closest": 0.8, "closest": 0.7, "weakest": 1.0}
 TANK, SIDE, SIZE = "Terran_Siege_Tank_Tank_Mode", 25, (1600, 1200)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from drillmaster.kb.relations import text
+from drillmaster.kb.schema import Schema
+from drillmaster.planner.plan import Plan
 from drillmaster.report.drawing import Box, Graph, layered
 from drillmaster.report.page import rendered, replay, scene
 from drillmaster.results import Outcome
-from kb.relations import text
-from kb.schema import Schema
-from planner.plan import Plan
 
 MAX_PLANS = 8  # drawn for one map; the later repairs are only listed
 MAX_ORDERS = 200

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from drillmaster.history import Difference, differences, stage_runs
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.relations import is_variable, subject, text
+from drillmaster.kb.store import Entry, Store
+from drillmaster.learner.bank import Bank
+from drillmaster.learner.generalize import generalize
+from drillmaster.learner.quantities import quantities
 from drillmaster.report.drawing import Box, Graph, Strip, layered, strip
 from drillmaster.report.page import rendered, replay, scene
 from drillmaster.thin_spots import gaps
-from kb.events import Event, Knowledge, Precondition
-from kb.relations import is_variable, subject, text
-from kb.store import Entry, Store
-from learner.bank import Bank
-from learner.generalize import generalize
-from learner.quantities import quantities
 
 LINKS = 8  # replays for each event
 MAX_REPLAYS = 150

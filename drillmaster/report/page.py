@@ -7,10 +7,10 @@ from typing import Any
 import jinja2
 
 from drillmaster import words
+from drillmaster.kb.relations import text
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Trace
 from drillmaster.report.drawing import BOX, PLOT_WIDTH
-from kb.relations import text
-from kb.schema import Schema
-from kb.state import Trace
 
 MAX_CHANGES = 1500  # in one replay; beyond that, some frames are merged
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kb.events import Knowledge
-from kb.relations import Expr, Relation, atoms, text
-from kb.schema import Parameter
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Expr, Relation, atoms, text
+from drillmaster.kb.schema import Parameter
 
 Typed = list[tuple[str, str]]
 

@@ -10,11 +10,20 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from kb.errors import InputError, pick
-from kb.events import Event, Knowledge, Precondition
-from kb.pddl.domain import Action, Domain, conjunction, identifier, typed
-from kb.relations import COMPARISONS, Command, Expr, Id, Relation, is_variable, subject, text
-from kb.state import ANY_TYPE, State
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.pddl.domain import Action, Domain, conjunction, identifier, typed
+from drillmaster.kb.relations import (
+    COMPARISONS,
+    Command,
+    Expr,
+    Id,
+    Relation,
+    is_variable,
+    subject,
+    text,
+)
+from drillmaster.kb.state import ANY_TYPE, State
 
 ENTITY = "entity"
 SPARE_UNITS = 24  # that a plan may make, beyond those that its goal counts

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from kb.errors import InputError
-from kb.schema import EntityType, Parameter, Predicate, Schema, Signature
-from kb.syntax import Node, parse, read_text
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.schema import EntityType, Parameter, Predicate, Schema, Signature
+from drillmaster.kb.syntax import Node, parse, read_text
 
 ROOT_TYPE = "object"
 

@@ -13,9 +13,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from kb.errors import InputError, pick
-from kb.schema import Schema
-from kb.state import Facts, Recording
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Facts, Recording
 
 STEPS_A_PIECE = 20_000
 MAX_SECTION = 16 * 2**20

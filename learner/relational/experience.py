@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from itertools import product
 from math import inf, nan
 
-from kb.errors import InputError
-from kb.relations import Relation
-from kb.schema import Schema, Signature
-from kb.state import Facts, Recording
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import Relation
+from drillmaster.kb.schema import Schema, Signature
+from drillmaster.kb.state import Facts, Recording
 
 SAMPLE = 64  # between so many states and twice as many are kept, evenly spaced
 MAX_TERMS = 20_000

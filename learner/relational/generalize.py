@@ -6,13 +6,13 @@ every success, and each precondition is marked as unconfirmed.
 
 from collections.abc import Iterable
 
-from kb.events import Event, Knowledge, Precondition
-from kb.relations import Relation
-from kb.schema import Schema
-from kb.state import Recording
-from learner.relational.experience import Experience
-from learner.relational.joins import Witnesses
-from learner.relational.literals import Literals
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.relations import Relation
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Recording
+from drillmaster.learner.relational.experience import Experience
+from drillmaster.learner.relational.joins import Witnesses
+from drillmaster.learner.relational.literals import Literals
 
 
 def generalize_recordings(schema: Schema, recordings: Iterable[tuple[int, Recording]]) -> Knowledge:
@@ -55,7 +55,7 @@ def generalize_recordings(schema: Schema, recordings: Iterable[tuple[int, Record
 def _numeric_models(
     experience: Experience,
 ) -> dict[str, tuple[list[Relation], list[Relation], list[Relation]]]:
-    from learner.relational.numbers import Numbers, atoms_of  # numpy is slow to import
+    from drillmaster.learner.relational.numbers import Numbers, atoms_of  # numpy is slow to import
 
     models = {
         name: Numbers(u, experience)

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from kb.relations import Relation, is_variable
-from kb.state import Facts
-from learner.relational.experience import key
+from drillmaster.kb.relations import Relation, is_variable
+from drillmaster.kb.state import Facts
+from drillmaster.learner.relational.experience import key
 
 MAX_MATCHES = 200  # looked at in one state
 

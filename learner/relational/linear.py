@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from kb.relations import Expr, Relation
-from learner.table import Floats
+from drillmaster.kb.relations import Expr, Relation
+from drillmaster.learner.table import Floats
 
 MAX_ROWS = 2000  # on which a formula is sought; it is then checked on all
 MAX_TERMS = 3

@@ -1,8 +1,8 @@
 """The true-or-false part of an event: what held before every success, and what changed."""
 
-from kb.relations import Relation
-from learner.relational.experience import Experience, Pattern, Uses
-from learner.relational.joins import Witnesses
+from drillmaster.kb.relations import Relation
+from drillmaster.learner.relational.experience import Experience, Pattern, Uses
+from drillmaster.learner.relational.joins import Witnesses
 
 
 class Literals:

@@ -15,10 +15,10 @@ from random import Random
 
 import numpy as np
 
-from kb.relations import Expr, Relation, is_variable
-from learner.relational.experience import Experience, Uses, key
-from learner.relational.linear import combination, linear_effect, short
-from learner.table import Floats
+from drillmaster.kb.relations import Expr, Relation, is_variable
+from drillmaster.learner.relational.experience import Experience, Uses, key
+from drillmaster.learner.relational.linear import combination, linear_effect, short
+from drillmaster.learner.table import Floats
 
 MAX_FLUENTS = 14  # among which windows are sought
 NARROW = 0.3  # the largest share of a sum's range among states at large that a window may span

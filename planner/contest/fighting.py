@@ -7,10 +7,10 @@ near a producer or a worker, are taken first; the rest wait until our side is th
 from collections import Counter
 from collections.abc import Iterator
 
-from kb.relations import Id
-from kb.route import Leg
-from kb.state import Point
-from planner.contest.forces import Forces
+from drillmaster.kb.relations import Id
+from drillmaster.kb.route import Leg
+from drillmaster.kb.state import Point
+from drillmaster.planner.contest.forces import Forces
 
 ALARM = 40  # an enemy this many frames from an asset is a threat to it
 CLOSE = 15  # a fighter answers an enemy this many frames away, wherever it stands

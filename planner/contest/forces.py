@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from kb.relations import HUGE, Id
-from kb.situation import Situation
-from kb.state import State
+from drillmaster.kb.relations import HUGE, Id
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State
 
 MOST_KILLS = 5  # that a unit is credited with, however great its advantage
 

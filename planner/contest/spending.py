@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from kb.relations import Id
-from planner.contest.forces import Forces
-from planner.plan import Draft
-from planner.production.recipes import Cookbook, Recipe
-from planner.production.workshop import Workshop
+from drillmaster.kb.relations import Id
+from drillmaster.planner.contest.forces import Forces
+from drillmaster.planner.plan import Draft
+from drillmaster.planner.production.recipes import Cookbook, Recipe
+from drillmaster.planner.production.workshop import Workshop
 
 WARNING = 0.55  # of the time until a new producer delivers, that the enemy must need to arrive
 ON_THE_WAY = 3  # an enemy is coming once it is less than so many times as far from us as from home

@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kb.events import Knowledge
-from kb.relations import Id, Relation, alternatives
-from kb.situation import Situation
-from kb.state import ANY_TYPE, State
-from planner.candidates import Candidate, candidates
-from planner.contest import fighting
-from planner.contest.forces import Forces
-from planner.contest.spending import Budget
-from planner.plan import Step
-from planner.production.recipes import Cookbook, Recipe
-from planner.reductions import standing_at
-from planner.scouting import Scout
-from planner.steps import step_for
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Id, Relation, alternatives
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import ANY_TYPE, State
+from drillmaster.planner.candidates import Candidate, candidates
+from drillmaster.planner.contest import fighting
+from drillmaster.planner.contest.forces import Forces
+from drillmaster.planner.contest.spending import Budget
+from drillmaster.planner.plan import Step
+from drillmaster.planner.production.recipes import Cookbook, Recipe
+from drillmaster.planner.reductions import standing_at
+from drillmaster.planner.scouting import Scout
+from drillmaster.planner.steps import step_for
 
 PATIENCE = 400  # frames with nothing made, after which waiting gains no more
 

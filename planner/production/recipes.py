@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from kb.events import Event, Knowledge
-from kb.relations import Command, Id, Relation
-from kb.schema import Schema, Signature
-from kb.state import Point
+from drillmaster.kb.events import Event, Knowledge
+from drillmaster.kb.relations import Command, Id, Relation
+from drillmaster.kb.schema import Schema, Signature
+from drillmaster.kb.state import Point
 
 Counts = dict[tuple[str, str], float]  # by type and owner
 

@@ -12,16 +12,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from kb.events import Knowledge
-from kb.relations import Id, Relation, least_whole
-from kb.situation import Situation
-from planner.candidates import Candidate
-from planner.plan import Draft
-from planner.production.recipes import Cookbook, Recipe
-from planner.production.timetable import Policy, Start, Timetable
-from planner.production.workshop import Impossible, Workshop
-from planner.projection import projected
-from planner.steps import step_for
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Id, Relation, least_whole
+from drillmaster.kb.situation import Situation
+from drillmaster.planner.candidates import Candidate
+from drillmaster.planner.plan import Draft
+from drillmaster.planner.production.recipes import Cookbook, Recipe
+from drillmaster.planner.production.timetable import Policy, Start, Timetable
+from drillmaster.planner.production.workshop import Impossible, Workshop
+from drillmaster.planner.projection import projected
+from drillmaster.planner.steps import step_for
 
 MAX_WANTED = 1000
 MAX_SCARCE_WORKERS = 4  # more would spend what they are to gather

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from itertools import count
 
-from kb.relations import Id
-from planner.production.recipes import Recipe
-from planner.production.workshop import Impossible, Unit, Workshop
+from drillmaster.kb.relations import Id
+from drillmaster.planner.production.recipes import Recipe
+from drillmaster.planner.production.workshop import Impossible, Unit, Workshop
 
 LAG = 0.75  # of a round, from an order to gather until the income counts
 MAX_EVENTS = 5000

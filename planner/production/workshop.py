@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from kb.relations import HUGE, Id
-from kb.situation import Situation
-from planner.plan import Draft
-from planner.production.recipes import Cookbook, Recipe
+from drillmaster.kb.relations import HUGE, Id
+from drillmaster.kb.situation import Situation
+from drillmaster.planner.plan import Draft
+from drillmaster.planner.production.recipes import Cookbook, Recipe
 
 PER_TARGET = 2  # gatherers that a scarce target has room for
 FAR = 2.5  # times the quickest round: a target slower than that is left for later

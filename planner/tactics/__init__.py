@@ -6,8 +6,8 @@ works as it does for any command, and the planner picks it for that reason.
 
 from msgspec.structs import replace
 
-from kb.relations import Command
-from kb.schema import Parameter, Schema, Signature
+from drillmaster.kb.relations import Command
+from drillmaster.kb.schema import Parameter, Schema, Signature
 
 KITE, FOCUS = NAMES = ("kite", "focus")
 ROLES = ("x", "speed", "reach", "life", "period", "loaded", "effort", "over_time")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from kb.events import Knowledge
-from kb.relations import Command, Id
-from kb.state import Point, State
-from planner.tactics import KITE
-from planner.tactics.basics import Basics
-from planner.tactics.kiting import Kiter
-from planner.tactics.targeting import Round, crescent
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Id
+from drillmaster.kb.state import Point, State
+from drillmaster.planner.tactics import KITE
+from drillmaster.planner.tactics.basics import Basics
+from drillmaster.planner.tactics.kiting import Kiter
+from drillmaster.planner.tactics.targeting import Round, crescent
 
 LEAST_RANK = 4  # units
 MAX_WAIT = 200  # frames

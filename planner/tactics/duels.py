@@ -6,7 +6,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from planner.tactics.anchors import SPAN, Controller
+from drillmaster.planner.tactics.anchors import SPAN, Controller
 
 Profile = Callable[[Any], Any]  # damage a unit of time, for an array of distances
 

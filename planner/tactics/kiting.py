@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from kb.relations import Id
-from kb.state import Point, State
-from planner.tactics import duels
-from planner.tactics.anchors import SPAN, Controller, evolve, refined
+from drillmaster.kb.relations import Id
+from drillmaster.kb.state import Point, State
+from drillmaster.planner.tactics import duels
+from drillmaster.planner.tactics.anchors import SPAN, Controller, evolve, refined
 
 DIRECTIONS = 24
 LOOK_AHEAD = (8, 24)  # frames

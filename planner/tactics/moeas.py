@@ -12,7 +12,7 @@ from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_dis
 from pymoo.optimize import minimize
 from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
-from planner.tactics.targeting import Floats, Round, Targets
+from drillmaster.planner.tactics.targeting import Floats, Round, Targets
 
 MEMBERS, GENERATIONS = 20, 5  # his best setting
 INERTIA, PULL, LEADERS = 0.6, 2.0, 3

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.relations import Id
-from kb.route import Leg
-from kb.situation import Situation
-from kb.state import Point, State
+from drillmaster.kb.relations import Id
+from drillmaster.kb.route import Leg
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import Point, State
 
 Floats = NDArray[np.float64]
 Targets = NDArray[np.intp]  # for each unit, the index of its enemy

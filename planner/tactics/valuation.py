@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from kb.events import Knowledge
-from kb.relations import Id
-from kb.situation import Situation
-from kb.state import State
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Id
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State
 
 ROLES = ("life", "damage", "period", "effort")
 EDGE = 1.08  # of a unit over one that it outranges

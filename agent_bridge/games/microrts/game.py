@@ -5,22 +5,22 @@ from typing import Any
 
 import msgspec
 
-from agent_bridge.game import Game, not_ours
-from agent_bridge.games.microrts.install import started_engine
-from agent_bridge.games.microrts.maps import PATCH, Layout, layout_of
-from agent_bridge.games.microrts.schema import schema_for, type_values
-from agent_bridge.games.sight import Memory
-from agent_bridge.protocol import Edit, Frames, View
-from kb.errors import InputError, pick
-from kb.relations import Command
-from kb.scenario import Scenario, number
-from kb.state import Change, Entity
+from drillmaster.agent_bridge.game import Game, not_ours
+from drillmaster.agent_bridge.games.microrts.install import started_engine
+from drillmaster.agent_bridge.games.microrts.maps import PATCH, Layout, layout_of
+from drillmaster.agent_bridge.games.microrts.schema import schema_for, type_values
+from drillmaster.agent_bridge.games.sight import Memory
+from drillmaster.agent_bridge.protocol import Edit, Frames, View
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.relations import Command
+from drillmaster.kb.scenario import Scenario, number
+from drillmaster.kb.state import Change, Entity
 
 ENGINE = started_engine()  # before the imports that need its JVM
 
 from jpype import JClass  # noqa: E402
 
-from agent_bridge.games.microrts.orders import Done, Driver, Order  # noqa: E402
+from drillmaster.agent_bridge.games.microrts.orders import Done, Driver, Order  # noqa: E402
 
 OPPONENTS = {
     "PassiveAI": "ai.PassiveAI",

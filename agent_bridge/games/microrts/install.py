@@ -13,7 +13,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from kb.errors import GameError
+from drillmaster.kb.errors import GameError
 
 PROJECT, ARCHIVE = "gym-microrts", "gym-microrts-0.6.0.tar.gz"
 SHA256 = "b88bb9cba6e7686bb98a62f1f8123bda0fa43109b5e7ea9d4e02c9bc5f65ec4e"

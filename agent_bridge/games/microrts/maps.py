@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from kb.errors import InputError, pick
-from kb.scenario import MAX_UNITS, Scenario, number
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.scenario import MAX_UNITS, Scenario, number
 
 STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # in the order of the engine's directions
 MAX_SIDE = 256

@@ -6,7 +6,7 @@ from typing import Any
 
 from jpype import JClass
 
-from agent_bridge.games.microrts.maps import STEPS
+from drillmaster.agent_bridge.games.microrts.maps import STEPS
 
 GIVE_UP_AFTER = 60  # frames without a way forward
 MAX_DODGES = 4

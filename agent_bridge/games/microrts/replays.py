@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree import ElementTree
 
-from agent_bridge.games.microrts.maps import STEPS
-from kb.errors import InputError
-from kb.schema import Attribute, EntityType, Parameter, Schema, Signature
-from kb.state import Change, Entity, Trace
+from drillmaster.agent_bridge.games.microrts.maps import STEPS
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.schema import Attribute, EntityType, Parameter, Schema, Signature
+from drillmaster.kb.state import Change, Entity, Trace
 
 MAX_BYTES = 2**30  # of XML in one replay
 MAX_ENTRY = 4 * 2**20

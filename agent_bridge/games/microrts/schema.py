@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from kb.relations import Value
-from kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
+from drillmaster.kb.relations import Value
+from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
 
 _ACTOR, _TARGET = Parameter("unit", "actor"), Parameter("target", "entity")
 _TYPE, _POINT = Parameter("type", "type"), (Parameter("x", "x"), Parameter("y", "y"))

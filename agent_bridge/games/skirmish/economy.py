@@ -5,11 +5,11 @@ from itertools import count
 
 import numpy as np
 
-from agent_bridge.games.skirmish import engine
-from agent_bridge.games.skirmish import units as c
-from agent_bridge.games.skirmish.units import TYPES, UnitType
-from agent_bridge.games.skirmish.world import Job, World
-from kb.state import Point
+from drillmaster.agent_bridge.games.skirmish import engine
+from drillmaster.agent_bridge.games.skirmish import units as c
+from drillmaster.agent_bridge.games.skirmish.units import TYPES, UnitType
+from drillmaster.agent_bridge.games.skirmish.world import Job, World
+from drillmaster.kb.state import Point
 
 LOAD = 8
 SOURCES = {

@@ -13,8 +13,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_bridge.games.skirmish import units as c
-from agent_bridge.games.skirmish.units import Rows
+from drillmaster.agent_bridge.games.skirmish import units as c
+from drillmaster.agent_bridge.games.skirmish.units import Rows
 
 F = TypeVar("F", bound=Callable[..., Any])
 Whole = NDArray[np.int64]

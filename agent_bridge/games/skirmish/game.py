@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from agent_bridge.game import Game, not_ours
-from agent_bridge.games.skirmish import economy, engine, opponents
-from agent_bridge.games.skirmish import units as c
-from agent_bridge.games.skirmish.schema import SCHEMA
-from agent_bridge.games.skirmish.table import LOCK, Seat
-from agent_bridge.games.skirmish.world import LOG_ROWS, World
-from agent_bridge.protocol import Edit, Frames, View
-from kb.errors import InputError, pick
-from kb.relations import Command
-from kb.scenario import Scenario, number, truth
+from drillmaster.agent_bridge.game import Game, not_ours
+from drillmaster.agent_bridge.games.skirmish import economy, engine, opponents
+from drillmaster.agent_bridge.games.skirmish import units as c
+from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
+from drillmaster.agent_bridge.games.skirmish.table import LOCK, Seat
+from drillmaster.agent_bridge.games.skirmish.world import LOG_ROWS, World
+from drillmaster.agent_bridge.protocol import Edit, Frames, View
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.relations import Command
+from drillmaster.kb.scenario import Scenario, number, truth
 
 
 class Skirmish(Game):

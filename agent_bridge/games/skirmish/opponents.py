@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agent_bridge.games.skirmish import units as c
+from drillmaster.agent_bridge.games.skirmish import units as c
 
 EVERY, AT_EASE = 3, 12  # frames between a script's decisions
 NAMES = ("none", "group_closest", "closest", "weakest", "guard")

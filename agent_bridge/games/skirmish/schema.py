@@ -1,8 +1,14 @@
 """What skirmish tells a player about itself."""
 
-from agent_bridge.games.skirmish.units import LOOK_EVERY, MULTIPLIERS, SIZES, TYPES, UnitType
-from kb.relations import Value
-from kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
+from drillmaster.agent_bridge.games.skirmish.units import (
+    LOOK_EVERY,
+    MULTIPLIERS,
+    SIZES,
+    TYPES,
+    UnitType,
+)
+from drillmaster.kb.relations import Value
+from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
 
 _ACTOR = Parameter("unit", "actor")
 _POINT = (Parameter("x", "x"), Parameter("y", "y"))

@@ -10,14 +10,14 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from agent_bridge.games.skirmish import economy, engine
-from agent_bridge.games.skirmish import units as c
-from agent_bridge.games.skirmish.world import World
-from agent_bridge.protocol import Frames, View
-from kb.errors import InputError
-from kb.relations import Id
-from kb.scenario import Scenario
-from kb.state import Change, Entity
+from drillmaster.agent_bridge.games.skirmish import economy, engine
+from drillmaster.agent_bridge.games.skirmish import units as c
+from drillmaster.agent_bridge.games.skirmish.world import World
+from drillmaster.agent_bridge.protocol import Frames, View
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import Id
+from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.state import Change, Entity
 
 TEAMS = (c.SELF, c.ENEMY)  # as the engine knows them
 LOCK = threading.RLock()  # each connection has a thread

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from agent_bridge.games.skirmish import engine
-from agent_bridge.games.skirmish import units as c
-from kb.relations import Id
-from kb.state import Change, Entity, Point
+from drillmaster.agent_bridge.games.skirmish import engine
+from drillmaster.agent_bridge.games.skirmish import units as c
+from drillmaster.kb.relations import Id
+from drillmaster.kb.state import Change, Entity, Point
 
 LOG_ROWS = 1 << 15
 MAX_SUPPLY = 400

@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from kb.errors import GameError
+from drillmaster.kb.errors import GameError
 
 PATCH = 64  # metres
 MOST_PATCHES = 17

@@ -4,15 +4,15 @@ import json
 import math
 from typing import Any
 
-from agent_bridge.game import Game, not_ours
-from agent_bridge.games.sight import Memory
-from agent_bridge.games.zeroad.engine import MOST_PATCHES, PATCH, Engine, script
-from agent_bridge.games.zeroad.schema import STOCKS, schema_for
-from agent_bridge.protocol import Edit, Frames, View
-from kb.errors import GameError, InputError
-from kb.relations import Command, Id
-from kb.scenario import Scenario
-from kb.state import Change, Entity
+from drillmaster.agent_bridge.game import Game, not_ours
+from drillmaster.agent_bridge.games.sight import Memory
+from drillmaster.agent_bridge.games.zeroad.engine import MOST_PATCHES, PATCH, Engine, script
+from drillmaster.agent_bridge.games.zeroad.schema import STOCKS, schema_for
+from drillmaster.agent_bridge.protocol import Edit, Frames, View
+from drillmaster.kb.errors import GameError, InputError
+from drillmaster.kb.relations import Command, Id
+from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.state import Change, Entity
 
 MARGIN = PATCH // 2  # the engine's map has an edge that cannot be walked on
 THERE = 1.5  # metres from its point, within which the engine lets a unit stop

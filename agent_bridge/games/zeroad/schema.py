@@ -1,7 +1,7 @@
 """What 0 A.D. tells a player about itself, in metres and turns of 200 ms."""
 
-from kb.relations import Value
-from kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
+from drillmaster.kb.relations import Value
+from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
 
 STOCKS = ("food", "wood", "stone", "metal")
 # There are over a thousand types; only these are weighed as requirements.

@@ -7,16 +7,16 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from kb.events import Knowledge
-from kb.relations import Command, Id, Relation
-from kb.route import Leg
-from kb.state import Point, State
-from planner.production.recipes import Cookbook
-from planner.tactics.basics import Basics
-from planner.tactics.team import triggers as t
-from planner.tactics.team.teammate import Teammate
-from planner.tactics.team.triggers import Field, Trigger
-from planner.tactics.valuation import Valuation
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Id, Relation
+from drillmaster.kb.route import Leg
+from drillmaster.kb.state import Point, State
+from drillmaster.planner.production.recipes import Cookbook
+from drillmaster.planner.tactics.basics import Basics
+from drillmaster.planner.tactics.team import triggers as t
+from drillmaster.planner.tactics.team.teammate import Teammate
+from drillmaster.planner.tactics.team.triggers import Field, Trigger
+from drillmaster.planner.tactics.valuation import Valuation
 
 ASSIST, DEFEND, ATTACK = WAYS = ("assist", "defend", "attack")
 READY, BEATEN = 0.75, 0.3  # shares of a full squad: enough to join an attack, too few to go on

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from kb.errors import InputError
-from kb.relations import Id
-from kb.state import Point
-from kb.syntax import parse
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import Id
+from drillmaster.kb.state import Point
+from drillmaster.kb.syntax import parse
 
 
 @dataclass

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from kb.relations import Id
-from kb.state import Point, State
-from planner.tactics.valuation import Valuation
+from drillmaster.kb.relations import Id
+from drillmaster.kb.state import Point, State
+from drillmaster.planner.tactics.valuation import Valuation
 
 HOLD, ATTACK, KEEP_TOGETHER, GUARD, DEFEND = 0, 100, 200, 300, 400  # enemies in sight add to these
 NEAR = 1.25  # times the greatest sight in a squad
