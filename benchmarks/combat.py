@@ -17,7 +17,7 @@ from drillmaster.curricula.documents import Document
 from drillmaster.curricula.exam import Exam, Question
 from drillmaster.curricula.generator import GOAL_KINDS, MAX_ENEMIES, Generator
 from drillmaster.evaluation import rate
-from drillmaster.planner.selectors import thesis_score
+from drillmaster.priors.rts.planning.selectors import thesis_score
 
 MAPS = 6000
 SEEDS = range(100, 100 + int(sys.argv[1]) if sys.argv[1:] else 110)

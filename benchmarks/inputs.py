@@ -4,9 +4,9 @@ from random import Random
 
 import yaml
 
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import SHIPPED
 from drillmaster.kb.store import Store
-from drillmaster.learner.bank import Bank
 
 DOMAIN = """(define (domain ring) (:types cell) (:predicates (at ?c - cell) (next ?a ?b - cell))
   (:functions (steps)) (:action walk :parameters (?from ?to - cell)))"""

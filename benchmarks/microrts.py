@@ -17,7 +17,7 @@ from drillmaster.curricula.documents import Document
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
-from drillmaster.planner.planner import Planner
+from drillmaster.priors.rts.planning.planner import Planner
 
 VARIANTS = ["", *"GHIJKL"]
 OTHERS = [

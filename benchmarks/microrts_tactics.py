@@ -12,18 +12,18 @@ from unittest.mock import patch
 from microrts import OPPONENTS, bases_workers, record
 from msgspec.structs import replace
 
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import SHIPPED, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.teacher import Teacher
 from drillmaster.jobs import workers
 from drillmaster.kb.relations import HUGE
 from drillmaster.kb.store import Store
-from drillmaster.learner.bank import Bank
 from drillmaster.opening import Agent
-from drillmaster.planner.contest import fighting
-from drillmaster.planner.contest.forces import Forces
-from drillmaster.planner.tactics.targeting import Round
-from drillmaster.planner.tactics.valuation import Valuation
+from drillmaster.priors.rts.contest import fighting
+from drillmaster.priors.rts.contest.forces import Forces
+from drillmaster.priors.rts.tactics.targeting import Round
+from drillmaster.priors.rts.tactics.valuation import Valuation
 
 # The roles that the tactics read. A unit is taken to be always loaded.
 ROLES = {"damage": "damage", "attack_time": "period", "max_hp": "loaded"}

@@ -19,7 +19,7 @@ from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.planner.explore import aimed
-from drillmaster.planner.planner import Planner
+from drillmaster.priors.rts.planning.planner import Planner
 
 
 def learned():

@@ -19,11 +19,11 @@ from inputs import write_bank, write_course, write_walks
 
 import drillmaster as d
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.curricula.bank import Bank
 from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.store import Store
-from drillmaster.learner.bank import Bank
 from drillmaster.opening import opened_maps
-from drillmaster.planner.planner import Planner
+from drillmaster.priors.rts.planning.planner import Planner
 
 MOVE = "(attack_move 1 400 300)"
 

@@ -23,8 +23,8 @@ from drillmaster.curricula.generator import Generator
 from drillmaster.curricula.match import Match
 from drillmaster.jobs import workers
 from drillmaster.opening import Agent
-from drillmaster.planner.planner import Planner
-from drillmaster.planner.tactics import NAMES
+from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.priors.rts.tactics import NAMES
 
 DUELS, BATTLES = 2000, 150
 BASIC = ["move", "attack_move", "attack"]

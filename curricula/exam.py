@@ -17,8 +17,8 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.explore import aimed
-from drillmaster.planner.planner import Planner
-from drillmaster.planner.selectors import Selector
+from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.priors.rts.planning.selectors import Selector
 
 CALIBRATION_BINS = 10
 

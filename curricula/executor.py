@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from random import Random
 
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.contest import contest
 from drillmaster.curricula.match import Execution, Match
 from drillmaster.kb.relations import Command, Id, Relation, subject, text
 from drillmaster.kb.situation import Situation, is_true
 from drillmaster.kb.state import State, Trace
-from drillmaster.learner.bank import Bank
-from drillmaster.planner.contest.strategist import is_contest
 from drillmaster.planner.explore import aimed
 from drillmaster.planner.plan import MAX_STEPS, Plan, Revision, Step
-from drillmaster.planner.planner import Planner
-from drillmaster.planner.steps import renamed
+from drillmaster.priors.rts.contest.strategist import is_contest
+from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.priors.rts.planning.steps import renamed
 
 LOOK_EVERY = 12  # frames between checks of the plan's links
 MAX_REPAIRS = 2000

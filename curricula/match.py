@@ -13,7 +13,7 @@ from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State, Trace
 
 if TYPE_CHECKING:
-    from drillmaster.planner.tactics.conductor import Conductor
+    from drillmaster.priors.rts.tactics.conductor import Conductor
 
 
 @dataclass(eq=False)
@@ -148,7 +148,7 @@ class Match:
             self._conductor.cancel(schema.actor(command))
         if not schema.command[command[0]].tactic:
             return False
-        from drillmaster.planner.tactics.conductor import Conductor  # loads numba
+        from drillmaster.priors.rts.tactics.conductor import Conductor  # loads numba
 
         self._conductor = self._conductor or Conductor(self.knowledge)
         self._conductor.begin(command)

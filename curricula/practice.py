@@ -7,10 +7,10 @@ from itertools import count
 from random import Random
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import Stage
 from drillmaster.curricula.generator import Generator
 from drillmaster.curricula.teacher import Teacher
-from drillmaster.learner.bank import Bank
 
 ORDERS = ("staged", "shuffled", "final", "random")
 FINAL_STAGES = 2  # of a curriculum, that stand for its subject at full difficulty

@@ -9,19 +9,19 @@ from typing import Any
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.protocol import Edit
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import Stage
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.match import Match
 from drillmaster.kb.relations import Command, frozen
 from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
-from drillmaster.learner.bank import Bank
-from drillmaster.learner.edits import Editor, Experiment
-from drillmaster.learner.experiments import Experimenter
-from drillmaster.learner.generate import Observation
-from drillmaster.learner.retests import in_dispute, retry
 from drillmaster.planner.explore import aimed
-from drillmaster.planner.planner import Planner
+from drillmaster.priors.rts.learning.edits import Editor, Experiment
+from drillmaster.priors.rts.learning.experiments import Experimenter
+from drillmaster.priors.rts.learning.generate import Observation
+from drillmaster.priors.rts.learning.retests import in_dispute, retry
+from drillmaster.priors.rts.planning.planner import Planner
 
 RETEST_MAPS = 20  # the latest maps, among which a retest is sought
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from drillmaster.agent_bridge.client import Client
 from drillmaster.kb.relations import Id, text
 from drillmaster.kb.state import State
-from drillmaster.planner.tactics.team.commander import Commander
+from drillmaster.priors.rts.tactics.team.commander import Commander
 
 TURN = 48  # frames
 

@@ -60,8 +60,8 @@ def plan(
 ) -> Plan:
     """Plans for a map's goal, or for `goal`, without acting."""
     from drillmaster.opening import opened_maps
-    from drillmaster.planner.planner import Planner
-    from drillmaster.planner.selectors import selector_named
+    from drillmaster.priors.rts.planning.planner import Planner
+    from drillmaster.priors.rts.planning.selectors import selector_named
 
     chooser = selector_named(selector, seed)
     with opened_maps([map], goal, connect, timeout) as (client, [found]):

@@ -12,6 +12,7 @@ import numpy as np
 import yaml
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import Stage, fingerprint, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.exam import Exam, Question
@@ -24,9 +25,8 @@ from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.store import Store
 from drillmaster.knowledge import knowledge_for
-from drillmaster.learner.bank import Bank
 from drillmaster.opening import Agent, read_curriculum
-from drillmaster.planner.selectors import selector_named
+from drillmaster.priors.rts.planning.selectors import selector_named
 from drillmaster.results import Evaluation, Progress, Rate, Score
 from drillmaster.shelf import Shelf
 

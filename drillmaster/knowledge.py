@@ -31,7 +31,7 @@ def derived(store: Store, schema: Schema, until: float = inf) -> Knowledge:
         from drillmaster.learner.relational.generalize import generalize_recordings
 
         return generalize_recordings(schema, (r for r in store.recordings() if r[0] <= until))
-    from drillmaster.learner.bank import Bank
+    from drillmaster.curricula.bank import Bank
 
     bank = Bank(store, schema)
     return bank.knowledge() if until == inf else bank.knowledge_after(until)

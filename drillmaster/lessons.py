@@ -4,13 +4,13 @@ from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import Stage, fingerprint, read_stages
 from drillmaster.curricula.teacher import Bookmark, StageResult, Teacher
 from drillmaster.kb.relations import Value, text
 from drillmaster.kb.runs import Run, claimed
 from drillmaster.kb.scenario import keyed
 from drillmaster.kb.store import Store
-from drillmaster.learner.bank import Bank
 from drillmaster.opening import Agent, read_curriculum
 from drillmaster.results import Attempt, Lesson, Progress, StageSummary
 

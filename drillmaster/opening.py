@@ -15,7 +15,7 @@ from drillmaster.curricula.maps import Map, game_of
 from drillmaster.files import File, listed
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Command
-from drillmaster.planner.tactics import with_tactics
+from drillmaster.priors.rts.tactics import with_tactics
 
 
 @dataclass(frozen=True)

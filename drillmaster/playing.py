@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
@@ -22,10 +23,9 @@ from drillmaster.kb.state import State, Trace
 from drillmaster.kb.store import Store
 from drillmaster.kb.trace_files import trace_lines
 from drillmaster.knowledge import knowledge_for
-from drillmaster.learner.bank import Bank
 from drillmaster.opening import read_command, read_maps
-from drillmaster.planner.planner import Planner
-from drillmaster.planner.selectors import selector_named
+from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.priors.rts.planning.selectors import selector_named
 from drillmaster.results import Outcome
 
 MAX_FILMS = 20

@@ -95,7 +95,7 @@ def _store(source: Source, store: Store) -> None:
         for recording in read_trajectory(source.path, store.schema):
             store.add_recording(recording, source.path.name)
         return
-    from drillmaster.learner.bank import Observer
+    from drillmaster.curricula.bank import Observer
 
     observe, mark = Observer(store.schema), stamp(store.schema)
     for place, trace in _traces(source):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
+from drillmaster.kb.events import Event
 from drillmaster.kb.relations import Command, Expr, Id, Relation, text
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import State
 
 if TYPE_CHECKING:
     from drillmaster.kb.situation import Situation
-    from drillmaster.planner.candidates import Candidate
 
 Status = Literal["planned", "unlikely", "no_command", "out_of_time"]
 End = int | Literal["start", "goal"]
@@ -22,6 +22,13 @@ FRAME_COST = 1e-5  # in probability: time decides only between plans that are ab
 UNLIKELY = 0.25
 LIKELY = 0.9  # a step this good needs no second look
 SURE = 0.95
+
+
+@dataclass(frozen=True)
+class Candidate:
+    command: Command
+    event: Event
+    effect: Relation  # the event's effect that serves the open relation
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from conftest import cli, unit
 from msgspec.structs import replace
 
 import drillmaster
+from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import SHIPPED
 from drillmaster.kb.store import Store
-from drillmaster.learner.bank import Bank
-from drillmaster.learner.generalize import generalize
+from drillmaster.priors.rts.learning.generalize import generalize
 
 
 def assert_compact(knowledge):

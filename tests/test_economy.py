@@ -5,7 +5,7 @@ from conftest import unit
 
 import drillmaster
 from drillmaster.agent_bridge.games.skirmish.units import TYPES
-from drillmaster.planner.production.recipes import Cookbook
+from drillmaster.priors.rts.planning.production.recipes import Cookbook
 
 BASE = [
     unit(1, "Command_Center", "self", 400, 300),

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import drillmaster
 from drillmaster.kb.state import State
 from drillmaster.papers.forces import KINDS, battlefield, rush
-from drillmaster.planner.assaults import ENOUGH
-from drillmaster.planner.tactics import with_tactics
-from drillmaster.planner.tactics.valuation import Valuation
+from drillmaster.priors.rts.planning.assaults import ENOUGH
+from drillmaster.priors.rts.tactics import with_tactics
+from drillmaster.priors.rts.tactics.valuation import Valuation
 
 TANK, VULTURE, MARINE = KINDS.values()
 

@@ -11,11 +11,11 @@ from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
-from drillmaster.learner.compare import reconciled
-from drillmaster.learner.quantities import Quantity
-from drillmaster.learner.retests import in_dispute
-from drillmaster.learner.rules import Fit
-from drillmaster.learner.table import Table
+from drillmaster.priors.rts.learning.compare import reconciled
+from drillmaster.priors.rts.learning.quantities import Quantity
+from drillmaster.priors.rts.learning.retests import in_dispute
+from drillmaster.priors.rts.learning.rules import Fit
+from drillmaster.priors.rts.learning.table import Table
 
 PAIRS = {
     "equal": ("ab", "ab"),

@@ -14,7 +14,7 @@ from drillmaster import InputError
 from drillmaster.agent_bridge.client import Client
 from drillmaster.curricula.match import Match
 from drillmaster.kb.scenario import Scenario
-from drillmaster.planner.production.recipes import Cookbook
+from drillmaster.priors.rts.planning.production.recipes import Cookbook
 
 SERVE = [sys.executable, "-m", "drillmaster", "agent", "serve", "microrts"]
 TABLE = {

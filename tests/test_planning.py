@@ -12,8 +12,8 @@ from drillmaster.curricula.documents import Document
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
-from drillmaster.planner import search
-from drillmaster.planner.planner import Planner
+from drillmaster.priors.rts.planning import search
+from drillmaster.priors.rts.planning.planner import Planner
 
 REACH = "(and (= (x 1) 950) (= (y 1) 200))"
 RUNNER = unit(1, "Marine", "self", 50, 200, hp=10)

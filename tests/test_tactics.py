@@ -8,9 +8,9 @@ import drillmaster
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.state import State
 from drillmaster.papers.kiting import PRINTED
-from drillmaster.planner.tactics.anchors import crossed
-from drillmaster.planner.tactics.duels import Siege
-from drillmaster.planner.tactics.targeting import Round
+from drillmaster.priors.rts.tactics.anchors import crossed
+from drillmaster.priors.rts.tactics.duels import Siege
+from drillmaster.priors.rts.tactics.targeting import Round
 
 PACK = [
     unit(1, "Vulture", "self", 300, 256),

@@ -10,8 +10,8 @@ import drillmaster
 from drillmaster import InputError, Scenario
 from drillmaster.agent_bridge.client import Client
 from drillmaster.kb.state import State
-from drillmaster.planner.tactics.team.commander import Commander
-from drillmaster.planner.tactics.team.teammate import Teammate
+from drillmaster.priors.rts.tactics.team.commander import Commander
+from drillmaster.priors.rts.tactics.team.teammate import Teammate
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.state import ANY_TYPE
 from drillmaster.knowledge import knowledge_for
-from drillmaster.planner.production.recipes import Cookbook
+from drillmaster.priors.rts.planning.production.recipes import Cookbook
 
 WON = ("=", ("count", ANY_TYPE, "enemy"), 0)
 

@@ -19,7 +19,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
 from drillmaster.opening import Agent
 from drillmaster.papers import Rerun
-from drillmaster.planner.tactics.team.commander import WAYS, Commander
+from drillmaster.priors.rts.tactics.team.commander import WAYS, Commander
 from drillmaster.views import Json
 
 COMBINATIONS = [ways for size in range(len(WAYS) + 1) for ways in combinations(WAYS, size)]

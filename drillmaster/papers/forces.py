@@ -19,9 +19,9 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
 from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
-from drillmaster.planner.assaults import ENOUGH
-from drillmaster.planner.planner import Planner
-from drillmaster.planner.production.recipes import Cookbook
+from drillmaster.priors.rts.planning.assaults import ENOUGH
+from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.priors.rts.planning.production.recipes import Cookbook
 from drillmaster.views import Json
 
 KINDS = {

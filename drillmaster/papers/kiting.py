@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from drillmaster.papers import Rerun
-from drillmaster.planner.tactics.anchors import SPAN, evolve, refined
-from drillmaster.planner.tactics.duels import Siege, control
+from drillmaster.priors.rts.tactics.anchors import SPAN, evolve, refined
+from drillmaster.priors.rts.tactics.duels import Siege, control
 
 PRINTED = [
     [0.72, 6.56, -1, 1],

@@ -17,8 +17,8 @@ from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.state import State
 from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
-from drillmaster.planner.tactics.moeas import GENERATIONS, SEARCHES
-from drillmaster.planner.tactics.targeting import Round
+from drillmaster.priors.rts.tactics.moeas import GENERATIONS, SEARCHES
+from drillmaster.priors.rts.tactics.targeting import Round
 
 PUBLISHED = {"group_closest": 0.8, "closest": 0.7, "weakest": 1.0}
 TANK, SIDE, SIZE = "Terran_Siege_Tank_Tank_Mode", 25, (1600, 1200)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drillmaster.kb.relations import Expr, Relation
-from drillmaster.learner.table import Floats
+
+Floats = NDArray[np.float64]
 
 MAX_ROWS = 2000  # on which a formula is sought; it is then checked on all
 MAX_TERMS = 3

@@ -17,8 +17,7 @@ import numpy as np
 
 from drillmaster.kb.relations import Expr, Relation, is_variable
 from drillmaster.learner.relational.experience import Experience, Uses, key
-from drillmaster.learner.relational.linear import combination, linear_effect, short
-from drillmaster.learner.table import Floats
+from drillmaster.learner.relational.linear import Floats, combination, linear_effect, short
 
 MAX_FLUENTS = 14  # among which windows are sought
 NARROW = 0.3  # the largest share of a sum's range among states at large that a window may span

@@ -1,0 +1,1 @@
+"""What is built in about a genre. A prior offers; learned events decide."""

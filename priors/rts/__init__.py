@@ -1,0 +1,1 @@
+"""Real-time strategy: units that walk, fight, gather and build."""

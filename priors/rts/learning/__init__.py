@@ -1,0 +1,1 @@
+"""What the prior offers the learner."""

@@ -1,0 +1,96 @@
+"""Experiments that take a success apart, one thing at a time, to find what it needed.
+
+After one success every unit and stock on the map might be a requirement. Each is removed in turn,
+and stays out if the command still works; then each price is tried exactly, and one short.
+"""
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+
+from drillmaster.kb.relations import Id, Relation, subject
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import State
+from drillmaster.priors.rts.learning.edits import Experiment
+
+SHIFTS = (
+    0.5,
+    0.75,
+    1.25,
+    1.5,
+    1.75,
+    2.0,
+)  # of the target's distance, to see what a round's time hangs on
+
+
+def is_economic(effect: Relation, schema: Schema) -> bool:
+    return subject(effect)[0] in ("count", *schema.stocks)
+
+
+def knockouts(
+    success: Experiment, effects: list[Relation], types: dict[str, list[str]]
+) -> Generator[Experiment, bool | None, None]:
+    """Yields experiments, and is sent whether the effects came about in each."""
+    schema, at = success.state.schema, Situation(success.state, success.command)
+    involved = [entity for entity in at.bindings.values() if entity in success.state.entities]
+    involved = [entity for entity in involved if entity in (at.actor, at.aim)]
+    prices = {e[1][0]: e[2] for e in effects if e[0] == "decrease" and e[1][0] in schema.stocks}
+    held = [name for name in schema.stocks if success.state.get(schema.player, name)]
+    least = _restocked(success, {name: prices.get(name, 0) for name in held})
+    if held and not (yield least):
+        least = success
+    groups = _bystanders(least.state, involved)
+    bare = _without(least, [entity for group in groups for entity in group])
+    if groups and (yield bare):
+        least, groups = bare, []
+    for group in groups:
+        smaller = _without(least, group)
+        least = smaller if (yield smaller) else least
+    for name, price in prices.items():
+        yield _restocked(least, {name: price - 1})
+    for entity in involved:
+        for other in _retyped(least, entity, types):  # noqa: UP028 (it cannot be sent to)
+            yield other
+    if at.aim is not None and at.path:
+        for share in SHIFTS:
+            yield _moved(least, at.aim, at.path.at(at.path.length * share))
+
+
+def _bystanders(state: State, involved: list[Id]) -> list[list[Id]]:
+    """The other entities, by type."""
+    groups: dict[str, list[Id]] = {}
+    for entity in state.living():
+        if entity not in involved:
+            groups.setdefault(state.get(entity, "type"), []).append(entity)
+    return list(groups.values())
+
+
+def _without(experiment: Experiment, entities: list[Id]) -> Experiment:
+    left = {e: values for e, values in experiment.state.entities.items() if e not in entities}
+    return replace(experiment, state=replace(experiment.state, entities=left))
+
+
+def _restocked(experiment: Experiment, amounts: dict[str, float]) -> Experiment:
+    state = experiment.state.copy()
+    for name, amount in amounts.items():
+        state.set(state.schema.player, name, amount)
+    return replace(experiment, state=state)
+
+
+def _retyped(
+    experiment: Experiment, entity: Id, types: dict[str, list[str]]
+) -> Iterator[Experiment]:
+    old, schema = experiment.state, experiment.state.schema
+    owner = old.by_role(entity, "owner", schema.player)
+    for kind in types.get(owner, ()):
+        if kind != old.get(entity, "type"):
+            state = old.copy()
+            state.entities[entity] = schema.fresh(entity, kind, owner)
+            yield _moved(replace(experiment, state=state), entity, old.position(entity) or ())
+
+
+def _moved(experiment: Experiment, entity: Id, point: tuple[float, ...]) -> Experiment:
+    state = experiment.state.copy()
+    for axis, value, side in zip(state.schema.position, point, state.size, strict=False):
+        state.set(entity, axis, round(min(max(value, 0), side - 1)))
+    return replace(experiment, state=state)

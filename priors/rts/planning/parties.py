@@ -1,0 +1,85 @@
+"""Several units on one command: who goes, and where they meet first so as to arrive together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from drillmaster.kb.relations import HUGE, Id
+from drillmaster.kb.route import Leg
+from drillmaster.kb.situation import Situation
+from drillmaster.kb.state import Point, State
+from drillmaster.planner.plan import Draft
+from drillmaster.priors.rts.planning.detours import zones
+from drillmaster.priors.rts.planning.projection import projected
+from drillmaster.priors.rts.planning.reductions import standing_at
+from drillmaster.priors.rts.planning.steps import joined
+
+if TYPE_CHECKING:
+    from drillmaster.priors.rts.planning.search import Search
+
+ABREAST = 8
+STRAGGLE = 40  # frames between the first and the last to arrive, past which a party meets first
+
+
+def fighters(state: State, aim: Id) -> list[Id]:
+    """Our units that can move and can deal with the aim, the nearest first."""
+    at, effort = Situation(state), state.schema.role.get("effort")
+    able = [
+        unit
+        for unit in state.ready(state.schema.player)
+        if effort
+        and state.by_role(unit, "speed")
+        and (at.value((effort, unit, aim)) or 0) < HUGE / 10
+    ]
+    return sorted(able, key=lambda unit: state.gap(unit, aim))
+
+
+def led(party: list[Id], state: State) -> list[Id]:
+    """The party with the unit of least reach first: estimates go by it, to be on the safe side."""
+    return sorted(party, key=lambda unit: state.by_role(unit, "reach"))
+
+
+def met(search: Search, party: list[Id], aim: Id, draft: Draft, loosely: bool = False) -> Draft:
+    """The draft with a step in which the party meets, if it would otherwise straggle.
+
+    `loosely` allows for the depth of a large formation, but not for where recruits may turn up.
+    """
+    slack = STRAGGLE * (math.sqrt(len(party)) if loosely else 1)
+    unmade = loosely and any(step.made in party for step in draft.steps)
+    places = _meeting_places(party, aim, draft.state, 0 if unmade else slack)
+    walks = [search.plainly(standing_at(u, p, draft.state), draft) for u, p in places.items()]
+    steps = [walk.steps[-1] for walk in walks if walk and walk is not draft]
+    if not steps:
+        return draft
+    meeting = joined(steps, "the party meets first, to arrive together")
+    return draft.then(meeting, projected(draft.state, meeting))
+
+
+def _meeting_places(party: list[Id], aim: Id, state: State, slack: float) -> dict[Id, Point]:
+    """A place in a formation for each unit, short of any enemy's notice; none if needless."""
+    times = [state.gap(unit, aim) / state.by_role(unit, "speed") for unit in party]
+    first = party[times.index(min(times))]
+    start, end = state.position(first), state.position(aim)
+    if max(times) - min(times) < slack or start is None or end is None:
+        return {}
+    path, spacing = (
+        Leg.between(start, end),
+        3 * max(state.by_role(unit, "radius") for unit in party),
+    )
+    margin = max(state.by_role(unit, "notice") for unit in party)
+    stretches = [
+        path.within(z.centre, max(z.radius, margin) + 4 * spacing) for z in zones(state, first)
+    ]
+    front = min((stretch[0] for stretch in stretches if stretch), default=0)
+    return dict(zip(party, _formation(path, front, spacing, len(party), state), strict=False))
+
+
+def _formation(path: Leg, front: float, spacing: float, size: int, state: State) -> Iterator[Point]:
+    width, (dx, dy) = min(size, max(ABREAST, math.isqrt(3 * size))), path.heading
+    for row in range(math.ceil(size / width)):
+        x, y = path.at(front - row * spacing)
+        for column in range(width):
+            aside = (column - (width - 1) / 2) * spacing
+            yield state.on_map((x - dy * aside, y + dx * aside))

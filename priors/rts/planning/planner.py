@@ -1,0 +1,204 @@
+"""State and goal in, plan out; and the repair of a plan that the game has departed from."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Id, Relation, alternatives
+from drillmaster.kb.situation import Situation, is_true
+from drillmaster.kb.state import State
+from drillmaster.planner.links import causal_links, makespan, partial_order
+from drillmaster.planner.plan import (
+    LIKELY,
+    MAX_STEPS,
+    UNLIKELY,
+    Draft,
+    Plan,
+    Relations,
+    Step,
+    best_of,
+)
+from drillmaster.priors.rts.contest.strategist import Strategist, is_contest
+from drillmaster.priors.rts.planning.assaults import ENOUGH
+from drillmaster.priors.rts.planning.production.schedule import Scheduler
+from drillmaster.priors.rts.planning.projection import projected
+from drillmaster.priors.rts.planning.reductions import standing_at
+from drillmaster.priors.rts.planning.scouting import Scout
+from drillmaster.priors.rts.planning.search import OutOfTime, Search
+from drillmaster.priors.rts.planning.selectors import Selector
+from drillmaster.priors.rts.planning.steps import step_for, with_clearances
+
+MAX_ALTERNATIVES = 64  # of a goal with `or`
+MAX_ERRANDS = 12
+HEMMED_IN_BY = 3
+TOLERANCE = 0.85  # a step still holds while it keeps this share of its probability
+
+
+class Planner:
+    """Plans for one map. It remembers what failed there, and what has been seen of it."""
+
+    def __init__(
+        self, knowledge: Knowledge, selector: Selector = None, enough: float = ENOUGH
+    ) -> None:
+        self.enough = enough
+        self.knowledge, self.selector, self.scout = knowledge, selector, Scout()
+        self._scheduler = Scheduler(knowledge)
+        self._failures: set[tuple[Command | Id, object]] = set()
+
+    def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
+        if is_contest(goal, state, self.knowledge):  # only its opening can be known
+            opening = Strategist(self.knowledge).steps(state, {})[:max_steps]
+            return replace(_plan(Draft(state, tuple(opening)), (), state), status="planned")
+        self._scheduler.policy = None
+        return self.repair(state, goal, (), max_steps)
+
+    def repair(
+        self, state: State, goal: Relation, steps: Iterable[Step], max_steps: int = MAX_STEPS
+    ) -> Plan:
+        """A plan that keeps those of the unfinished steps that still hold."""
+        if self._scheduler.knowledge is not self.knowledge:
+            self._scheduler = Scheduler(self.knowledge, self._scheduler.policy)
+        kept = self.holding(state, steps)
+        plan = self._completed(kept, state, goal, max_steps)
+        essential = [step for step in kept.steps if step.under_way and step.start is not None]
+        committed = any(step.is_assault for step in kept.steps)
+        if _worst(plan.steps) < LIKELY and len(essential) < len(kept.steps) and not committed:
+            afresh = self._completed(self.holding(state, essential), state, goal, max_steps)
+            plan = afresh if afresh.probability > plan.probability + 0.02 else plan
+        return plan
+
+    def holding(self, state: State, steps: Iterable[Step]) -> Draft:
+        """The steps whose links and probability still hold. Timetables are made anew, not kept."""
+        draft = Draft(state)
+        for old in steps:
+            if step := self._reweighed(old, draft.state):
+                draft = draft.then(step, projected(draft.state, step))
+        return draft
+
+    def note_failure(self, command: Command, before: State, state: State) -> None:
+        """Keeps the command from being planned again in the same situation.
+
+        So it is with every command of a unit that was hemmed in by others of ours.
+        """
+        self._failures.add((command, _situation(state)))
+        if _is_hemmed_in(Situation(before, command), state):
+            self._failures.add((state.schema.actor(command), _situation(state)))
+        self.scout.give_up(Situation(state, command).end or (0, 0))
+
+    def _reweighed(self, step: Step, state: State) -> Step | None:
+        actors = step.actors(state.schema)
+        if step.is_assault:  # losses were to be expected, and turning back would cost more
+            goes_on = step.under_way and any(map(state.exists, actors))
+            return replace(step, needs=(), probability=1) if goes_on else None
+        if actors[0] is not None and not state.exists(actors[0]):
+            return None
+        if step.start is not None:  # what it costs has been paid
+            gains = tuple(effect for effect in step.effects if effect[0] != "decrease")
+            return (
+                replace(step, start=0, needs=(), effects=gains, probability=1)
+                if step.under_way
+                else None
+            )
+        helpers = tuple(filter(state.exists, actors[1:]))
+        if not step.effects:
+            return step if len(helpers) == len(step.helpers) else None
+        at = Situation(state, step.command, helpers)
+        fresh = step_for(
+            step.candidate, step.purpose, self.knowledge.by_command[step.command[0]], at
+        )
+        moved = fresh.effects != step.effects or is_true(step.purpose, state)
+        is_stuck = not step.under_way and self._has_failed(step.command, state)
+        if moved or is_stuck or fresh.probability < TOLERANCE * step.probability:
+            return None
+        return replace(
+            step,
+            needs=fresh.needs,
+            side_effects=fresh.side_effects,
+            helpers=fresh.helpers,
+            frames=fresh.frames,
+        )
+
+    def _completed(self, start: Draft, state: State, goal: Relation, max_steps: int) -> Plan:
+        limit = max_steps + sum(step.under_way for step in start.steps)
+        search = Search(
+            self.knowledge, self._scheduler, self.selector, limit, self._has_failed, self.enough
+        )
+        found: list[tuple[Draft, Relations]] = []
+        try:
+            for relations in islice(alternatives(goal), MAX_ALTERNATIVES):
+                if draft := search.goal(relations, start):
+                    found.append((draft, relations))
+            if not found and state.fog and (draft := self._scouting(search, start, goal)):
+                found.append((draft, ()))
+        except OutOfTime:
+            if not found:
+                return Plan("out_of_time")
+        if found:
+            return _plan(*max(found, key=lambda pair: pair[0].merit), state)
+        return Plan("no_command", missing=search.missing[0]) if search.missing else Plan("unlikely")
+
+    def _scouting(self, search: Search, start: Draft, goal: Relation) -> Draft | None:
+        """A trip to an unseen place, when the goal needs something that is not in sight."""
+        if start.steps and any(step.start is None for step in start.steps):
+            return start
+        trips: list[Draft | None] = []
+        for unit, place in self.scout.errands(start.state)[:MAX_ERRANDS]:
+            trips.append(
+                trip := search.plainly(
+                    standing_at(unit, place, start.state), start, "to see more of the map"
+                )
+            )
+            if trip and trip.steps[-1].probability >= LIKELY:
+                return trip
+        return best_of(trips)
+
+    def _has_failed(self, command: Command, state: State) -> bool:
+        if not self._failures:
+            return False
+        situation, culprits = _situation(state), (command, state.schema.actor(command))
+        return any((culprit, situation) in self._failures for culprit in culprits)
+
+
+def _is_hemmed_in(sent: Situation, state: State) -> bool:
+    """Whether a unit that had far to go is still about where it was, among others of ours."""
+    unit, here = sent.actor, state.position(sent.actor)
+    if not (sent.path and here and state.exists(unit) and state.by_role(unit, "speed")):
+        return False
+    room = 2 * state.by_role(unit, "radius")
+    far = sent.path.length > state.by_role(unit, "reach") + 2 * room
+    others = [
+        u for u in state.ready(state.schema.player) if u != unit and state.gap(u, unit) < room
+    ]
+    return bool(far and math.dist(sent.path.start, here) < room and len(others) >= HEMMED_IN_BY)
+
+
+def _situation(state: State) -> object:
+    """What must change before a failed command is worth another try."""
+    if not state.schema.position:
+        return repr(state.entities)
+    return tuple((e, state.position(e)) for e in state.hostiles()), len(state.living())
+
+
+def _worst(steps: tuple[Step, ...]) -> float:
+    return min((step.probability for step in steps), default=0)
+
+
+def _plan(draft: Draft, goal: Relations, state: State) -> Plan:
+    if draft.steps and not _worst(draft.steps):
+        return Plan("unlikely")
+    steps = with_clearances(draft.steps, state)
+    links = causal_links(steps, goal, state)
+    order = partial_order(steps, links, state)
+    likely = not steps or _worst(steps) >= UNLIKELY
+    orderings, frames = tuple(sorted(order.edges)), makespan(steps, order)
+    return Plan(
+        "planned" if likely else "unlikely",
+        steps,
+        tuple(links),
+        orderings,
+        draft.probability,
+        frames,
+        goal,
+    )

@@ -1,0 +1,139 @@
+"""What there is to produce with, read once from a draft, and the jobs that a goal calls for."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from drillmaster.kb.relations import HUGE, Id
+from drillmaster.kb.situation import Situation
+from drillmaster.planner.plan import Draft
+from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
+
+PER_TARGET = 2  # gatherers that a scarce target has room for
+FAR = 2.5  # times the quickest round: a target slower than that is left for later
+
+
+class Impossible(Exception):
+    """The goal cannot be produced from what there is."""
+
+
+@dataclass
+class Unit:
+    entity: Id
+    kind: str
+    ready_at: float = 0
+    free_at: float = 0
+    stock: str | None = None  # that it is gathering
+
+
+class Workshop:
+    def __init__(self, book: Cookbook, draft: Draft) -> None:
+        self.book, self.state = book, draft.state
+        state, self.player = draft.state, draft.state.schema.player
+        self.now = max((step.start or 0 for step in draft.steps), default=0)
+        self.stocks = {name: state.get(self.player, name) or 0 for name in state.schema.stocks}
+        self.pending: list[tuple[float, str, float]] = []  # stocks that steps under way will give
+        self.units = {e: Unit(e, state.get(e, "type")) for e in state.ready(self.player)}
+        self.others = Counter(
+            (state.get(e, "type"), owner)
+            for e in state.living()
+            if (owner := state.by_role(e, "owner", self.player)) != self.player
+        )
+        self._frames: dict[Recipe, float] = {}
+        self._allow_for(draft)
+
+    def _allow_for(self, draft: Draft) -> None:
+        for step in draft.steps:
+            end = (step.start or 0) + step.frames
+            if step.made in self.units:
+                self.units[step.made].ready_at = self.units[step.made].free_at = end
+            for unit in filter(None, map(self.units.get, step.actors(self.state.schema))):
+                unit.stock, unit.free_at = step.yields, 0 if step.yields else end
+            for effect in step.effects if end > self.now else ():
+                if effect[0] == "increase" and effect[1][0] in self.stocks:
+                    self.stocks[effect[1][0]] -= effect[2]
+                    self.pending.append((end, effect[1][0], effect[2]))
+
+    def frames(self, recipe: Recipe) -> float:
+        """How long a job, or one round at a source's best target, is expected to take."""
+        if recipe not in self._frames:
+            targets = self.targets(recipe) or self._sites(recipe) or [None]
+            self._frames[recipe] = max(1, min(self.frames_at(recipe, target) for target in targets))
+        return self._frames[recipe]
+
+    def frames_at(self, recipe: Recipe, target: Id | None) -> float:
+        duration = recipe.event.duration
+        if isinstance(duration, int | float):
+            return duration
+        actors = [u.entity for u in self.units.values() if u.kind in recipe.actors] or list(
+            self.units
+        )
+        command = recipe.command(actors[0], target, self.state.position(actors[0]))
+        frames = Situation(self.state, command).value(duration)
+        return frames if frames and frames < HUGE / 100 else recipe.event.usual_frames
+
+    def targets(self, source: Recipe) -> list[Id]:
+        state = self.state
+        found = [e for e in state.living() if state.get(e, "type") in source.targets]
+        hostile = state.hostiles()
+        return [e for e in found if e not in hostile and state.by_role(e, "ready", True)]
+
+    def places(self, source: Recipe) -> list[Id]:
+        """A target for each gatherer that the near ones have room for, the quickest first."""
+        rounds = {target: max(1, self.frames_at(source, target)) for target in self.targets(source)}
+        near = [target for target in rounds if rounds[target] <= FAR * min(rounds.values())]
+        return sorted(near, key=rounds.__getitem__) * PER_TARGET
+
+    def is_scarce(self, source: Recipe) -> bool:
+        """Whether its targets hold only so much, and so cannot take any number of gatherers."""
+        return any(self.state.get(target, source.product) for target in self.targets(source))
+
+    def _sites(self, source: Recipe) -> list[Id | None]:
+        """Where a target that is yet to be made would stand: on what making it uses up."""
+        makers = filter(None, map(self.book.recipes.get, source.targets))
+        return [
+            e for r in makers for kind, owner in r.uses_up for e in self.state.ready(owner, kind)
+        ]
+
+    def jobs(
+        self, wanted: dict[str, float], reserves: dict[str, float], invest: dict[str, int]
+    ) -> list[Recipe]:
+        """What must be made to have so many of each type: first what others need, then the rest."""
+        jobs: list[Recipe] = []
+        have = Counter(unit.kind for unit in self.units.values())
+
+        def need(kinds: tuple[str, ...], number: float, above: tuple[str, ...]) -> None:
+            missing = number - sum(have[kind] for kind in kinds)
+            if missing <= 0:
+                return
+            kind = next((k for k in kinds if k in self.book.recipes and k not in above), None)
+            if kind is None:
+                raise Impossible
+            prepare(self.book.recipes[kind], (*above, kind))
+            missing = number - sum(have[kind] for kind in kinds)
+            jobs.extend([self.book.recipes[kind]] * int(missing))
+            have[kind] += int(missing)
+
+        def prepare(recipe: Recipe, above: tuple[str, ...]) -> None:
+            need(recipe.actors, 1, above)
+            for (kind, owner), number in recipe.requires.items():
+                if owner == self.player:
+                    need((kind,), number, above)
+            if recipe.targets and not self.targets(recipe):
+                need(recipe.targets, 1, above)
+
+        for kind, number in wanted.items():
+            if have[kind] < number:
+                prepare(self.book.recipes[kind], (kind,))
+        early = len(jobs)
+        for kind, number in (*invest.items(), *wanted.items()):
+            need((kind,), number, ())
+        made = len(jobs)
+        for name, source in self.book.sources.items():
+            if (
+                sum(job.costs.get(name, 0) for job in jobs) + reserves.get(name, 0)
+                > self.stocks[name]
+            ):
+                prepare(source, ())
+        return jobs[:early] + jobs[made:] + jobs[early:made]

@@ -1,0 +1,190 @@
+"""Ways around a likely fail event, found by regressing its preconditions.
+
+Such a precondition bounds a sum over the enemies near a path, of a figure between each and the
+actor. It can be made false in three ways: change the path, take a term out of the sum, or share
+the figure among more units, which may have to be made first.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from drillmaster.kb.chance import applicability, chance_of, obstacles
+from drillmaster.kb.relations import Id, Relation, atoms
+from drillmaster.kb.situation import Situation
+from drillmaster.planner.plan import LIKELY, SURE, Candidate, Draft, Option, Relations, best_of
+from drillmaster.priors.rts.planning.assaults import Assault
+from drillmaster.priors.rts.planning.candidates import candidates
+from drillmaster.priors.rts.planning.detours import routes
+from drillmaster.priors.rts.planning.parties import fighters, led, met
+from drillmaster.priors.rts.planning.projection import place, projected, unused_name
+from drillmaster.priors.rts.planning.reductions import standing_at
+from drillmaster.priors.rts.planning.steps import step_for
+
+if TYPE_CHECKING:
+    from drillmaster.priors.rts.planning.search import Search
+
+MAX_ROUTES = 40
+MAX_PARTY = 40
+ARMY_SIZES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28)
+RISK_TO_A_NEEDED_UNIT = (
+    0.8  # a party can win and still lose a worker, or a unit that the goal needs
+)
+
+
+class Remedies:
+    """For one open relation, whose `options` are all too likely to fail."""
+
+    def __init__(
+        self, search: Search, relation: Relation, others: Relations, start: Draft, above: Relations
+    ):
+        self.search, self.relation, self.others = search, relation, others
+        self.start, self.above, self.state = start, above, start.state
+
+    def best(self, options: list[Option]) -> Draft | None:
+        found = [options[0].draft, self._detour(options)]
+        if assault := Assault.against(self.search, self.relation, self.state):
+            return best_of([*found, assault.planned(self.start)])
+        found.append(self._party(options, self.start))
+        for remedy in (self._army, self._without_guard):
+            best = best_of(found)
+            if not (best and best.probability >= LIKELY * self.start.probability):
+                found.append(remedy(options))
+        return best_of(found)
+
+    def _culprits(self, option: Option) -> list[Id]:
+        """The enemies that add most to the sums of the fail events that apply."""
+        at, blame = option.situation, defaultdict[Id, float](float)
+        events = self.search.knowledge.by_command[option.candidate.command[0]]
+        for event in obstacles(events, option.candidate.effect):
+            sums = [
+                p.quantity for p in event.preconditions if p.quantity[0] == "sum" and p.op == ">="
+            ]
+            for terms in map(at.terms, sums) if applicability(event, at) > 1 - LIKELY else ():
+                for entity, share in terms.items():
+                    blame[entity] += share
+        return sorted((e for e in blame if blame[e] and e != at.aim), key=lambda e: -blame[e])
+
+    def _detour(self, options: list[Option]) -> Draft | None:
+        option = next((o for o in options if o.situation.end and self._culprits(o)), None)
+        if option is None or (end := option.situation.end) is None:
+            return None
+        actor, best, route = option.situation.actor, option.draft.steps[-1].probability, None
+        same = [o.candidate for o in options if o.situation.actor == actor]
+        for waypoints in islice(routes(self.state, actor, end, option.situation.aim), MAX_ROUTES):
+            there = self.state.copy()
+            place(there, actor, waypoints[-1])
+            chance = max(self._chance(c, Situation(there, c.command)) for c in same)
+            if chance > best + 0.02:
+                best, route = chance, waypoints
+            if best >= SURE:
+                break
+        draft: Draft | None = self.start if route else None
+        for point in route or ():
+            draft = draft and self.search.plainly(
+                standing_at(actor, point, self.state), draft, "a waypoint"
+            )
+        return draft and self.search.plainly((self.relation, *self.others), draft)
+
+    def _without_guard(self, options: list[Option]) -> Draft | None:
+        exists = self.state.schema.role.get("existence")
+        guards = [guard for option in options[:3] for guard in self._culprits(option)]
+        guards = [guard for guard in guards if ("not", (exists, guard)) not in self.above]
+        # The nearest is met first, and the way to it passes the fewest others.
+        guards.sort(key=lambda guard: self.state.gap(options[0].situation.actor, guard))
+        if not (guards and exists):
+            return None
+        draft = self.search.advance(("not", (exists, guards[0])), (), self.start, self.above)
+        if draft is None or draft.probability <= options[0].draft.probability:
+            return None
+        return self.search.advance(self.relation, self.others, draft, self.above[:-1])
+
+    def _party(self, options: list[Option], start: Draft) -> Draft | None:
+        aim, state = options[0].situation.aim, start.state
+        if aim is None or aim not in atoms(self.relation):
+            return None
+        able = fighters(state, aim)[:MAX_PARTY]
+        spare = [unit for unit in able if unit not in self.search.named]
+        troops = [
+            unit
+            for unit in spare
+            if state.get(unit, "type") not in self.search.scheduler.book.workers
+        ]
+        found: list[Draft | None] = []
+        for party in dict.fromkeys(map(tuple, (troops, spare, able))):
+            room = len(start.steps) + len(party) <= self.search.max_steps
+            if party and room and (draft := self._together(led(list(party), state), aim, start)):
+                risky = not set(party) <= set(troops)
+                found.append(
+                    replace(draft, probability=draft.probability * RISK_TO_A_NEEDED_UNIT)
+                    if risky
+                    else draft
+                )
+                if draft.probability >= LIKELY * start.probability:
+                    break
+        return best_of(found)
+
+    def _together(self, party: list[Id], aim: Id, draft: Draft) -> Draft | None:
+        draft = met(self.search, party, aim, draft)
+        best = max(self._ways(party, draft), key=lambda way: self._chance(*way), default=None)
+        if best is None:
+            return None
+        candidate, at = best
+        step = step_for(
+            candidate, self.relation, self.search.knowledge.by_command[candidate.command[0]], at
+        )
+        step = replace(
+            step, reason=f"{len(party)} units share what one alone is unlikely to survive"
+        )
+        return draft.then(step, projected(draft.state, step))
+
+    def _ways(self, party: list[Id], draft: Draft) -> Iterator[tuple[Candidate, Situation]]:
+        for candidate in candidates(
+            self.relation, (), draft.state, self.search.knowledge, party[:1]
+        ):
+            yield candidate, Situation(draft.state, candidate.command, tuple(party[1:]))
+
+    def _army(self, options: list[Option]) -> Draft | None:
+        aim, scheduler = options[0].situation.aim, self.search.scheduler
+        if not self.search.may_produce or aim is None or aim not in atoms(self.relation):
+            return None
+        orders = [(order,) for kind in scheduler.book.recipes if (order := self._enough(kind, aim))]
+        order = min(orders, key=lambda order: scheduler.frames_for(order, self.start), default=None)
+        draft = order and scheduler.extended(order, self.start)
+        return self._party(options, draft) if draft else None
+
+    def _enough(self, kind: str, aim: Id) -> Relation | None:
+        """The count of a type with which a party would be sure to succeed."""
+        state, schema = self.state.copy(), self.state.schema
+        ours, workers = state.ready(schema.player), self.search.scheduler.book.workers
+        recruits: list[Id] = []
+        for _ in range(ARMY_SIZES[-1]):
+            recruits.append(name := unused_name(state))
+            state.entities[name] = schema.fresh(name, kind, schema.player)
+            place(state, name, self.state.position(ours[0]))
+            if kind in workers or (len(recruits) == 1 and name not in fighters(state, aim)):
+                return None
+        troops = [u for u in fighters(self.state, aim) if state.get(u, "type") not in workers]
+        troops = [unit for unit in troops if unit not in self.search.named]
+
+        def is_sure(size: int) -> bool:
+            ways = self._ways(led(troops + recruits[:size], state), Draft(state))
+            return any(self._chance(*way) >= SURE for way in ways)
+
+        sizes = ARMY_SIZES[bisect_left(ARMY_SIZES, True, key=is_sure) :]
+        if not sizes:
+            return None
+        spare = 1 + sizes[0] // 5  # for those that cannot get at the target
+        wanted = len(self.state.ready(schema.player, kind)) + sizes[0] + spare
+        return (">=", ("count", kind, schema.player), wanted)
+
+    def _chance(self, candidate: Candidate, at: Situation) -> float:
+        self.search.spend()
+        return chance_of(
+            candidate.effect, self.search.knowledge.by_command[candidate.command[0]], at
+        )

@@ -1,0 +1,229 @@
+"""Means-ends search: each open relation gets the best command for it, and whatever blocks that
+command becomes an open relation in turn. The result is a sequence; planner.links loosens it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from drillmaster.kb.chance import obstacles
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Id, Relation, alternatives, is_negation, subject
+from drillmaster.kb.situation import Situation, is_true
+from drillmaster.kb.state import State
+from drillmaster.planner.plan import LIKELY, Candidate, Draft, Option, Relations, best_of
+from drillmaster.priors.rts.planning.assaults import Assault
+from drillmaster.priors.rts.planning.candidates import candidates
+from drillmaster.priors.rts.planning.production.schedule import Scheduler
+from drillmaster.priors.rts.planning.projection import projected
+from drillmaster.priors.rts.planning.reasons import explained
+from drillmaster.priors.rts.planning.reductions import reductions
+from drillmaster.priors.rts.planning.remedies import Remedies
+from drillmaster.priors.rts.planning.selectors import Selector
+from drillmaster.priors.rts.planning.steps import ground, is_fact, step_for
+from drillmaster.priors.rts.tactics import is_for_parties
+
+MAX_DEPTH = 24
+LONGEST = 2000  # steps
+# Effort is counted in commands weighed, not in seconds, so that a plan is the same on any machine.
+MAX_EFFORT = 20_000
+REMEDY_EFFORT = 1500  # past this, a likely failure is no longer planned against
+EVIDENCE_TO_PLAN_AGAINST = 5
+ESTIMATE_TRUST = 0.7  # the chance that a step breaks what its estimated side effects would break
+
+
+class OutOfTime(Exception):
+    pass
+
+
+@dataclass
+class Search:
+    knowledge: Knowledge
+    scheduler: Scheduler
+    selector: Selector
+    max_steps: int
+    has_failed: Callable[[Command, State], bool]
+    enough: float  # the odds with which to attack a troop
+    may_produce: bool = False  # units that the goal does not ask for
+    kept: Relations = ()  # goal relations that hold, and that nothing could bring back
+    named: frozenset[Id] = frozenset()  # the entities that the goal speaks of
+    missing: list[Relation] = field(default_factory=list)
+    effort: int = 0
+
+    def goal(self, relations: Relations, start: Draft) -> Draft | None:
+        self.kept = tuple(
+            r for r in relations if is_true(r, start.state) and not self._restorable(r)
+        )
+        self.named = frozenset(
+            word for r in relations for word in subject(r)[1:] if word in start.state.entities
+        )
+        wanted = tuple(relation for relation in relations if relation not in self.kept)
+        best = None
+        for self.may_produce, order in ((False, wanted), (False, wanted[::-1]), (True, wanted)):
+            if order is not wanted and (best is None or len(best.steps) < 2 or len(order) < 2):
+                continue
+            if self.may_produce and (self.max_steps == 1 or not self.scheduler.book.recipes):
+                break
+            self.effort = 0 if self.may_produce else self.effort
+            best = best_of([best, self.all_of(order, start, ())])
+            if best and min((step.probability for step in best.steps), default=1) >= LIKELY:
+                break
+        return best
+
+    def all_of(self, relations: Relations, start: Draft, above: Relations) -> Draft | None:
+        """Makes all the relations true. One that a later step undoes is put off until the end."""
+        produced = tuple(r for r in relations if self.scheduler.takes(r))
+        if not all(is_true(relation, start.state) for relation in produced):
+            start = self.scheduler.extended(produced, start) or start
+        for _ in range(min(len(relations), 3) or 1):
+            draft = self._in_turn(relations, start, above)
+            if draft is None:
+                return None
+            undone = tuple(r for r in relations if not is_true(r, draft.state))
+            if not undone:
+                return draft
+            relations = (*(r for r in relations if r not in undone), *undone)
+        draft = draft and self._in_turn(relations, draft, above)
+        return draft if draft and all(is_true(r, draft.state) for r in relations) else None
+
+    def _in_turn(self, relations: Relations, draft: Draft, above: Relations) -> Draft | None:
+        for relation in relations:
+            while not is_true(relation, draft.state):
+                longer = self.advance(relation, relations, draft, above)
+                if longer is None or not _nearer(relation, draft.state, longer.state):
+                    return None
+                draft = longer
+        return draft
+
+    def advance(
+        self, relation: Relation, others: Relations, draft: Draft, above: Relations
+    ) -> Draft | None:
+        """The best way to bring one relation nearer."""
+        if relation in above or len(above) > MAX_DEPTH:
+            return None
+        above = (*above, relation)
+        # If more is wanted than this one kill, a duel that wakes a whole troop is of no use.
+        assault = (
+            len(above) > 1 and not self.selector and Assault.against(self, relation, draft.state)
+        )
+        if assault and (longer := assault.planned(draft)):
+            return longer
+        found = candidates(relation, others, draft.state, self.knowledge)
+        if options := self._options(found, relation, draft, above):
+            doubtful = options[0].draft.steps[-1].probability < LIKELY and self._well_known(
+                options[0]
+            )
+            room = len(draft.steps) + 1 < self.max_steps and self.effort < REMEDY_EFFORT
+            if doubtful and room and not self.selector:
+                return Remedies(self, relation, others, draft, above).best(options)
+            return options[0].draft
+        restated = list(reductions(relation, draft.state))
+        if not found and not restated and not _is_too_late(relation, draft.state):
+            self.missing.append(relation)
+        drafts: list[Draft | None] = []
+        for way in restated:
+            drafts.append(longer := self.all_of(way, draft, above))
+            if longer and (
+                longer.probability >= LIKELY * draft.probability or longer.ends_in_assault
+            ):
+                break
+        return best_of(drafts)
+
+    def plainly(self, relations: Relations, draft: Draft, why: str = "") -> Draft | None:
+        """One step for the first of the relations that is open, with no remedies."""
+        relation = next((r for r in relations if not is_true(r, draft.state)), None)
+        if relation is None:
+            return draft
+        found = candidates(relation, relations, draft.state, self.knowledge)
+        options = self._options(found, relation, draft, (relation,))
+        if not options:
+            return None
+        step = options[0].draft.steps[-1]
+        return options[0].draft.with_last(
+            replace(step, reason=f"{why}; {step.reason}") if why else step
+        )
+
+    def spend(self) -> None:
+        self.effort += 1
+        if self.effort > MAX_EFFORT:
+            raise OutOfTime
+
+    def _options(
+        self, found: list[Candidate], purpose: Relation, draft: Draft, above: Relations
+    ) -> list[Option]:
+        """The best first, with its reasons."""
+        found = [c for c in found if not is_for_parties(draft.state.schema, c.command)]
+        options = [o for c in found if (o := self._option(c, purpose, draft, above))]
+        options.sort(key=lambda option: -option.rank)
+        return [explained(options, self.knowledge), *options[1:]] if options else []
+
+    def _option(
+        self, candidate: Candidate, purpose: Relation, start: Draft, above: Relations
+    ) -> Option | None:
+        self.spend()
+        at = Situation(start.state, candidate.command)
+        facts = [ground(p, at) for p in candidate.event.preconditions if is_fact(p, at)]
+        draft: Draft | None = start
+        if not all(at.value(fact) for fact in facts):
+            # A precondition that nothing can bring about stays open, and lowers the probability.
+            needs = tuple(
+                r for fact in facts for r in next(alternatives(fact)) if self._restorable(r)
+            )
+            draft = self.all_of(needs, start, above)
+        if draft is None or len(draft.steps) >= min(self.max_steps, LONGEST):
+            return None
+        at = at if draft is start else Situation(draft.state, candidate.command)
+        events = self.knowledge.by_command[candidate.command[0]]
+        step = step_for(candidate, purpose, events, at)
+        if self.has_failed(candidate.command, draft.state):
+            step = replace(step, probability=0)
+        after = projected(draft.state, step)
+        for relation in self.kept:
+            if not is_true(relation, after):
+                certain = subject(relation) in map(subject, step.effects)
+                step = replace(
+                    step, probability=0 if certain else step.probability * (1 - ESTIMATE_TRUST)
+                )
+        draft = draft.then(step, after)
+        rank = draft.merit
+        if self.selector:
+            rank = self.selector(candidate, events, at) if step.probability else -1
+        return Option(draft, rank, candidate, at)
+
+    def _well_known(self, option: Option) -> bool:
+        """A fail event that was seen only once or twice may well have the wrong cause."""
+        events = self.knowledge.by_command[option.candidate.command[0]]
+        failures = obstacles(events, option.candidate.effect)
+        return sum(len(event.evidence) for event in failures) >= EVIDENCE_TO_PLAN_AGAINST
+
+    def _restorable(self, relation: Relation) -> bool:
+        """Whether some effect could make the relation true, were it false."""
+        wrong_way = {"<": "increase", "<=": "increase", ">": "decrease", ">=": "decrease"}
+        term = subject(relation)
+        flag = relation in (term, ("not", term))
+        return any(
+            subject(effect)[0] == term[0]
+            and effect[0] != wrong_way.get(relation[0])
+            and not (flag and is_negation(effect) != is_negation(relation))
+            for event in self.knowledge.events
+            if event.success
+            for effect in event.effects
+        )
+
+
+def _is_too_late(relation: Relation, state: State) -> bool:
+    """Whether it lacks a command only because a unit that it names, or all of ours, are gone."""
+    named = [word for word in subject(relation)[1:] if word in state.entities]
+    ours = [
+        entity for entity in state.entities if state.by_role(entity, "owner") == state.schema.player
+    ]
+    return not all(map(state.exists, named)) or (bool(ours) and not any(map(state.exists, ours)))
+
+
+def _nearer(relation: Relation, before: State, after: State) -> bool:
+    if is_true(relation, after) or len(after.hostiles()) < len(before.hostiles()):
+        return True
+    if len(relation) != 3 or relation[0] == "in":
+        return False
+    gap = ("-", *relation[1:])
+    old, new = Situation(before).value(gap), Situation(after).value(gap)
+    return old is not None and new is not None and abs(new) < abs(old)

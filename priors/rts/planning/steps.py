@@ -1,0 +1,103 @@
+"""Turns a candidate into a step: what it needs, what it brings about, and how likely that is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from drillmaster.kb.chance import chance_of
+from drillmaster.kb.events import Event, Precondition
+from drillmaster.kb.relations import Bindings, Id, Relation, is_variable, substitute
+from drillmaster.kb.situation import CLEARS, Situation
+from drillmaster.kb.state import State
+from drillmaster.planner.plan import Candidate, Step
+from drillmaster.priors.rts.planning.projection import projected, unused_name
+
+
+def ground(precondition: Precondition, situation: Situation) -> Relation:
+    relation: Relation = substitute(precondition.relation, situation.bindings)
+    return relation
+
+
+def is_fact(precondition: Precondition, at: Situation) -> bool:
+    """Whether it speaks of the state alone, so that another step could bring it about."""
+    quantity = precondition.quantity
+    return not is_variable(quantity) and (
+        quantity[0] == "count" or quantity[0] in at.schema.attribute
+    )
+
+
+def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: Situation) -> Step:
+    event, command, existence = candidate.event, candidate.command, at.schema.role.get("existence")
+    involved = [entity for entity in (at.actor, *at.helpers, at.aim) if entity is not None]
+    needs = [(existence, entity) for entity in involved if existence]
+    makes = any(effect[0] == "increase" and effect[1][0] == "count" for effect in event.effects)
+    return Step(
+        command,
+        purpose,
+        (*needs, *(ground(p, at) for p in event.preconditions if is_fact(p, at))),
+        tuple(substitute(effect, at.bindings) for effect in event.effects),
+        tuple(_side_effects(event, at)),
+        chance_of(candidate.effect, events, at),
+        at.value(event.duration) or 0,
+        candidate,
+        tuple(at.schema.with_actor(command, helper) for helper in at.helpers),
+        unused_name(at.state) if makes else None,
+    )
+
+
+def renamed(step: Step, names: Bindings) -> Step:
+    """The step with real ids for the names of entities that have now been made."""
+    fields = ("command", "purpose", "needs", "effects", "side_effects", "helpers")
+    step = replace(step, **{field: substitute(getattr(step, field), names) for field in fields})
+    return replace(step, candidate=replace(step.candidate, command=step.command))
+
+
+def _side_effects(event: Event, at: Situation) -> Iterator[Relation]:
+    """What befalls the actor is taken to befall its helpers alike."""
+    actor = at.signature.variable("actor") or ""
+    for effect in event.side_effects:
+        if effect == CLEARS:
+            yield from (("not", (at.schema.role["existence"], enemy)) for enemy in at.met())
+            continue
+        estimated = (*effect[:2], at.value(effect[2]) or 0) if effect[0] != "near" else effect
+        units = (at.actor, *at.helpers)
+        yield from dict.fromkeys(
+            substitute(estimated, {**at.bindings, actor: unit}) for unit in units
+        )
+
+
+def joined(steps: list[Step], reason: str) -> Step:
+    """Steps of several units as one, which is done when all have stopped, wherever that is."""
+    first, *others = steps
+    return replace(
+        first,
+        needs=tuple(need for step in steps for need in step.needs),
+        effects=(),
+        side_effects=tuple(
+            effect for step in steps for effect in (*step.side_effects, *step.effects)
+        ),
+        probability=min(step.probability for step in steps),
+        frames=max(step.frames for step in steps),
+        helpers=tuple(step.command for step in others),
+        reason=reason,
+        rejected=(),
+    )
+
+
+def with_clearances(steps: tuple[Step, ...], state: State) -> tuple[Step, ...]:
+    """Adds to each step the need that enemies on its way, whom earlier steps remove, are gone."""
+    exists, removed, result = state.schema.role.get("existence", ""), list[Id](), []
+    for step in steps if len(steps) > 1 else ():
+        gone: list[Id] = []
+        if removed and step.start is None:
+            revived = state.copy()
+            for entity in removed:
+                revived.set(entity, exists, 1)
+            gone = [
+                e
+                for e in Situation(revived, step.command).terms(("sum", "near_path", 1))
+                if e in removed
+            ]
+        result.append(replace(step, needs=(*step.needs, *(("not", (exists, e)) for e in gone))))
+        removed += [e[1][1] for e in step.effects if e[0] == "not" and e[1][0] == exists]
+        state = projected(state, step)
+    return tuple(result) or steps
