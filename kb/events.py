@@ -13,6 +13,8 @@ from msgspec.structs import force_setattr
 from drillmaster.kb.relations import Expr, Relation, frozen, is_variable, text
 from drillmaster.kb.schema import Schema
 
+WORLD = ""  # the command of an event that happens whatever the command is
+
 
 def chance_above(value: Any, bound: Any, spread: Any) -> Any:
     """The chance that a value is above an uncertain bound. Works on arrays too.
@@ -78,6 +80,9 @@ class Precondition(Struct, frozen=True, omit_defaults=True):
         return text(self.relation)
 
 
+OTHERWISE = Precondition(("otherwise",), ">=", 1, flag=True)  # no success event applies
+
+
 class Blows(Struct, frozen=True, array_like=True):
     """Blows of one type on another, and the share of their full damage that it cost in life."""
 
@@ -118,15 +123,19 @@ class Event(Struct, frozen=True, omit_defaults=True):
     evidence: tuple[int, ...] = ()  # executions in the event bank
     steps: int = 0  # if the evidence is recordings, the executions in them
     blows: tuple[Blows, ...] = ()  # on a command's first event: those seen in all its duels
+    tried: int = 0  # the executions that met its preconditions
+    matched: int = 0  # those of them in which it occurred
+    chance: Expr = None  # a formula for the probability, where that goes with a number
 
     def __post_init__(self) -> None:
-        for field in ("effects", "side_effects", "holds", "prevents", "duration"):
+        for field in ("effects", "side_effects", "holds", "prevents", "duration", "chance"):
             force_setattr(self, field, frozen(getattr(self, field)))
 
     @property
     def arguments(self) -> dict[str, str]:
         """The parameters that it holds for one value of, such as the type to make."""
-        return {p.quantity: p.bound[0] for p in self.preconditions if is_variable(p.quantity)}
+        fixed = (p for p in self.preconditions if is_variable(p.quantity) and p.op == "in")
+        return {p.quantity: p.bound[0] for p in fixed}
 
     @property
     def support(self) -> int:
@@ -137,6 +146,7 @@ class Knowledge(Struct, frozen=True, dict=True):
     schema: Schema
     events: tuple[Event, ...] = ()
     executions: dict[str, int] = {}  # by command
+    predicted: dict[str, int] = {}  # of those, how many the events predict
 
     @cached_property
     def by_command(self) -> dict[str, list[Event]]:
@@ -144,6 +154,10 @@ class Knowledge(Struct, frozen=True, dict=True):
             name: [event for event in self.events if event.command == name]
             for name in self.schema.command
         }
+
+    @cached_property
+    def world(self) -> list[Event]:
+        return [event for event in self.events if event.command == WORLD]
 
     @cached_property
     def shares(self) -> dict[tuple[str, ...], float]:

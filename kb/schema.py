@@ -14,6 +14,7 @@ from drillmaster.kb.relations import Command, Id, Value
 Role = Literal[
     "x",
     "y",
+    "facing",  # one of the HEADINGS
     "owner",
     "existence",  # false once the entity is gone
     "ready",  # false while the entity is being made
@@ -40,10 +41,16 @@ Role = Literal[
     "glance",  # left alone, it looks around only on frames that are multiples of this
 ]
 
+Kind = Literal["number", "flag", "name", "entity"]
+
+HEADINGS = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
+TERRAIN = "terrain"  # the symbol of the fluent that gives the kind of a cell, by its x and y
+SIDES = ("map_width", "map_height")  # fluents without arguments
+
 
 class Attribute(Struct, frozen=True, omit_defaults=True):
     name: str
-    kind: Literal["number", "flag", "name", "entity"] = "number"
+    kind: Kind = "number"
     role: Role | None = None
     aliases: tuple[str, ...] = ()
     limit: str | None = None  # the attribute that holds this one's full value
@@ -73,8 +80,9 @@ class Figure(Struct, frozen=True, omit_defaults=True):
 
 class Parameter(Struct, frozen=True, omit_defaults=True):
     name: str
-    kind: Literal["actor", "entity", "x", "y", "type", "number"]
+    kind: Literal["actor", "entity", "x", "y", "type", "number", "choice"]
     type: str = "object"  # of the entities that it takes, where types are declared
+    choices: tuple[str, ...] = ()  # the names that a `choice` takes one of
 
     @property
     def variable(self) -> str:
@@ -96,7 +104,8 @@ class Predicate(Struct, frozen=True):
 
     name: str
     parameters: tuple[Parameter, ...]
-    numeric: bool
+    numeric: bool = False
+    derived: bool = False  # it follows from other facts, so no command sets it
 
 
 class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
@@ -108,6 +117,9 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     predicates: tuple[Predicate, ...] = ()
     constants: dict[str, str] = {}  # entities that every map has, with their types
     negations: bool = False  # a command may need a predicate to be false
+    requirements: tuple[str, ...] = ()  # of a PDDL signature, such as ":equality"
+    axioms: tuple[str, ...] = ()  # its (:derived ...) rules, as text
+    terrain: tuple[str, ...] = ()  # the kinds of cell, in a game that has a layer of them
     goals: dict[str, str] = {}  # named goals, such as `won`, as relations
     settings: tuple[str, ...] = ()  # further keys that the game's scenarios may have
     files: tuple[str, ...] = ()  # settings that may name a file, whose text is then sent instead
@@ -129,6 +141,13 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def attribute(self) -> dict[str, Attribute]:
         return {attribute.name: attribute for attribute in self.attributes}
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        """What the values of each attribute and predicate are."""
+        kinds: dict[str, Kind] = {attribute.name: attribute.kind for attribute in self.attributes}
+        kinds |= {p.name: "number" if p.numeric else "flag" for p in self.predicates}
+        return kinds | ({TERRAIN: "name"} if self.terrain else {})
 
     @cached_property
     def figure(self) -> dict[str, Figure]:

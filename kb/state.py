@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from msgspec import Struct
 
 from drillmaster.kb.relations import Command, Id, Value
-from drillmaster.kb.schema import Schema
+from drillmaster.kb.schema import SIDES, Schema
 
 Entity = dict[str, Value]  # "id", "type" and the attributes that its type does not fix
 Change = tuple[int, Id, str, Value]  # frame, entity, attribute, new value
 Facts = dict[str, Any]  # "on a b": 1, or "fuel a": 2.5; in a change, None for a fact that ended
+Ground = tuple[Value, ...]  # a fluent's symbol, then its arguments
+Fact = tuple[Value, ...]  # a ground fluent, then its value
 Point = tuple[float, float]
 
 ANY_TYPE = "any"
@@ -27,6 +29,7 @@ class State:
     size: tuple[float, ...] = ()
     frame: int = 0
     fog: bool = False
+    facts: dict[Ground, Value] = field(default_factory=dict)  # predicates, and the terrain
 
     @classmethod
     def of(
@@ -37,7 +40,15 @@ class State:
 
     def copy(self) -> State:
         """Copies share entities, which `set` replaces and never alters."""
-        return replace(self, entities=dict(self.entities))
+        return replace(self, entities=dict(self.entities), facts=dict(self.facts))
+
+    def fluents(self) -> dict[Ground, Value]:
+        """Every value that is known. A fact that is not among them is false."""
+        found: dict[Ground, Value] = {(name,): n for name, n in zip(SIDES, self.size, strict=False)}
+        for entity, own in self.entities.items():
+            shared = self.schema.type_values.get(str(own.get("type")), {})
+            found |= {(name, entity): v for name, v in (shared | own).items() if name != "id"}
+        return found | self.facts
 
     def get(self, entity: Id, attribute: str) -> Any:
         """The attribute's value, or None if it is not known."""
@@ -114,13 +125,28 @@ class Trace(Struct):
     frames: int = 0
     ended: int | None = None  # frames after which the order ended; None if it never did
     shared: bool = False  # other orders ran too, so changes in the stocks may be theirs
+    facts: list[Fact] = []  # at the start
+    fact_changes: list[Fact] = []  # in order
 
     def start(self, schema: Schema) -> State:
-        return State.of(schema, self.entities, self.size, self.frame)
+        state = State.of(schema, self.entities, self.size, self.frame)
+        state.facts = {fact[:-1]: fact[-1] for fact in self.facts}
+        return state
+
+    def end(self, schema: Schema) -> State:
+        state = self.start(schema)
+        for _, entity, attribute, value in self.changes:
+            state.set(entity, attribute, value)
+        state.facts |= {fact[:-1]: fact[-1] for fact in self.fact_changes}
+        state.frame += self.frames
+        return state
 
 
 class Recording(Struct):
-    """A run of commands that all succeeded, in a game of predicates."""
+    """A run of commands in a game of predicates."""
 
     start: Facts
     steps: list[tuple[tuple[str, ...], Facts]] = []  # each command, and the facts that it changed
+    objects: dict[str, str] = {}  # with their types, if the file declares them
+    failed: list[int] = []  # the steps that are marked so, counting from 0
+    partial: bool = False  # a false fact has the value 0, and one that is absent or None is unknown

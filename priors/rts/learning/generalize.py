@@ -9,15 +9,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from drillmaster.kb.events import Event, Precondition, pooled
+from drillmaster.kb.events import OTHERWISE, Event, Precondition, pooled
 from drillmaster.kb.relations import Relation, atoms, is_variable, subject
 from drillmaster.kb.schema import Schema, Signature
 from drillmaster.priors.rts.learning.cases import Case, failure_event
 from drillmaster.priors.rts.learning.compare import reconciled
 from drillmaster.priors.rts.learning.effects import chosen_effects
 from drillmaster.priors.rts.learning.generate import Observation
-
-OTHERWISE = Precondition(("otherwise",), ">=", 1, flag=True)  # no success event applies
 
 
 def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation]) -> list[Event]:
