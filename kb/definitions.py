@@ -1,11 +1,12 @@
-"""Symbols that stand for formulas: the schema's figures, and the geometry of a game with positions."""
+"""Symbols that stand for formulas: figures, axioms, and the geometry of a game with positions."""
 
 from typing import NamedTuple
 
 from drillmaster.kb.notation import term_of
+from drillmaster.kb.pddl.formulas import Formulas
 from drillmaster.kb.schema import HEADINGS, Schema
-from drillmaster.kb.syntax import formula
-from drillmaster.kb.terms import Fluent, Term, Var, replaced
+from drillmaster.kb.syntax import formula, parse
+from drillmaster.kb.terms import Fluent, Term, Var, disjunction, nodes, replaced
 
 METRICS = {
     "distance": "(sqrt (+ (* {dx} {dx}) (* {dy} {dy})))",
@@ -24,6 +25,38 @@ class Definition(NamedTuple):
 
 
 def definitions(schema: Schema) -> dict[str, Definition]:
+    """All that can be spelled out. A body may use other definitions, but never its own symbol."""
+    rules = axioms(schema)
+    return _formulas(schema) | {s: rules[s] for s in rules if s not in used_by(s, rules)}
+
+
+def axioms(schema: Schema) -> dict[str, Definition]:
+    """Every derived predicate, with its rules joined. A recursive one is the least that fits."""
+    bodies: dict[str, list[Term]] = {}
+    heads: dict[str, tuple[Var, ...]] = {}
+    for source in schema.axioms:
+        symbol, variables, body = Formulas(schema).axiom(parse(source))
+        heads[symbol] = tuple(Var(f"?{symbol}.{at}") for at in range(len(variables)))
+        # Names of its own, so that a quantifier never captures a variable of the caller's.
+        own = {v: Var(f"?{symbol}.{v.name[1:]}") for v in nodes(body) if isinstance(v, Var)}
+        own |= dict(zip(variables, heads[symbol], strict=True))
+        bodies.setdefault(symbol, []).append(replaced(body, own))
+    return {symbol: Definition(heads[symbol], disjunction(bodies[symbol])) for symbol in heads}
+
+
+def used_by(symbol: str, rules: dict[str, Definition]) -> set[str]:
+    """The symbols that a definition rests on, directly or through others."""
+    found: set[str] = set()
+    pending = [symbol]
+    while pending:
+        if rule := rules.get(pending.pop()):
+            new = {node.symbol for node in nodes(rule.body) if isinstance(node, Fluent)} - found
+            found |= new
+            pending += new
+    return found
+
+
+def _formulas(schema: Schema) -> dict[str, Definition]:
     sources = {figure.name: figure.formula for figure in schema.figures}
     if schema.position:
         dx, dy = (f"(- ({axis} ?a) ({axis} ?b))" for axis in schema.position)
