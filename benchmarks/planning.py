@@ -19,6 +19,7 @@ from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.planner.explore import aimed
+from drillmaster.priors.rts.battlefield import onto_map
 from drillmaster.priors.rts.planning.planner import Planner
 
 
@@ -81,8 +82,8 @@ class Disturbed(Match):
             self.client.edit(Edit(remove=[victim]))
             self.state.set(victim, "alive", 0)
         else:
-            x, y = self.state.on_map(
-                (self.state.size[0] * 0.62, self.dice.uniform(0, self.state.size[1]))
+            x, y = onto_map(
+                self.state, (self.state.size[0] * 0.62, self.dice.uniform(0, self.state.size[1]))
             )
             enemy = {
                 "id": 900,

@@ -10,13 +10,15 @@ from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.contest import contest
 from drillmaster.curricula.match import Execution, Match
 from drillmaster.kb.relations import Command, Id, Relation, subject, text
-from drillmaster.kb.situation import Situation, is_true
+from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State, Trace
 from drillmaster.planner.explore import aimed
 from drillmaster.planner.plan import MAX_STEPS, Plan, Revision, Step
 from drillmaster.priors.rts.contest.strategist import is_contest
+from drillmaster.priors.rts.drafts import product_of, stock_of
 from drillmaster.priors.rts.planning.planner import Planner
 from drillmaster.priors.rts.planning.steps import renamed
+from drillmaster.priors.rts.situation import Situation
 
 LOOK_EVERY = 12  # frames between checks of the plan's links
 MAX_REPAIRS = 2000
@@ -98,7 +100,7 @@ class Executor:
                 last_progress = before.frame
             if stuck := self._stuck():
                 return stuck
-            lone = len(plan.steps) == 1 and not plan.steps[0].yields and not before.fog
+            lone = len(plan.steps) == 1 and not stock_of(plan.steps[0]) and not before.fog
             match.advance(None if lone else LOOK_EVERY)
             if before.fog:
                 self.planner.scout.look(match.state)
@@ -114,14 +116,14 @@ class Executor:
         return "achieved"
 
     def _running_to_an_end(self) -> bool:
-        return any(not step.yields for step, _ in self._running.values())
+        return any(not stock_of(step) for step, _ in self._running.values())
 
     def _dispatch(self, plan: Plan) -> bool:
         """Starts the steps whose turn it is. Those of a timetable keep their order."""
         match, in_order = self.match, True
         unfinished = {
             *self._waiting,
-            *(n for n, (step, _) in self._running.items() if not step.yields),
+            *(n for n, (step, _) in self._running.items() if not stock_of(step)),
         }
         blocked = {after for before, after in plan.orderings if before in unfinished}
         state, ready = match.state.copy(), {}
@@ -144,7 +146,7 @@ class Executor:
         if self._running_to_an_end():
             return None
         coming = {
-            (step.yields, self.match.state.schema.player) for step, _ in self._running.values()
+            (stock_of(step), self.match.state.schema.player) for step, _ in self._running.values()
         }
         first = next(iter(self._waiting.values()), None)
         wants = first.needs if first else self.revisions[-1].plan.goal
@@ -161,7 +163,7 @@ class Executor:
         for number, (step, executions) in list(self._running.items()):
             ended = all(execution.trace.ended is not None for execution in executions)
             done = self._has_happened(step, executions[0]) if step.effects else ended
-            if step.yields:
+            if stock_of(step):
                 done, over = False, ended
             else:
                 over = done or all(map(match.settled, executions))
@@ -170,7 +172,7 @@ class Executor:
             del self._running[number]
             for execution in executions:
                 match.stop(execution)
-            if not (step.helpers or step.yields):
+            if not (step.helpers or stock_of(step)):
                 self._record(executions[0].trace)
             if not done:
                 self.planner.note_failure(
@@ -198,7 +200,7 @@ class Executor:
         return True
 
     def _product(self, step: Step, execution: Execution) -> Id | None:
-        _, kind, owner = step.product
+        _, kind, owner = product_of(step)
         old = {entity["id"] for entity in execution.trace.entities} | self._claimed
         return next((e for e in self.match.state.ready(owner, kind) if e not in old), None)
 

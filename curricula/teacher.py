@@ -14,7 +14,6 @@ from drillmaster.curricula.curriculum import Stage
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.match import Match
 from drillmaster.kb.relations import Command, frozen
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
 from drillmaster.planner.explore import aimed
 from drillmaster.priors.rts.learning.edits import Editor, Experiment
@@ -22,6 +21,7 @@ from drillmaster.priors.rts.learning.experiments import Experimenter
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.retests import in_dispute, retry
 from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.priors.rts.situation import Situation
 
 RETEST_MAPS = 20  # the latest maps, among which a retest is sought
 

@@ -32,9 +32,9 @@ def filtered(kb: File, effect: str | None, stage: str | None) -> Knowledge:
 def explain(
     map: File, kb: File | Knowledge, command: str, connect: str | None
 ) -> list[Explanation]:
-    from drillmaster.kb.chance import applicability, chance_of
-    from drillmaster.kb.situation import Situation
     from drillmaster.opening import opened_maps, read_command
+    from drillmaster.priors.rts.chance import applicability, chance_of
+    from drillmaster.priors.rts.situation import Situation
 
     with opened_maps(map, None, connect) as (client, [found]):
         knowledge, order = knowledge_for(kb, client.schema), read_command(found, command)

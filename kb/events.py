@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import force_setattr
 
 from drillmaster.kb.relations import Expr, Relation, frozen, is_variable, text
@@ -83,23 +83,23 @@ class Precondition(Struct, frozen=True, omit_defaults=True):
 OTHERWISE = Precondition(("otherwise",), ">=", 1, flag=True)  # no success event applies
 
 
-class Blows(Struct, frozen=True, array_like=True):
-    """Blows of one type on another, and the share of their full damage that it cost in life."""
+class Share(Struct, frozen=True, array_like=True):
+    """The mean of some measurements that a prior made for a pair of types."""
 
-    striker: str
-    victim: str
-    share: float
+    source: str
+    target: str
+    mean: float
     number: int
 
 
-def pooled(seen: Iterable[Blows]) -> tuple[Blows, ...]:
-    by_pair: dict[tuple[str, str], list[Blows]] = {}
+def pooled(seen: Iterable[Share]) -> tuple[Share, ...]:
+    by_pair: dict[tuple[str, str], list[Share]] = {}
     for each in seen:
-        by_pair.setdefault((each.striker, each.victim), []).append(each)
+        by_pair.setdefault((each.source, each.target), []).append(each)
     return tuple(
-        Blows(*pair, round(sum(b.share * b.number for b in group) / number, 3), number)
+        Share(*pair, round(sum(s.mean * s.number for s in group) / number, 3), number)
         for pair, group in by_pair.items()
-        if (number := sum(b.number for b in group))
+        if (number := sum(s.number for s in group))
     )
 
 
@@ -122,14 +122,15 @@ class Event(Struct, frozen=True, omit_defaults=True):
     usual_frames: float = 0  # their median in the evidence
     evidence: tuple[int, ...] = ()  # executions in the event bank
     steps: int = 0  # if the evidence is recordings, the executions in them
-    blows: tuple[Blows, ...] = ()  # on a command's first event: those seen in all its duels
+    # On a command's first event, for all its executions. The name is that in stored files.
+    shares: tuple[Share, ...] = field(default=(), name="blows")
     tried: int = 0  # the executions that met its preconditions
     matched: int = 0  # those of them in which it occurred
     chance: Expr = None  # a formula for the probability, where that goes with a number
 
     def __post_init__(self) -> None:
-        for field in ("effects", "side_effects", "holds", "prevents", "duration", "chance"):
-            force_setattr(self, field, frozen(getattr(self, field)))
+        for name in ("effects", "side_effects", "holds", "prevents", "duration", "chance"):
+            force_setattr(self, name, frozen(getattr(self, name)))
 
     @property
     def arguments(self) -> dict[str, str]:
@@ -161,6 +162,6 @@ class Knowledge(Struct, frozen=True, dict=True):
 
     @cached_property
     def shares(self) -> dict[tuple[str, ...], float]:
-        """By the types of striker and victim, the share of a blow's damage that is of use."""
-        seen = pooled(blows for event in self.events for blows in event.blows)
-        return {(blows.striker, blows.victim): blows.share for blows in seen}
+        """What a prior measured for each pair of types, over all commands."""
+        seen = pooled(share for event in self.events for share in event.shares)
+        return {(share.source, share.target): share.mean for share in seen}

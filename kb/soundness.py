@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from drillmaster.kb.errors import InputError
+from drillmaster.kb.genres import prior_words
 from drillmaster.kb.relations import ARITHMETIC, Expr
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.situation import MEASURES
 from drillmaster.kb.syntax import formula
-from drillmaster.kb.tours import WAYS
 
 RESERVED = {
     "id",
@@ -22,7 +22,6 @@ RESERVED = {
     "otherwise",
     *ARITHMETIC,
     *MEASURES,
-    *WAYS,
 }
 ARITY = {"-": 2, "/": 2, "ceil": 1, "about": 1}
 MAX_FORMULA = 2000  # operations in a figure, with those of the figures that it uses
@@ -40,7 +39,7 @@ def schema_problems(schema: Schema) -> Iterator[str]:
     yield from (
         f"{name!r} is a word of the relation language; rename it"
         for name in terms
-        if name in RESERVED
+        if name in RESERVED or name in prior_words(schema)
     )
     if ("x" in schema.role) != ("y" in schema.role):
         yield "only one of the roles x and y is given; give both or neither"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -70,25 +69,9 @@ class State:
     def exists(self, entity: Id) -> bool:
         return entity in self.entities and bool(self.by_role(entity, "existence", True))
 
-    def life(self, entity: Id) -> float:
-        """All that must be worn down before the entity is gone."""
-        return float(sum(self.get(entity, name) or 0 for name in self.schema.lives))
-
     def position(self, entity: Id) -> Point | None:
         x, y = self.by_role(entity, "x", None), self.by_role(entity, "y", None)
         return None if x is None or y is None else (x, y)
-
-    def on_map(self, point: tuple[float, ...]) -> Point:
-        """The nearest point of the map with whole coordinates."""
-        x, y = (round(min(max(v, 0), side - 1)) for v, side in zip(point, self.size, strict=True))
-        return x, y
-
-    def gap(self, a: Id, b: Id) -> float:
-        """The distance between two entities' edges."""
-        here, there = self.position(a), self.position(b)
-        if here is None or there is None:
-            return math.nan
-        return math.dist(here, there) - float(self.by_role(a, "radius") + self.by_role(b, "radius"))
 
     def living(self, *owners: str) -> list[Id]:
         """The existing entities of these owners; of all owners if none is given."""
@@ -109,9 +92,6 @@ class State:
             if kind in (ANY_TYPE, self.entities[entity].get("type"))
             and self.entities[entity].get(self.schema.role.get("ready", ""), True)
         ]
-
-    def hostiles(self) -> list[Id]:
-        return self.living(*self.schema.rivals) if self.schema.rivals else []
 
 
 class Trace(Struct):

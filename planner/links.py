@@ -5,7 +5,6 @@ a link threatens it, and is kept on the side of the link where the sequence had 
 different: their order does not matter, so each need is linked to the steps that it draws on.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -16,7 +15,7 @@ from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import End, Link, Relations, Step
 
-AMOUNTS = ("increase", "decrease", "yields")
+AMOUNTS = ("increase", "decrease")
 
 
 class Ledger:
@@ -37,7 +36,7 @@ class Ledger:
         way, term, amount = effect
         lots = self._of(term)
         if way != "decrease":
-            lots[number] = math.inf if way == "yields" else amount
+            lots[number] = amount
         for source in lots if way == "decrease" else ():
             taken = min(amount, lots[source])
             lots[source], amount = lots[source] - taken, amount - taken
@@ -84,7 +83,7 @@ def partial_order(steps: tuple[Step, ...], links: list[Link], start: State) -> "
     for number, step in enumerate(steps, 1):
         for term in _written(step, start):
             writers[term].append(number)
-        for actor in step.actors(start.schema):  # a unit does one thing at a time
+        for actor in step.actors(start.schema):  # an actor does one thing at a time
             order.add_edges_from([(latest[actor], number)] if actor in latest else [])
             latest[actor] = number
     for link in links:
@@ -97,7 +96,7 @@ def makespan(steps: tuple[Step, ...], order: "nx.DiGraph[int]") -> float:
     ends: dict[int, float] = {}
     for number, step in enumerate(steps, 1):
         start = max([step.start or 0, *(ends[n] for n in order.predecessors(number))])
-        ends[number] = start + (0 if step.yields else step.frames)
+        ends[number] = start + step.frames
     return max(ends.values(), default=0)
 
 
@@ -113,9 +112,7 @@ def _protection(link: Link, writers: list[int]) -> Iterator[tuple[int, int]]:
 def _written(step: Step, start: State) -> Iterator[Expr]:
     schema = start.schema
     for effect in (*step.effects, *step.side_effects):
-        if effect[0] == "near":
-            yield from ((axis, effect[1]) for axis in schema.position)
-        elif effect[0] not in AMOUNTS:
+        if effect[0] not in AMOUNTS:
             yield subject(effect)
     if step.made:
         yield (schema.role.get("existence"), step.made)

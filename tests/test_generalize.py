@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.events import Event, Precondition
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
 from drillmaster.priors.rts.learning.compare import reconciled
 from drillmaster.priors.rts.learning.quantities import Quantity
 from drillmaster.priors.rts.learning.retests import in_dispute
 from drillmaster.priors.rts.learning.rules import Fit
 from drillmaster.priors.rts.learning.table import Table
+from drillmaster.priors.rts.situation import Situation
 
 PAIRS = {
     "equal": ("ab", "ab"),

@@ -19,6 +19,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
 from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
+from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.planning.planner import Planner
 from drillmaster.priors.rts.planning.production.recipes import Cookbook
@@ -82,7 +83,7 @@ class _Rush(Match):
     army: list[Any]
 
     def advance(self, frames: int | None = None) -> Frames:
-        troop, run = self.state.hostiles(), super().advance(frames)
+        troop, run = hostiles_in(self.state), super().advance(frames)
         if self.attack is None:
             self.attack = next((c[0] for c in run.changes if c[1] in troop and c[2] == "hp"), None)
             self.army = [unit for kind in FIGHTERS for unit in self.state.ready("self", kind)]

@@ -17,6 +17,7 @@ from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.state import State
 from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.tactics.moeas import GENERATIONS, SEARCHES
 from drillmaster.priors.rts.tactics.targeting import Round
 
@@ -53,11 +54,13 @@ def _fight(knowledge: Knowledge, client: Client, scenario: Scenario) -> tuple[bo
     """Whether we won, and the state once three enemies had fallen."""
     match, moments = Match(client, client.load(scenario), WON, knowledge), list[State]()
     while not match.achieved and (ours := match.state.ready("self")):
-        aim = min(match.state.hostiles(), key=lambda enemy: match.state.gap(ours[0], enemy))
+        aim = min(
+            hostiles_in(match.state), key=lambda enemy: gap_between(match.state, ours[0], enemy)
+        )
         match.order([("focus", unit, aim) for unit in ours])
         while not match.advance(1000).ended:
             pass
-        moments += [match.state.copy()] if len(match.state.hostiles()) == SIDE - 3 else []
+        moments += [match.state.copy()] if len(hostiles_in(match.state)) == SIDE - 3 else []
     return bool(match.achieved and match.state.ready("self")), moments
 
 
@@ -73,7 +76,7 @@ def _battle(dice: Random, flipped: int, script: str) -> Scenario:
 
 
 def _round(state: State) -> Round:
-    return Round(state, state.ready("self"), state.hostiles())
+    return Round(state, state.ready("self"), hostiles_in(state))
 
 
 def _timed(call: Any) -> tuple[Any, float]:

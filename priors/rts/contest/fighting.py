@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from drillmaster.kb.relations import Id
-from drillmaster.kb.route import Leg
 from drillmaster.kb.state import Point
+from drillmaster.priors.rts.battlefield import gap_between, onto_map
 from drillmaster.priors.rts.contest.forces import Forces
+from drillmaster.priors.rts.route import Leg
 
 ALARM = 40  # an enemy this many frames from an asset is a threat to it
 CLOSE = 15  # a fighter answers an enemy this many frames away, wherever it stands
@@ -67,18 +68,22 @@ def targets(
 def post(forces: Forces, unit: Id) -> Point | None:
     """Where an idle fighter should wait, if it is not about there already."""
     state = forces.state
-    home = min(forces.assets, key=lambda a: min(state.gap(a, e) for e in forces.foes), default=None)
+    home = min(
+        forces.assets,
+        key=lambda a: min(gap_between(state, a, e) for e in forces.foes),
+        default=None,
+    )
     start = state.position(home) if home is not None else None
     if home is None or start is None:
         return None
     speed = state.by_role(unit, "speed")
-    if 0.5 * POST * speed <= state.gap(unit, home) <= 1.5 * POST * speed:
+    if 0.5 * POST * speed <= gap_between(state, unit, home) <= 1.5 * POST * speed:
         return None
-    end = state.position(min(forces.foes, key=lambda e: state.gap(home, e))) or start
+    end = state.position(min(forces.foes, key=lambda e: gap_between(state, home, e))) or start
     path = Leg.between(start, end)
     taken = {state.position(e) for e in state.living()}
     (x, y), (dx, dy), width = path.at(POST * speed), path.heading, 2 * state.by_role(unit, "radius")
     line = (
-        state.on_map((x - dy * n * width, y + dx * n * width)) for n in (0, 1, -1, 2, -2, 3, -3)
+        onto_map(state, (x - dy * n * width, y + dx * n * width)) for n in (0, 1, -1, 2, -2, 3, -3)
     )
     return next((point for point in line if point not in taken), None)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from drillmaster.kb.relations import HUGE, Id
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
+from drillmaster.priors.rts.situation import Situation
 
 MOST_KILLS = 5  # that a unit is credited with, however great its advantage
 
@@ -15,7 +16,7 @@ class Forces:
 
     def __init__(self, state: State) -> None:
         self.state, self._at = state, Situation(state)
-        self.ours, self.foes = state.ready(state.schema.player), state.hostiles()
+        self.ours, self.foes = state.ready(state.schema.player), hostiles_in(state)
 
     def effort(self, a: Id, b: Id) -> float:
         frames = self._at.value((self.state.schema.role["effort"], a, b))
@@ -39,7 +40,7 @@ class Forces:
 
     def frames_to(self, unit: Id, other: Id) -> float:
         """How long the unit would walk to have the other within reach."""
-        spare = self.state.gap(unit, other) - self.state.by_role(unit, "reach")
+        spare = gap_between(self.state, unit, other) - self.state.by_role(unit, "reach")
         return 0 if spare <= 1e-6 else spare / (self.state.by_role(unit, "speed") or 1 / HUGE)
 
     def kills(self, unit: Id, enemy: Id) -> float:

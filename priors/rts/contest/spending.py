@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 
 from drillmaster.kb.relations import Id
-from drillmaster.planner.plan import Draft
+from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.contest.forces import Forces
+from drillmaster.priors.rts.drafts import Draft
 from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
 from drillmaster.priors.rts.planning.production.workshop import Workshop
 
@@ -78,7 +79,9 @@ class Budget:
         speed = max(
             (self.state.by_role(u, "speed") for u in forces.threats or forces.fighters), default=0
         )
-        gap = min((self.state.gap(a, e) for a in forces.assets for e in homes), default=math.inf)
+        gap = min(
+            (gap_between(self.state, a, e) for a in forces.assets for e in homes), default=math.inf
+        )
         if producer is None:
             return False
         rich = all(self.shop.stocks[name] >= 1.5 * cost for name, cost in producer.costs.items())

@@ -6,17 +6,19 @@ from dataclasses import replace
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id, Relation, alternatives
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import ANY_TYPE, State
-from drillmaster.planner.plan import Candidate, Step
+from drillmaster.planner.plan import Step
+from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.contest import fighting
 from drillmaster.priors.rts.contest.forces import Forces
 from drillmaster.priors.rts.contest.spending import Budget
+from drillmaster.priors.rts.drafts import Candidate, product_of, stock_of
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.scouting import Scout
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.situation import Situation
 
 PATIENCE = 400  # frames with nothing made, after which waiting gains no more
 
@@ -42,7 +44,7 @@ class Strategist:
     def steps(self, state: State, doing: dict[Id, Step]) -> list[Step]:
         """The steps to start now. A unit that gets none goes on as it is."""
         self.state, self.doing, self.forces = state, doing, Forces(state)
-        making = [self.book.recipes[step.product[1]] for step in doing.values() if step.made]
+        making = [self.book.recipes[product_of(step)[1]] for step in doing.values() if step.made]
         self._last_made = state.frame if making else self._last_made
         budget = Budget(self.book, self.forces, making)
         self.free = [unit for unit in self.forces.ours if not (unit in doing and doing[unit].made)]
@@ -72,7 +74,7 @@ class Strategist:
         defenders = [
             u
             for u in self.free
-            if u in forces.fighters and not (u in self.doing and self.doing[u].yields)
+            if u in forces.fighters and not (u in self.doing and stock_of(self.doing[u]))
         ]
         outmatched = bool(intruders) and forces.worth(defenders, intruders) < len(intruders)
         workers = [
@@ -84,7 +86,9 @@ class Strategist:
         for unit in workers:
             step = self.doing.get(unit)
             place = (
-                (self.book.sources[step.yields], step.command[-1]) if step and step.yields else None
+                (self.book.sources[stock_of(step)], step.command[-1])
+                if step and stock_of(step)
+                else None
             )
             if place and room[place] > 0:
                 room[place] -= 1
@@ -92,7 +96,10 @@ class Strategist:
         for source, target in room.elements():
             spare = [u for u in workers if u not in chosen and not (u in self.doing and outmatched)]
             if spare:
-                chosen[min(spare, key=lambda unit: state.gap(unit, target))] = (source, target)
+                chosen[min(spare, key=lambda unit: gap_between(state, unit, target))] = (
+                    source,
+                    target,
+                )
         return chosen
 
     def _production(self, wishes: Iterator[tuple[Recipe, bool]]) -> Iterator[Step]:
@@ -101,7 +108,9 @@ class Strategist:
         for recipe, save_up in wishes:
             makers = [unit for unit in self.free if state.get(unit, "type") in recipe.actors]
             # The one farthest from the enemy is the least likely to be caught at it.
-            makers.sort(key=lambda u: -min((state.gap(u, e) for e in self.forces.foes), default=0))
+            makers.sort(
+                key=lambda u: -min((gap_between(state, u, e) for e in self.forces.foes), default=0)
+            )
             makers = makers[: 1 if recipe.actors[0] in self.book.workers else None]
             for at in range(max(1, len(makers))):
                 starts = makers and all(stocks[name] >= cost for name, cost in recipe.costs.items())
@@ -121,7 +130,7 @@ class Strategist:
             if target is not None:
                 if target != current.get(unit):
                     yield from self._for((("not", (state.schema.role["existence"], target)),), unit)
-            elif unit not in self.doing or unit in current or self.doing[unit].yields:
+            elif unit not in self.doing or unit in current or stock_of(self.doing[unit]):
                 trips = (
                     [] if forces.foes else [p for u, p in self.scout.errands(state) if u == unit]
                 )

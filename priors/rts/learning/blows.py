@@ -6,20 +6,21 @@ Only duels count, since in a crowd a trace does not say whose blow it was.
 from collections.abc import Iterator
 from itertools import groupby
 
-from drillmaster.kb.events import Blows
+from drillmaster.kb.events import Share
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import State, Trace
+from drillmaster.priors.rts.battlefield import hostiles_in
 
 
-def blows_in(trace: Trace, start: State) -> Iterator[Blows]:
+def blows_in(trace: Trace, start: State) -> Iterator[Share]:
     units = start.living()
-    if len(units) != 2 or len(start.hostiles()) != 1:
+    if len(units) != 2 or len(hostiles_in(start)) != 1:
         return
     for striker, victim in (units, units[::-1]):
         full = start.by_role(striker, "damage") * start.by_role(striker, "hits", 1)
         if full and (losses := list(_losses(trace, start, victim))):
             kinds = (start.get(striker, "type"), start.get(victim, "type"))
-            yield Blows(*kinds, round(sum(losses) / full / len(losses), 3), len(losses))
+            yield Share(*kinds, round(sum(losses) / full / len(losses), 3), len(losses))
 
 
 def _losses(trace: Trace, start: State, victim: Id) -> Iterator[float]:

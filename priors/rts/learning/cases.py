@@ -15,12 +15,12 @@ from msgspec.structs import replace
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.relations import Relation, subject
 from drillmaster.kb.schema import Schema, Signature
-from drillmaster.kb.situation import CLEARS
 from drillmaster.priors.rts.learning.estimates import estimate, wear_fit
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.quantities import quantities
 from drillmaster.priors.rts.learning.rules import Fit, Model, Rule
 from drillmaster.priors.rts.learning.table import Mask, Table
+from drillmaster.priors.rts.situation import CLEARS
 
 MAX_SUCCESS_RULES = 5
 MAX_FAIL_RULES = 3

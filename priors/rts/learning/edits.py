@@ -9,9 +9,10 @@ from itertools import count
 from random import Random
 
 from drillmaster.kb.relations import Command, Id
-from drillmaster.kb.route import Leg
-from drillmaster.kb.situation import AIM, Situation
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import onto_map
+from drillmaster.priors.rts.route import Leg
+from drillmaster.priors.rts.situation import AIM, Situation
 
 MAX_EXTRA_UNITS = 3
 PLACEMENT_TRIES = 8
@@ -99,7 +100,7 @@ class Editor:
             (state.position(e), state.by_role(e, "radius")) for e in state.living() if e != unit
         ]
         for _ in range(PLACEMENT_TRIES):
-            x, y = state.on_map(choose())
+            x, y = onto_map(state, choose())
             if all(not at or math.dist(at, (x, y)) > 1.5 * (radius + r) for at, r in others):
                 for axis, value in zip(self.schema.position, (x, y), strict=True):
                     state.set(unit, axis, value)

@@ -8,13 +8,13 @@ that deals in stocks or makes things is taken apart instead: see learner.knockou
 from collections.abc import Callable
 from random import Random
 
-from drillmaster.kb.chance import chance_of
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Relation
-from drillmaster.kb.situation import Situation
+from drillmaster.priors.rts.chance import chance_of
 from drillmaster.priors.rts.learning.edits import Editor, Experiment
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.knockouts import is_economic, knockouts
+from drillmaster.priors.rts.situation import Situation
 
 CANDIDATES = 8
 BLIND_EVERY = 3

@@ -37,7 +37,7 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
         failure = failure_event(schema, signature, idle, fatal=False)
         events.append(replace(failure, probability=probability, preconditions=(OTHERWISE,)))
     first, *others = sorted(events, key=lambda event: not event.success)
-    return [replace(first, blows=pooled(b for o in bank.values() for b in o.blows)), *others]
+    return [replace(first, shares=pooled(b for o in bank.values() for b in o.blows)), *others]
 
 
 def _trusted(events: list[Event], executions: int) -> list[Event]:

@@ -13,13 +13,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from drillmaster.kb.events import Blows
+from drillmaster.kb.events import Share
 from drillmaster.kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
 from drillmaster.kb.schema import Attribute, Schema
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State, Trace
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in, life_of
 from drillmaster.priors.rts.learning.blows import blows_in
 from drillmaster.priors.rts.learning.quantities import Quantity, entity_variables
+from drillmaster.priors.rts.situation import Situation
 
 PASSING = (
     "visible",
@@ -43,7 +44,7 @@ class Observation(Struct):
     wear: float  # the share of its life that the actor had lost when the effects came about
     ended: int  # the frames that the order took
     lost: int | None  # the frames after which the actor was gone
-    blows: list[Blows]
+    blows: list[Share]
 
     def __post_init__(self) -> None:
         self.effects, self.amounts = list(frozen(self.effects)), list(frozen(self.amounts))
@@ -140,7 +141,7 @@ def _changes(before: Situation, after: State, subjects: dict[str, Id]) -> Iterat
         if old == new or not after.exists(entity):
             continue
         if attribute.role == "life":  # wear is a side effect, and so is an entity's own healing
-            is_friend = entity != before.actor and entity not in after.hostiles()
+            is_friend = entity != before.actor and entity not in hostiles_in(after)
             if is_friend and attribute.limit and new == after.get(entity, attribute.limit):
                 yield ("=", term, (attribute.limit, term[1]))
             continue
@@ -207,12 +208,12 @@ def _holds(before: Situation, after: State, subjects: dict[str, Id]) -> Iterator
 def _nearby(before: Situation, after: State, subjects: dict[str, Id]) -> Iterator[Relation]:
     reach = after.by_role(before.actor, "reach") + after.by_role(before.actor, "radius")
     for variable, entity in subjects.items():
-        if entity != before.actor and after.gap(before.actor, entity) <= reach:
+        if entity != before.actor and gap_between(after, before.actor, entity) <= reach:
             yield ("near", before.signature.variable("actor"), variable)
 
 
 def _wear(before: State, after: State, actor: Id) -> float:
-    old, new = before.life(actor), after.life(actor)
+    old, new = life_of(before, actor), life_of(after, actor)
     return round(1 - new / old, 6) if old else 0.0
 
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from drillmaster.kb.relations import Id, Relation, subject
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
 from drillmaster.priors.rts.learning.edits import Experiment
+from drillmaster.priors.rts.situation import Situation
 
 SHIFTS = (
     0.5,

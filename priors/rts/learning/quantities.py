@@ -10,8 +10,8 @@ from typing import Literal
 
 from drillmaster.kb.relations import Expr
 from drillmaster.kb.schema import Schema, Signature
-from drillmaster.kb.situation import AIM, EACH
-from drillmaster.kb.tours import WAYS
+from drillmaster.priors.rts.situation import AIM, EACH
+from drillmaster.priors.rts.tours import WAYS
 
 UNINFORMATIVE = (
     "x",

@@ -2,12 +2,12 @@
 
 from random import Random
 
-from drillmaster.kb.chance import applicability, obstacles
 from drillmaster.kb.events import Event
 from drillmaster.kb.relations import Command
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
+from drillmaster.priors.rts.chance import applicability, obstacles
 from drillmaster.priors.rts.learning.generate import Observation
+from drillmaster.priors.rts.situation import Situation
 
 
 def retry(command: Command, state: State, bank: list[Observation], dice: Random) -> Command | None:

@@ -15,14 +15,16 @@ from typing import TYPE_CHECKING
 
 from drillmaster.kb.events import chance_above
 from drillmaster.kb.relations import Id, Relation, subject
-from drillmaster.kb.situation import CLEARS, Situation
 from drillmaster.kb.state import State
-from drillmaster.planner.plan import LIKELY, Candidate, Draft, Relations, Step
+from drillmaster.planner.plan import Relations, Step
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
+from drillmaster.priors.rts.drafts import LIKELY, Candidate, Draft
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.detours import alertness
 from drillmaster.priors.rts.planning.parties import fighters, led, met
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.situation import CLEARS, Situation
 from drillmaster.priors.rts.tactics import FOCUS, KITE
 from drillmaster.priors.rts.tactics.valuation import Valuation
 
@@ -44,13 +46,13 @@ class Assault:
     @classmethod
     def against(cls, search: Search, relation: Relation, state: State) -> Assault | None:
         """None unless the relation asks for the death of a troop's member."""
-        aim, hostiles = subject(relation)[-1], state.hostiles()
+        aim, hostiles = subject(relation)[-1], hostiles_in(state)
         kills = relation == ("not", (state.schema.role.get("existence"), aim)) and aim in hostiles
         if not (kills and len(hostiles) >= LEAST_TROOP and Valuation.is_possible(search.knowledge)):
             return None
         troop, others = [aim], [e for e in hostiles if e != aim and state.by_role(e, "damage")]
         for member in troop:  # grows by those that a fight there would draw in
-            near = [e for e in others if state.gap(member, e) <= alertness(e, state)]
+            near = [e for e in others if gap_between(state, member, e) <= alertness(e, state)]
             troop += near
             others = [e for e in others if e not in near]
         return cls(search, relation, troop) if len(troop) >= LEAST_TROOP else None
@@ -106,7 +108,7 @@ class Assault:
         draft = met(self.search, party, self.troop[0], start, loosely=True)
         state, exists = draft.state, draft.state.schema.role["existence"]
         # The way to the farthest leads past all the others.
-        last = max(self.troop, key=lambda enemy: state.gap(party[0], enemy))
+        last = max(self.troop, key=lambda enemy: gap_between(state, party[0], enemy))
         ways = candidates(("not", (exists, last)), (), state, self.knowledge, party[:1])
         odds = self._odds(start.state, party)
         steps = [self._step(way, party, odds, state) for way in ways]
@@ -117,7 +119,7 @@ class Assault:
             step,
             effects=tuple(("not", (exists, enemy)) for enemy in self.troop),
             side_effects=tuple(("near", unit, last) for unit in party),
-            is_assault=True,
+            committed=True,
         )
         return draft.then(step, projected(state, step))
 

@@ -18,9 +18,10 @@ from drillmaster.kb.relations import (
     unify,
 )
 from drillmaster.kb.schema import Parameter
-from drillmaster.kb.situation import AIM, Situation
 from drillmaster.kb.state import State
-from drillmaster.planner.plan import Candidate
+from drillmaster.priors.rts.battlefield import gap_between
+from drillmaster.priors.rts.drafts import Candidate
+from drillmaster.priors.rts.situation import AIM, Situation
 
 FEW_ACTORS = 4
 
@@ -101,7 +102,7 @@ def _likeliest_actors(concerned: tuple[Any, ...], state: State) -> list[Id]:
     if len(ours) <= FEW_ACTORS or not state.position(concerned[0]):
         return ours
     by_type: dict[str, list[Id]] = {}
-    for unit in sorted(ours, key=lambda unit: state.gap(unit, concerned[0])):
+    for unit in sorted(ours, key=lambda unit: gap_between(state, unit, concerned[0])):
         by_type.setdefault(state.get(unit, "type"), []).append(unit)
     return [unit for units in by_type.values() for unit in units[:2]]
 

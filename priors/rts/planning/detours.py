@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 
 from drillmaster.kb.relations import Id
-from drillmaster.kb.route import Leg
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import hostiles_in, onto_map
+from drillmaster.priors.rts.route import Leg
 
 CORNERS = 10  # of the polygon drawn around each enemy
 MAX_ENEMIES = 12
@@ -36,7 +37,7 @@ def zones(state: State, actor: Id, ignored: Id | None = None) -> list[Zone]:
             at,
             alertness(e, state) + 1.5 * (role(e, "radius") + role(actor, "radius")),
         )
-        for e in state.hostiles()
+        for e in hostiles_in(state)
         if e != ignored and (at := state.position(e))
     ]
 
@@ -70,7 +71,7 @@ def _corners(zone: Zone, state: State) -> Iterator[Point]:
     for corner in range(CORNERS):
         angle = 2 * math.pi * corner / CORNERS
         x, y = zone.centre[0] + radius * math.cos(angle), zone.centre[1] + radius * math.sin(angle)
-        yield state.on_map((x, y))
+        yield onto_map(state, (x, y))
 
 
 def _clear(start: Point, end: Point, around: list[Zone]) -> bool:

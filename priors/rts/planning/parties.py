@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from drillmaster.kb.relations import HUGE, Id
-from drillmaster.kb.route import Leg
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import Point, State
-from drillmaster.planner.plan import Draft
+from drillmaster.priors.rts.battlefield import gap_between, onto_map
+from drillmaster.priors.rts.drafts import Draft
 from drillmaster.priors.rts.planning.detours import zones
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import joined
+from drillmaster.priors.rts.route import Leg
+from drillmaster.priors.rts.situation import Situation
 
 if TYPE_CHECKING:
     from drillmaster.priors.rts.planning.search import Search
@@ -33,7 +34,7 @@ def fighters(state: State, aim: Id) -> list[Id]:
         and state.by_role(unit, "speed")
         and (at.value((effort, unit, aim)) or 0) < HUGE / 10
     ]
-    return sorted(able, key=lambda unit: state.gap(unit, aim))
+    return sorted(able, key=lambda unit: gap_between(state, unit, aim))
 
 
 def led(party: list[Id], state: State) -> list[Id]:
@@ -59,7 +60,7 @@ def met(search: Search, party: list[Id], aim: Id, draft: Draft, loosely: bool = 
 
 def _meeting_places(party: list[Id], aim: Id, state: State, slack: float) -> dict[Id, Point]:
     """A place in a formation for each unit, short of any enemy's notice; none if needless."""
-    times = [state.gap(unit, aim) / state.by_role(unit, "speed") for unit in party]
+    times = [gap_between(state, unit, aim) / state.by_role(unit, "speed") for unit in party]
     first = party[times.index(min(times))]
     start, end = state.position(first), state.position(aim)
     if max(times) - min(times) < slack or start is None or end is None:
@@ -82,4 +83,4 @@ def _formation(path: Leg, front: float, spacing: float, size: int, state: State)
         x, y = path.at(front - row * spacing)
         for column in range(width):
             aside = (column - (width - 1) / 2) * spacing
-            yield state.on_map((x - dy * aside, y + dx * aside))
+            yield onto_map(state, (x - dy * aside, y + dx * aside))

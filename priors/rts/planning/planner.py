@@ -7,20 +7,13 @@ from itertools import islice
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Id, Relation, alternatives
-from drillmaster.kb.situation import Situation, is_true
+from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State
 from drillmaster.planner.links import causal_links, makespan, partial_order
-from drillmaster.planner.plan import (
-    LIKELY,
-    MAX_STEPS,
-    UNLIKELY,
-    Draft,
-    Plan,
-    Relations,
-    Step,
-    best_of,
-)
+from drillmaster.planner.plan import MAX_STEPS, Plan, Relations, Step
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.contest.strategist import Strategist, is_contest
+from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Candidate, Draft, best_of
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
 from drillmaster.priors.rts.planning.projection import projected
@@ -28,7 +21,8 @@ from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.scouting import Scout
 from drillmaster.priors.rts.planning.search import OutOfTime, Search
 from drillmaster.priors.rts.planning.selectors import Selector
-from drillmaster.priors.rts.planning.steps import step_for, with_clearances
+from drillmaster.priors.rts.planning.steps import for_linking, step_for, with_clearances
+from drillmaster.priors.rts.situation import Situation
 
 MAX_ALTERNATIVES = 64  # of a goal with `or`
 MAX_ERRANDS = 12
@@ -63,7 +57,7 @@ class Planner:
         kept = self.holding(state, steps)
         plan = self._completed(kept, state, goal, max_steps)
         essential = [step for step in kept.steps if step.under_way and step.start is not None]
-        committed = any(step.is_assault for step in kept.steps)
+        committed = any(step.committed for step in kept.steps)
         if _worst(plan.steps) < LIKELY and len(essential) < len(kept.steps) and not committed:
             afresh = self._completed(self.holding(state, essential), state, goal, max_steps)
             plan = afresh if afresh.probability > plan.probability + 0.02 else plan
@@ -89,7 +83,7 @@ class Planner:
 
     def _reweighed(self, step: Step, state: State) -> Step | None:
         actors = step.actors(state.schema)
-        if step.is_assault:  # losses were to be expected, and turning back would cost more
+        if step.committed:  # losses were to be expected, and turning back would cost more
             goes_on = step.under_way and any(map(state.exists, actors))
             return replace(step, needs=(), probability=1) if goes_on else None
         if actors[0] is not None and not state.exists(actors[0]):
@@ -102,12 +96,11 @@ class Planner:
                 else None
             )
         helpers = tuple(filter(state.exists, actors[1:]))
-        if not step.effects:
+        if not (step.effects and step.event):
             return step if len(helpers) == len(step.helpers) else None
         at = Situation(state, step.command, helpers)
-        fresh = step_for(
-            step.candidate, step.purpose, self.knowledge.by_command[step.command[0]], at
-        )
+        candidate = Candidate(step.command, step.event, step.serving)
+        fresh = step_for(candidate, step.purpose, self.knowledge.by_command[step.command[0]], at)
         moved = fresh.effects != step.effects or is_true(step.purpose, state)
         is_stuck = not step.under_way and self._has_failed(step.command, state)
         if moved or is_stuck or fresh.probability < TOLERANCE * step.probability:
@@ -169,7 +162,9 @@ def _is_hemmed_in(sent: Situation, state: State) -> bool:
     room = 2 * state.by_role(unit, "radius")
     far = sent.path.length > state.by_role(unit, "reach") + 2 * room
     others = [
-        u for u in state.ready(state.schema.player) if u != unit and state.gap(u, unit) < room
+        u
+        for u in state.ready(state.schema.player)
+        if u != unit and gap_between(state, u, unit) < room
     ]
     return bool(far and math.dist(sent.path.start, here) < room and len(others) >= HEMMED_IN_BY)
 
@@ -178,7 +173,7 @@ def _situation(state: State) -> object:
     """What must change before a failed command is worth another try."""
     if not state.schema.position:
         return repr(state.entities)
-    return tuple((e, state.position(e)) for e in state.hostiles()), len(state.living())
+    return tuple((e, state.position(e)) for e in hostiles_in(state)), len(state.living())
 
 
 def _worst(steps: tuple[Step, ...]) -> float:
@@ -189,10 +184,11 @@ def _plan(draft: Draft, goal: Relations, state: State) -> Plan:
     if draft.steps and not _worst(draft.steps):
         return Plan("unlikely")
     steps = with_clearances(draft.steps, state)
-    links = causal_links(steps, goal, state)
-    order = partial_order(steps, links, state)
+    plain = tuple(for_linking(step, state.schema) for step in steps)
+    links = causal_links(plain, goal, state)
+    order = partial_order(plain, links, state)
     likely = not steps or _worst(steps) >= UNLIKELY
-    orderings, frames = tuple(sorted(order.edges)), makespan(steps, order)
+    orderings, frames = tuple(sorted(order.edges)), makespan(plain, order)
     return Plan(
         "planned" if likely else "unlikely",
         steps,

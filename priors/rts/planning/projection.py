@@ -3,10 +3,12 @@
 from itertools import count
 
 from drillmaster.kb.relations import Id, Relation
-from drillmaster.kb.route import Leg
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import Point, State
 from drillmaster.planner.plan import Step
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
+from drillmaster.priors.rts.drafts import product_of
+from drillmaster.priors.rts.route import Leg
+from drillmaster.priors.rts.situation import Situation
 
 
 def unused_name(state: State) -> str:
@@ -33,7 +35,7 @@ def _apply(effect: Relation, state: State) -> None:
     match effect:
         case ("near", actor, other):
             if (start := state.position(actor)) and (end := state.position(other)):
-                spare = state.gap(actor, other) - state.by_role(actor, "reach")
+                spare = gap_between(state, actor, other) - state.by_role(actor, "reach")
                 place(state, actor, Leg.between(start, end).at(max(0, spare)))
         case ("decrease", ("count", kind, owner), number):
             for entity in state.ready(owner, kind)[: round(number)]:
@@ -59,13 +61,13 @@ def _note_death(entity: Id, state: State) -> None:
     if life := state.schema.role.get("life"):
         state.set(entity, life, 0)
     if victory := state.schema.role.get("victory"):  # if fog hides more, a repair will see to them
-        state.set(state.schema.player, victory, int(not state.hostiles()))
+        state.set(state.schema.player, victory, int(not hostiles_in(state)))
 
 
 def _create(step: Step, before: State, state: State) -> None:
     """A new entity stands where one was used up, or else by its maker."""
     at, made = Situation(before, step.command), str(step.made)
-    _, kind, owner = step.product
+    _, kind, owner = product_of(step)
     used = [e[1] for e in step.effects if e[0] == "decrease" and e[1][0] == "count"]
     sites = [entity for _, other, whose in used for entity in before.ready(whose, other)]
     state.entities[made] = state.schema.fresh(made, kind, owner)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from drillmaster.kb.chance import applicability, novelties, obstacles
 from drillmaster.kb.events import Event, Knowledge, Precondition
 from drillmaster.kb.relations import substitute, text
-from drillmaster.kb.situation import Situation
-from drillmaster.planner.plan import Candidate, Option, Rejection
+from drillmaster.planner.plan import Rejection
+from drillmaster.priors.rts.chance import applicability, novelties, obstacles
+from drillmaster.priors.rts.drafts import Candidate, Option
 from drillmaster.priors.rts.planning.steps import ground
+from drillmaster.priors.rts.situation import Situation
 
 MAX_REJECTIONS = 6
 

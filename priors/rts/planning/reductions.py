@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import product
 
 from drillmaster.kb.relations import COMPARISONS, Relation, least_whole
-from drillmaster.kb.route import Leg
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import ANY_TYPE, State
+from drillmaster.priors.rts.battlefield import gap_between, onto_map
+from drillmaster.priors.rts.route import Leg
+from drillmaster.priors.rts.situation import Situation
 
 MAX_VICTIMS = 3  # the nearest, of which one is chosen to go first
 MARGIN = 2  # keeps rounding from leaving a distance just outside its bound
@@ -34,7 +35,7 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
                     *product((0, state.size[0]), (0, state.size[1])),
                 )  # or else towards a corner
                 for point in (Leg.between(start, towards).at(distance) for towards in ends):
-                    if math.dist(point, state.on_map(point)) < MARGIN:
+                    if math.dist(point, onto_map(state, point)) < MARGIN:
                         yield standing_at(mover, point, state)
                         break
     elif not falls and term == ("count", ANY_TYPE, state.schema.player):
@@ -46,7 +47,9 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
         if term[0] == "count":
             ours = state.ready(state.schema.player)[-MAX_VICTIMS:]
             victims = state.ready(term[2], term[1])
-            victims.sort(key=lambda e: min((state.gap(e, unit) for unit in ours), default=0))
+            victims.sort(
+                key=lambda e: min((gap_between(state, e, unit) for unit in ours), default=0)
+            )
             yield from ((("not", (role["existence"], e)),) for e in victims[:MAX_VICTIMS])
         elif term[0] == role.get("life") and COMPARISONS[relation[0]](0, wanted):
             yield (("not", (role["existence"], term[1])),)

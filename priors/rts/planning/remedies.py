@@ -14,10 +14,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from drillmaster.kb.chance import applicability, chance_of, obstacles
 from drillmaster.kb.relations import Id, Relation, atoms
-from drillmaster.kb.situation import Situation
-from drillmaster.planner.plan import LIKELY, SURE, Candidate, Draft, Option, Relations, best_of
+from drillmaster.planner.plan import Relations
+from drillmaster.priors.rts.battlefield import gap_between
+from drillmaster.priors.rts.chance import applicability, chance_of, obstacles
+from drillmaster.priors.rts.drafts import LIKELY, SURE, Candidate, Draft, Option, best_of
 from drillmaster.priors.rts.planning.assaults import Assault
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.detours import routes
@@ -25,6 +26,7 @@ from drillmaster.priors.rts.planning.parties import fighters, led, met
 from drillmaster.priors.rts.planning.projection import place, projected, unused_name
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.situation import Situation
 
 if TYPE_CHECKING:
     from drillmaster.priors.rts.planning.search import Search
@@ -96,7 +98,7 @@ class Remedies:
         guards = [guard for option in options[:3] for guard in self._culprits(option)]
         guards = [guard for guard in guards if ("not", (exists, guard)) not in self.above]
         # The nearest is met first, and the way to it passes the fewest others.
-        guards.sort(key=lambda guard: self.state.gap(options[0].situation.actor, guard))
+        guards.sort(key=lambda guard: gap_between(self.state, options[0].situation.actor, guard))
         if not (guards and exists):
             return None
         draft = self.search.advance(("not", (exists, guards[0])), (), self.start, self.above)

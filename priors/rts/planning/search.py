@@ -5,12 +5,14 @@ command becomes an open relation in turn. The result is a sequence; planner.link
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from drillmaster.kb.chance import obstacles
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Id, Relation, alternatives, is_negation, subject
-from drillmaster.kb.situation import Situation, is_true
+from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State
-from drillmaster.planner.plan import LIKELY, Candidate, Draft, Option, Relations, best_of
+from drillmaster.planner.plan import Relations
+from drillmaster.priors.rts.battlefield import hostiles_in
+from drillmaster.priors.rts.chance import obstacles
+from drillmaster.priors.rts.drafts import LIKELY, Candidate, Draft, Option, best_of
 from drillmaster.priors.rts.planning.assaults import Assault
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
@@ -20,6 +22,7 @@ from drillmaster.priors.rts.planning.reductions import reductions
 from drillmaster.priors.rts.planning.remedies import Remedies
 from drillmaster.priors.rts.planning.selectors import Selector
 from drillmaster.priors.rts.planning.steps import ground, is_fact, step_for
+from drillmaster.priors.rts.situation import Situation
 from drillmaster.priors.rts.tactics import is_for_parties
 
 MAX_DEPTH = 24
@@ -220,7 +223,7 @@ def _is_too_late(relation: Relation, state: State) -> bool:
 
 
 def _nearer(relation: Relation, before: State, after: State) -> bool:
-    if is_true(relation, after) or len(after.hostiles()) < len(before.hostiles()):
+    if is_true(relation, after) or len(hostiles_in(after)) < len(hostiles_in(before)):
         return True
     if len(relation) != 3 or relation[0] == "in":
         return False

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from random import Random
 from statistics import fmean
 
-from drillmaster.kb.chance import obstacles
 from drillmaster.kb.errors import pick
 from drillmaster.kb.events import Event
-from drillmaster.kb.situation import Situation
-from drillmaster.planner.plan import Candidate
+from drillmaster.priors.rts.chance import obstacles
+from drillmaster.priors.rts.drafts import Candidate
+from drillmaster.priors.rts.situation import Situation
 
 # Without a selector, candidates rank by the probability that the events give them.
 Selector = Callable[[Candidate, list[Event], Situation], float] | None

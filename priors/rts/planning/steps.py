@@ -1,15 +1,18 @@
 """Turns a candidate into a step: what it needs, what it brings about, and how likely that is."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from drillmaster.kb.chance import chance_of
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.relations import Bindings, Id, Relation, is_variable, substitute
-from drillmaster.kb.situation import CLEARS, Situation
+from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import State
-from drillmaster.planner.plan import Candidate, Step
+from drillmaster.planner.plan import Relations, Step
+from drillmaster.priors.rts.chance import chance_of
+from drillmaster.priors.rts.drafts import Candidate, stock_of
 from drillmaster.priors.rts.planning.projection import projected, unused_name
+from drillmaster.priors.rts.situation import CLEARS, Situation
 
 
 def ground(precondition: Precondition, situation: Situation) -> Relation:
@@ -38,7 +41,8 @@ def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: S
         tuple(_side_effects(event, at)),
         chance_of(candidate.effect, events, at),
         at.value(event.duration) or 0,
-        candidate,
+        event,
+        candidate.effect,
         tuple(at.schema.with_actor(command, helper) for helper in at.helpers),
         unused_name(at.state) if makes else None,
     )
@@ -47,8 +51,27 @@ def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: S
 def renamed(step: Step, names: Bindings) -> Step:
     """The step with real ids for the names of entities that have now been made."""
     fields = ("command", "purpose", "needs", "effects", "side_effects", "helpers")
-    step = replace(step, **{field: substitute(getattr(step, field), names) for field in fields})
-    return replace(step, candidate=replace(step.candidate, command=step.command))
+    return replace(step, **{field: substitute(getattr(step, field), names) for field in fields})
+
+
+def for_linking(step: Step, schema: Schema) -> Step:
+    """The step without this prior's effects: a yield is an endless amount that holds nobody up."""
+
+    def plain(effects: Relations) -> Iterator[Relation]:
+        for effect in effects:
+            if effect[0] == "yields":
+                yield ("increase", effect[1], math.inf)
+            elif effect[0] == "near":
+                yield from (("=", (axis, effect[1]), (axis, effect[2])) for axis in schema.position)
+            else:
+                yield effect
+
+    return replace(
+        step,
+        effects=tuple(plain(step.effects)),
+        side_effects=tuple(plain(step.side_effects)),
+        frames=0 if stock_of(step) else step.frames,
+    )
 
 
 def _side_effects(event: Event, at: Situation) -> Iterator[Relation]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from drillmaster.kb.chance import applicability
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Event, Knowledge
 from drillmaster.kb.relations import Command, Id, is_variable
-from drillmaster.kb.situation import CLEARS, Situation
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.chance import applicability
+from drillmaster.priors.rts.situation import CLEARS, Situation
 
 
 class Basics:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Id
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.tactics import KITE
 from drillmaster.priors.rts.tactics.basics import Basics
 from drillmaster.priors.rts.tactics.kiting import Kiter
@@ -36,7 +37,7 @@ class Conductor:
 
     def finished(self, state: State) -> list[Id]:
         """Ends the tactics whose unit is gone or unfit, or whose aim is no enemy, and names the units."""
-        hostiles = state.hostiles()
+        hostiles = hostiles_in(state)
         done = [
             unit
             for name, unit, aim in self.aims.values()
@@ -54,7 +55,7 @@ class Conductor:
         return [self._basics.command(unit, decision, state) for unit, decision in changed.items()]
 
     def _decisions(self, state: State) -> Iterator[tuple[Id, Id | Point]]:
-        hostiles = state.hostiles()
+        hostiles = hostiles_in(state)
         active = [
             unit for _, unit, aim in self.aims.values() if state.exists(unit) and aim in hostiles
         ]
@@ -80,5 +81,5 @@ class Conductor:
             self._rank = {}
         for unit, target in zip(party, model.greedy().tolist(), strict=True):
             enemy = hostiles[target]
-            near = len(party) > 1 or state.gap(unit, enemy) <= state.by_role(unit, "sight")
+            near = len(party) > 1 or gap_between(state, unit, enemy) <= state.by_role(unit, "sight")
             yield unit, self._rank.get(unit) or (enemy if near else self.aims[unit][2])

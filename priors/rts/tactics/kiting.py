@@ -7,6 +7,7 @@ import numpy as np
 
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in, onto_map
 from drillmaster.priors.rts.tactics import duels
 from drillmaster.priors.rts.tactics.anchors import SPAN, Controller, evolve, refined
 
@@ -32,18 +33,18 @@ class Kiter:
         self._fired_at = state.frame if loaded else self._fired_at
         near = [  # there is no keeping away from one that reaches as far
             e
-            for e in state.hostiles()
+            for e in hostiles_in(state)
             if role(e, "speed")
             and role(e, "reach") < role(unit, "reach")
-            and state.gap(unit, e) <= 2 * role(unit, "reach")
+            and gap_between(state, unit, e) <= 2 * role(unit, "reach")
         ]
-        enemy = min([self.aim, *near], key=lambda e: state.gap(unit, e))
+        enemy = min([self.aim, *near], key=lambda e: gap_between(state, unit, e))
         cooling = (
             0
             if loaded
             else max(0.0, 1 - (state.frame - self._fired_at) / (role(unit, "period") or 1))
         )
-        gap = duels.REACH * state.gap(unit, enemy) / (role(unit, "reach") or 1)
+        gap = duels.REACH * gap_between(state, unit, enemy) / (role(unit, "reach") or 1)
         move, fire = duels.control(kiting_controller(), min(gap, SPAN), SPAN * cooling)
         retreats = not fire and move > 0 and enemy in near
         return _refuge(state, unit, near) if retreats else enemy
@@ -60,4 +61,4 @@ def _refuge(state: State, unit: Id, pursuers: list[Id]) -> Point:
         room += np.linalg.norm(spots[:, None] - threats, axis=2).min(axis=1)
     # Near an edge it pays to curve away, before there is nowhere left to run.
     cramp = np.clip(1 - np.minimum(spots, size - spots) / (1.5 * reach), 0, None)
-    return state.on_map(tuple(spots[(room - reach * (cramp**2).sum(axis=1)).argmax()]))
+    return onto_map(state, tuple(spots[(room - reach * (cramp**2).sum(axis=1)).argmax()]))

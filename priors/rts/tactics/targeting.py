@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drillmaster.kb.relations import Id
-from drillmaster.kb.route import Leg
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import onto_map
+from drillmaster.priors.rts.route import Leg
+from drillmaster.priors.rts.situation import Situation
 
 Floats = NDArray[np.float64]
 Targets = NDArray[np.intp]  # for each unit, the index of its enemy
@@ -161,4 +162,4 @@ def crescent(state: State, units: list[Id], enemies: list[Id]) -> dict[Id, Point
     offsets = spacing * (np.argsort(np.argsort(ours @ sideways)) - (len(units) - 1) / 2)
     ahead = (offsets**2 - offsets.max() ** 2 / 2) / (2 * curve + offsets.max())
     places = centre + offsets[:, None] * sideways + ahead[:, None] * forward
-    return {unit: state.on_map(tuple(place)) for unit, place in zip(units, places, strict=True)}
+    return {unit: onto_map(state, tuple(place)) for unit, place in zip(units, places, strict=True)}

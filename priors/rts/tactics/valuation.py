@@ -10,8 +10,9 @@ from statistics import fmean
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State
+from drillmaster.priors.rts.battlefield import life_of
+from drillmaster.priors.rts.situation import Situation
 
 ROLES = ("life", "damage", "period", "effort")
 EDGE = 1.08  # of a unit over one that it outranges
@@ -40,7 +41,10 @@ class Valuation:
         by_type: dict[str, list[Id]] = {}
         for unit in units:
             by_type.setdefault(self.state.get(unit, "type"), []).append(unit)
-        return [Group(us[0], len(us), sum(map(self.state.life, us))) for us in by_type.values()]
+        return [
+            Group(us[0], len(us), sum(life_of(self.state, u) for u in us))
+            for us in by_type.values()
+        ]
 
     def value(self, group: Group, against: list[Group]) -> float:
         """Of one unit. A type of victim counts by the blows that it takes to be rid of them all."""
@@ -56,7 +60,7 @@ class Valuation:
         if share := self.shares.get((state.get(unit, "type"), state.get(victim, "type"))):
             return float(share * role(unit, "damage") * role(unit, "hits", 1))
         effort = self._figures.value((state.schema.role["effort"], unit, victim))
-        return float(state.life(victim) / (1 + effort // (role(unit, "period") or 1)))
+        return float(life_of(state, victim) / (1 + effort // (role(unit, "period") or 1)))
 
     def strength(self, force: list[Group], against: list[Group]) -> float:
         total = sum(

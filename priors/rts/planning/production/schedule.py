@@ -14,13 +14,14 @@ from functools import partial
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id, Relation, least_whole
-from drillmaster.kb.situation import Situation
-from drillmaster.planner.plan import Candidate, Draft
+from drillmaster.priors.rts.battlefield import gap_between
+from drillmaster.priors.rts.drafts import Candidate, Draft, stock_of
 from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
 from drillmaster.priors.rts.planning.production.timetable import Policy, Start, Timetable
 from drillmaster.priors.rts.planning.production.workshop import Impossible, Workshop
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.situation import Situation
 
 MAX_WANTED = 1000
 MAX_SCARCE_WORKERS = 4  # more would spend what they are to gather
@@ -135,12 +136,14 @@ def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Cookbook) -> str
 def _target(source: Recipe, worker: Id, shop: Workshop, draft: Draft) -> Id | None:
     """The quickest target, allowing for the walk there and for those already sent."""
     state = draft.state
-    crowd = Counter(word for step in draft.steps if step.yields for word in step.command[2:])
+    crowd = Counter(word for step in draft.steps if stock_of(step) for word in step.command[2:])
     crowding = 0.5 if shop.is_scarce(source) else 0.02
 
     def frames(target: Id) -> float:
         walk = (
-            state.gap(worker, target) / (state.by_role(worker, "speed") or 1) if state.size else 0
+            gap_between(state, worker, target) / (state.by_role(worker, "speed") or 1)
+            if state.size
+            else 0
         )
         return shop.frames_at(source, target) * (1 + crowding * crowd[target]) + walk / ROUNDS
 

@@ -6,9 +6,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from drillmaster.kb.relations import HUGE, Id
-from drillmaster.kb.situation import Situation
-from drillmaster.planner.plan import Draft
+from drillmaster.priors.rts.battlefield import hostiles_in
+from drillmaster.priors.rts.drafts import Draft, stock_of
 from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
+from drillmaster.priors.rts.situation import Situation
 
 PER_TARGET = 2  # gatherers that a scarce target has room for
 FAR = 2.5  # times the quickest round: a target slower than that is left for later
@@ -49,7 +50,7 @@ class Workshop:
             if step.made in self.units:
                 self.units[step.made].ready_at = self.units[step.made].free_at = end
             for unit in filter(None, map(self.units.get, step.actors(self.state.schema))):
-                unit.stock, unit.free_at = step.yields, 0 if step.yields else end
+                unit.stock, unit.free_at = stock_of(step), 0 if stock_of(step) else end
             for effect in step.effects if end > self.now else ():
                 if effect[0] == "increase" and effect[1][0] in self.stocks:
                     self.stocks[effect[1][0]] -= effect[2]
@@ -76,7 +77,7 @@ class Workshop:
     def targets(self, source: Recipe) -> list[Id]:
         state = self.state
         found = [e for e in state.living() if state.get(e, "type") in source.targets]
-        hostile = state.hostiles()
+        hostile = hostiles_in(state)
         return [e for e in found if e not in hostile and state.by_role(e, "ready", True)]
 
     def places(self, source: Recipe) -> list[Id]:

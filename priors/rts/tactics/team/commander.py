@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterator
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Id, Relation
-from drillmaster.kb.route import Leg
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import gap_between, onto_map
 from drillmaster.priors.rts.planning.production.recipes import Cookbook
+from drillmaster.priors.rts.route import Leg
 from drillmaster.priors.rts.tactics.basics import Basics
 from drillmaster.priors.rts.tactics.team import triggers as t
 from drillmaster.priors.rts.tactics.team.teammate import Teammate
@@ -113,7 +114,11 @@ class Commander:
         return target
 
     def _errands(self, point: Point) -> Iterator[Command]:
-        state, goal, slack = self.state, self.state.on_map(point), self.field.radius(self.squad) / 4
+        state, goal, slack = (
+            self.state,
+            onto_map(self.state, point),
+            self.field.radius(self.squad) / 4,
+        )
         friends = self.squad + (self.mate.squad if ASSIST in self.ways else [])
         life = state.schema.attribute[state.schema.role["life"]]
         hurt = [
@@ -132,7 +137,9 @@ class Commander:
 
     def _cure(self, unit: Id, hurt: list[Id]) -> tuple[Id, Command] | None:
         """The nearest patient in sight that the unit can help, and how."""
-        gaps = {patient: self.state.gap(unit, patient) for patient in hurt if patient != unit}
+        gaps = {
+            patient: gap_between(self.state, unit, patient) for patient in hurt if patient != unit
+        }
         for patient in sorted(gaps, key=gaps.__getitem__):
             seen = gaps[patient] <= self.state.by_role(unit, "sight")
             if seen and (command := self.basics.mend(unit, patient, self.state)):

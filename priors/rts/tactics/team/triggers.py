@@ -7,6 +7,7 @@ from statistics import fmean
 
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.tactics.valuation import Valuation
 
 HOLD, ATTACK, KEEP_TOGETHER, GUARD, DEFEND = 0, 100, 200, 300, 400  # enemies in sight add to these
@@ -23,7 +24,7 @@ class Field:
     """Who stands where, at one frame."""
 
     def __init__(self, state: State) -> None:
-        self.state, self.foes = state, state.hostiles()
+        self.state, self.foes = state, hostiles_in(state)
         self.at = {e: at for e in state.living() if (at := state.position(e))}
         self.threats = [enemy for enemy in self.foes if state.by_role(enemy, "damage")]
 

@@ -5,7 +5,7 @@ from math import prod
 
 from drillmaster.kb.events import Event
 from drillmaster.kb.relations import Relation, text
-from drillmaster.kb.situation import Situation
+from drillmaster.priors.rts.situation import Situation
 
 
 def applicability(event: Event, situation: Situation) -> float:

@@ -10,8 +10,9 @@ import math
 from collections.abc import Callable
 
 from drillmaster.kb.relations import HUGE, Id
-from drillmaster.kb.route import Body, Leg
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import hostiles_in
+from drillmaster.priors.rts.route import Body, Leg
 
 # A follower only as fast as its quarry drops behind in the end.
 FOLLOWING_SPEED = 0.93
@@ -22,7 +23,7 @@ MAX_STOPS = 12  # beyond so many, the sums are huge anyway
 def bodies(state: State, actor: Id, path: Leg) -> tuple[Body, list[Body]]:
     """The actor, and the enemies that it could meet, even if it strays from its path."""
     me, others = Body.of(state, actor, actor, path), []
-    for entity in state.hostiles():
+    for entity in hostiles_in(state):
         reach = max(state.by_role(entity, role) for role in ("reach", "notice", "radius"))
         at = state.position(entity)
         if at and path.distance(at) <= STRAYING * max(reach, me.notice):

@@ -1,0 +1,182 @@
+"""Values for one command: its aim, its path, its helpers, and sums over the enemies that it meets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from drillmaster.kb import situation
+from drillmaster.kb.relations import HUGE, Bindings, Command, Expr, Id
+from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
+from drillmaster.priors.rts.route import Body, Leg
+from drillmaster.priors.rts.tours import WAYS, Tour, bodies
+
+AIM = "?aim"  # the enemy that stands at a command's point
+EACH = "?e"  # runs over the enemies of a sum
+CLEARS = ("clears_path",)  # the side effect that the enemies met on the way are gone
+
+
+class Situation(situation.Situation):
+    def __init__(
+        self, state: State, command: Command | None = None, helpers: tuple[Id, ...] = ()
+    ) -> None:
+        super().__init__(state)
+        self.helpers = helpers  # units that get the same order as the actor
+        self.actor: Any = None
+        self.aim: Id | None = None
+        self.end: Point | None = None
+        self._tours: dict[str, Tour] = {}
+        if command:
+            self._bind(command)
+
+    def tour(self, way: str) -> Tour:
+        if way not in self._tours:
+            self._tours[way] = tour = Tour(*self._bodies, self.state.frame, self._effort)
+            if self.path and self.end:
+                WAYS[way](tour, self.end, self.aim)
+        return self._tours[way]
+
+    def met(self) -> list[Id]:
+        """The enemies, other than the aim, that the actor would meet if it stopped for each."""
+        way = "clearing" if self.aim is None else "clearing_to_aim"
+        return [entity for entity in self.tour(way).dealt_with if entity != self.aim]
+
+    def terms(self, total: Expr) -> dict[Id, float]:
+        """What each enemy contributes to a `sum` or a `least`."""
+        return self._terms(total[1], total[2], self.bindings)
+
+    @cached_property
+    def path(self) -> Leg | None:
+        start = self.state.position(self.actor)
+        return Leg.between(start, self.end) if start and self.end else None
+
+    @cached_property
+    def _bodies(self) -> tuple[Body, list[Body]]:
+        return bodies(self.state, self.actor, self.path or Leg.between((0, 0), (0, 0)))
+
+    def _bind(self, command: Command) -> None:
+        self.signature = signature = self.schema.command[command[0]]
+        variables = [parameter.variable for parameter in signature.parameters]
+        self.bindings = dict(zip(variables, command[1:], strict=True))
+        self.actor, self.aim, x, y = (
+            self.bindings.get(signature.variable(kind) or "")
+            for kind in ("actor", "entity", "x", "y")
+        )
+        if x is not None and y is not None:
+            self.end = (x, y)
+            aims = self.aim is None and not signature.variable("type")
+            if aims and (aim := self._enemy_at(self.end)) is not None:
+                self.aim = self.bindings[AIM] = aim
+        elif self.aim is not None:
+            self.end = self.state.position(self.aim)
+
+    def _enemy_at(self, point: Point) -> Id | None:
+        state, margin = self.state, self.state.by_role(self.actor, "radius")
+        gaps = {
+            enemy: math.dist(at, point) - state.by_role(enemy, "radius")
+            for enemy in hostiles_in(state)
+            if (at := state.position(enemy))
+        }
+        return min((e for e in gaps if gaps[e] <= margin), key=gaps.__getitem__, default=None)
+
+    def _value(self, expr: Expr, bindings: Bindings) -> Any:
+        if type(expr) is tuple and expr[0] in ("sum", "least"):
+            terms = self._terms(expr[1], expr[2], bindings).values()
+            return sum(terms) if expr[0] == "sum" else min(terms, default=HUGE)
+        return super()._value(expr, bindings)
+
+    def _measure(self, head: str, operands: list[Any]) -> Any:
+        if head in self.schema.figure:
+            return (self._shared if len(operands) == 3 else self._figure)(head, *operands)
+        if head in WAYS:
+            return self.tour(head).contact.get(operands[0], 0.0)
+        if head in MEASURES:
+            return MEASURES[head](self, *operands)
+        return super()._measure(head, operands)
+
+    def _effort(self, entity: Id) -> float:
+        name = self.schema.role.get("effort")
+        efforts = [
+            (name and self._figure(name, u, entity)) or 0.0 for u in (self.actor, *self.helpers)
+        ]
+        return _pooled(efforts)
+
+    def _shared(self, name: str, source: Id, entity: Id, frames: float) -> Any:
+        """A figure over time. What falls on the actor is spread over its helpers too."""
+        if entity != self.actor or not self.helpers:
+            return self._figure(name, source, entity, frames)
+        party = (entity, *self.helpers)
+        # A party that is worn away one by one works at (n + 1) / 2n of its full rate.
+        attrition = 2 * len(party) / (len(party) + 1)
+        return attrition * _pooled([self._figure(name, source, u, frames) or 0 for u in party])
+
+    def _terms(self, region: str, term: Expr, bindings: Bindings) -> dict[Id, float]:
+        values = {e: self._value(term, {**bindings, EACH: e}) for e in self._region(region)}
+        return {entity: value for entity, value in values.items() if value is not None}
+
+    def _region(self, name: str) -> list[Id]:
+        if name in WAYS:
+            return list(self.tour(name).contact)
+        if ("region", name) not in self._known:
+            inside = REGIONS[name]
+            self._known["region", name] = [e for e in hostiles_in(self.state) if inside(self, e)]
+        return list(self._known["region", name])
+
+
+def _pooled(amounts: list[float]) -> float:
+    """Frames, or shares of life, when several units pool their rates or their lives."""
+    return (
+        1 / sum(1 / amount for amount in amounts)
+        if len(amounts) > 1 and all(amounts)
+        else min(amounts)
+    )
+
+
+def _path_gap(at: Situation, entity: Id) -> float:
+    point = at.state.position(entity)
+    if at.path is None or point is None:
+        return math.nan
+    return at.path.distance(point) - _touch(at, entity)
+
+
+def _end_gap(at: Situation, entity: Id) -> float:
+    point = at.state.position(entity)
+    return math.dist(at.end, point) - _touch(at, entity) if at.end and point else math.nan
+
+
+def _touch(at: Situation, entity: Id) -> float:
+    return float(at.state.by_role(entity, "radius") + at.state.by_role(at.actor, "radius"))
+
+
+def _range(at: Situation, entity: Id) -> float:
+    """The gap at which the actor and the entity start to matter to each other."""
+    return float(
+        max(at.state.by_role(e, r) for e in (at.actor, entity) for r in ("reach", "notice"))
+    )
+
+
+def _nearest(at: Situation, kind: str, entity: Id) -> float:
+    """The gap to the nearest finished entity of ours of that type."""
+    gaps = (
+        gap_between(at.state, entity, other) for other in at.census(at.schema.player).get(kind, ())
+    )
+    return min((gap for gap in gaps if not math.isnan(gap)), default=HUGE)
+
+
+REGIONS: dict[str, Callable[[Situation, Id], bool]] = {
+    "enemies": lambda at, entity: True,
+    "near_path": lambda at, entity: _path_gap(at, entity) <= _range(at, entity),
+    "near_end": lambda at, entity: _end_gap(at, entity) <= _range(at, entity),
+}
+
+MEASURES: dict[str, Callable[..., Any]] = {
+    "nearest": _nearest,
+    "path_gap": _path_gap,
+    "end_gap": _end_gap,
+    "path_length": lambda at: at.path and at.path.length,
+    "possible": lambda at, way: at.tour(way).frames < HUGE / 10,
+    "frames": lambda at, way: at.tour(way).frames,
+}
