@@ -20,8 +20,8 @@ from drillmaster.jobs import workers
 from drillmaster.kb.relations import HUGE
 from drillmaster.kb.store import Store
 from drillmaster.opening import Agent
-from drillmaster.priors.rts.contest import fighting
-from drillmaster.priors.rts.contest.forces import Forces
+from drillmaster.priors.rts.planning.contest import fighting
+from drillmaster.priors.rts.planning.contest.forces import Forces
 from drillmaster.priors.rts.tactics.targeting import Round
 from drillmaster.priors.rts.tactics.valuation import Valuation
 

@@ -9,9 +9,9 @@ from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Trace
 from drillmaster.kb.store import Store
 from drillmaster.learner.stamp import stamp
+from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generalize import generalize
 from drillmaster.priors.rts.learning.generate import Observation, generate
-from drillmaster.priors.rts.learning.quantities import quantities
 
 # Events are derived anew each time a command's observations grow by this factor, which keeps the
 # cost of an observation constant on average.

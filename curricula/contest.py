@@ -7,7 +7,7 @@ from drillmaster.curricula.match import Match
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id
 from drillmaster.planner.plan import Step
-from drillmaster.priors.rts.contest.strategist import Strategist
+from drillmaster.priors.rts.planning.contest.strategist import Strategist
 
 RETRY_AFTER = 10  # frames, before a unit whose order ended at once gets the same one again
 

@@ -14,8 +14,8 @@ from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State, Trace
 from drillmaster.planner.explore import aimed
 from drillmaster.planner.plan import MAX_STEPS, Plan, Revision, Step
-from drillmaster.priors.rts.contest.strategist import is_contest
 from drillmaster.priors.rts.drafts import product_of, stock_of
+from drillmaster.priors.rts.planning.contest.strategist import is_contest
 from drillmaster.priors.rts.planning.planner import Planner
 from drillmaster.priors.rts.planning.steps import renamed
 from drillmaster.priors.rts.situation import Situation

@@ -258,7 +258,7 @@ def tactics(
     """Reruns a paper's experiment: targeting, kiting, forces or cooperation."""
     from drillmaster.papers import Rerun, paper_named
 
-    result: dict[str, Any] = paper_named(name).experiment(Rerun(seed, games, jobs, kb))
+    result: dict[str, Any] = paper_named(name).experiment(Rerun(seed, games, jobs, kb, learn))
     return result
 
 

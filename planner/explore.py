@@ -10,18 +10,18 @@ from drillmaster.kb.state import State
 
 
 def aimed(
-    signature: Signature, state: State, goal: Relation, dice: Random | None = None
+    signature: Signature, state: State, goal: Relation, rng: Random | None = None
 ) -> Command | None:
     """The command, with arguments copied from the goal's open relations.
 
-    An argument that the goal does not suggest is drawn at random or, without dice, there is none.
+    An argument that the goal does not suggest is drawn at random or, without `rng`, there is none.
     """
     relations = [r for r in next(alternatives(goal)) if not is_true(r, state)]
     suggested = _suggestions(relations, state)
     arguments = [suggested.get(parameter.kind) for parameter in signature.parameters]
     for at, parameter in enumerate(signature.parameters):
-        if arguments[at] is None and dice:
-            arguments[at] = dice.choice(_choices(parameter.kind, state, arguments) or [None])
+        if arguments[at] is None and rng:
+            arguments[at] = rng.choice(_choices(parameter.kind, state, arguments) or [None])
     return None if None in arguments else (signature.name, *arguments)
 
 

@@ -5,7 +5,7 @@ from conftest import unit
 
 import drillmaster
 from drillmaster.agent_bridge.games.skirmish.units import TYPES
-from drillmaster.priors.rts.planning.production.recipes import Cookbook
+from drillmaster.priors.rts.recipes import Recipes
 
 BASE = [
     unit(1, "Command_Center", "self", 400, 300),
@@ -17,7 +17,7 @@ MAKEABLE = [k for k in TYPES.values() if k.type.startswith("Terran") and k.requi
 
 
 def test_prices_makers_and_requirements_equal_the_tables(full_kb):
-    recipes = Cookbook(drillmaster.load(full_kb)).recipes
+    recipes = Recipes(drillmaster.load(full_kb)).recipes
     assert set(recipes) == {kind.type for kind in MAKEABLE}
     for kind in MAKEABLE:
         recipe, prices = (

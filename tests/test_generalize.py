@@ -11,7 +11,7 @@ from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.state import State
 from drillmaster.priors.rts.learning.compare import reconciled
-from drillmaster.priors.rts.learning.quantities import Quantity
+from drillmaster.priors.rts.learning.features import Quantity
 from drillmaster.priors.rts.learning.retests import in_dispute
 from drillmaster.priors.rts.learning.rules import Fit
 from drillmaster.priors.rts.learning.table import Table

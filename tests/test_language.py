@@ -2,13 +2,19 @@ import pytest
 from conftest import unit
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.errors import InputError
+from drillmaster.kb.genres import RTS
 from drillmaster.kb.language import Reader
 from drillmaster.kb.relations import alternatives, text
+from drillmaster.kb.schema import TERRAIN, Attribute, Schema
 from drillmaster.kb.situation import is_true
+from drillmaster.kb.soundness import schema_problems
 from drillmaster.kb.state import State
+from drillmaster.priors.rts.situation import MEASURES
+from drillmaster.priors.rts.tours import WAYS
 
 READER = Reader(SCHEMA, dict.fromkeys((1, 2, 3), "Terran_Marine"), (1024, 512))
 STATE = State.of(
@@ -136,3 +142,17 @@ def test_any_text_is_a_goal_that_has_a_truth_or_an_input_error(words):
         assert "column" in str(fault)
     else:
         assert is_true(goal, STATE) in (True, False)
+
+
+def test_the_words_of_the_rts_prior_are_reserved_only_in_its_games():
+    assert RTS.words == {*MEASURES, *WAYS}
+    rts = replace(STATE.schema, attributes=(*STATE.schema.attributes, Attribute("frames")))
+    other = Schema(game="other", attributes=(Attribute("frames"),), types=(), commands=())
+    assert any("frames" in problem for problem in schema_problems(rts))
+    assert not list(schema_problems(other))
+
+
+def test_a_relation_may_speak_of_facts():
+    state = State(replace(STATE.schema, terrain=("grass",)), {}, facts={(TERRAIN, 1, 2): "grass"})
+    assert is_true(("=", (TERRAIN, 1, 2), "grass"), state)
+    assert not is_true(("not", ("=", (TERRAIN, 2, 2), "grass")), state)

@@ -14,7 +14,7 @@ from drillmaster import InputError
 from drillmaster.agent_bridge.client import Client
 from drillmaster.curricula.match import Match
 from drillmaster.kb.scenario import Scenario
-from drillmaster.priors.rts.planning.production.recipes import Cookbook
+from drillmaster.priors.rts.recipes import Recipes
 
 SERVE = [sys.executable, "-m", "drillmaster", "agent", "serve", "microrts"]
 TABLE = {
@@ -61,7 +61,7 @@ def match(tmp_path):
 
 
 def table_of(knowledge):
-    recipes = Cookbook(knowledge).recipes.items()
+    recipes = Recipes(knowledge).recipes.items()
     return {kind: (r.costs["resources"], *r.actors, r.event.duration) for kind, r in recipes}
 
 

@@ -22,7 +22,7 @@ from drillmaster.papers import WON, Rerun
 from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.planning.planner import Planner
-from drillmaster.priors.rts.planning.production.recipes import Cookbook
+from drillmaster.priors.rts.recipes import Recipes
 from drillmaster.views import Json
 
 KINDS = {
@@ -125,7 +125,7 @@ def _matched(series: Callable[[float], Json], ours: Json) -> Json:
 
 def _only(kind: str, knowledge: Knowledge) -> Knowledge:
     """The knowledge, less how to make the other fighters."""
-    recipes = Cookbook(knowledge).recipes
+    recipes = Recipes(knowledge).recipes
     others = [recipes[other].event for other in FIGHTERS if other != kind and other in recipes]
     return replace(knowledge, events=tuple(e for e in knowledge.events if e not in others))
 

@@ -13,8 +13,8 @@ from drillmaster.history import Difference, differences, stage_runs
 from drillmaster.kb.events import Event, Knowledge, Precondition
 from drillmaster.kb.relations import is_variable, subject, text
 from drillmaster.kb.store import Entry, Store
+from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generalize import generalize
-from drillmaster.priors.rts.learning.quantities import quantities
 from drillmaster.report.drawing import Box, Graph, Strip, layered, strip
 from drillmaster.report.page import rendered, replay, scene
 from drillmaster.thin_spots import gaps

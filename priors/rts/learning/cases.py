@@ -16,8 +16,8 @@ from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.relations import Relation, subject
 from drillmaster.kb.schema import Schema, Signature
 from drillmaster.priors.rts.learning.estimates import estimate, wear_fit
+from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generate import Observation
-from drillmaster.priors.rts.learning.quantities import quantities
 from drillmaster.priors.rts.learning.rules import Fit, Model, Rule
 from drillmaster.priors.rts.learning.table import Mask, Table
 from drillmaster.priors.rts.situation import CLEARS

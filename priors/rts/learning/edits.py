@@ -27,8 +27,8 @@ class Experiment:
 class Editor:
     """Varies one stage. `types` lists, for each owner, what its units may be turned into."""
 
-    def __init__(self, stage: State, types: dict[str, list[str]], dice: Random) -> None:
-        self.schema, self.types, self.dice = stage.schema, types, dice
+    def __init__(self, stage: State, types: dict[str, list[str]], rng: Random) -> None:
+        self.schema, self.types, self.rng = stage.schema, types, rng
         self._most = len(stage.living()) + MAX_EXTRA_UNITS
         self._edits: list[Callable[[State, Situation], None]] = [
             self._retype,
@@ -41,7 +41,7 @@ class Editor:
     def varied(self, parent: Experiment, edits: int) -> Experiment:
         before, state = Situation(parent.state, parent.command), parent.state.copy()
         for _ in range(edits if state.living() else 0):
-            self.dice.choice(self._edits)(state, before)
+            self.rng.choice(self._edits)(state, before)
         if AIM not in before.bindings:
             return Experiment(state, parent.command)
         # A command that was aimed at an enemy follows it.
@@ -51,7 +51,7 @@ class Editor:
 
     def _unit(self, state: State, before: Situation) -> Id:
         favoured = [] if before.actor is None else [before.actor]
-        return self.dice.choice(state.living() + favoured)
+        return self.rng.choice(state.living() + favoured)
 
     def _retype(self, state: State, before: Situation) -> None:
         unit = self._unit(state, before)
@@ -63,21 +63,21 @@ class Editor:
         if self.types and len(state.living()) < self._most:
             unit = next(number for number in count(1) if number not in state.entities)
             owners = [owner for owner in self.types if owner in self.schema.rivals]
-            self._make(state, unit, self.dice.choice(owners or list(self.types)), None, before)
+            self._make(state, unit, self.rng.choice(owners or list(self.types)), None, before)
 
     def _remove(self, state: State, before: Situation) -> None:
         if spare := [unit for unit in state.living() if unit not in before.bindings.values()]:
-            del state.entities[self.dice.choice(spare)]
+            del state.entities[self.rng.choice(spare)]
 
     def _wound(self, state: State, before: Situation) -> None:
         unit, life = self._unit(state, before), self.schema.attribute[self.schema.role["life"]]
         full = state.get(unit, life.limit or life.name)
         if life.settable and full:
-            state.set(unit, life.name, self.dice.randint(1, max(1, int(full))))
+            state.set(unit, life.name, self.rng.randint(1, max(1, int(full))))
 
     def _shift(self, state: State, before: Situation) -> None:
         unit = self._unit(state, before)
-        here = state.position(unit) if self.dice.random() < 0.5 else None
+        here = state.position(unit) if self.rng.random() < 0.5 else None
         self._place(
             state, unit, lambda: self._around(here, 0.05, state) or self._spot(state, before)
         )
@@ -87,7 +87,7 @@ class Editor:
     ) -> None:
         """Puts down a fresh unit, unless there is no room for it."""
         old = state.entities.get(unit)
-        state.entities[unit] = self.schema.fresh(unit, self.dice.choice(self.types[owner]), owner)
+        state.entities[unit] = self.schema.fresh(unit, self.rng.choice(self.types[owner]), owner)
         if self.schema.position and not self._place(
             state, unit, lambda: at or self._spot(state, before)
         ):
@@ -109,12 +109,12 @@ class Editor:
 
     def _spot(self, state: State, before: Situation) -> Point:
         """Anywhere, or somewhere near the command's path."""
-        path: Leg | None = before.path if self.dice.random() < 0.5 else None
+        path: Leg | None = before.path if self.rng.random() < 0.5 else None
         near = self._around(
-            path.at(self.dice.uniform(0, path.length)) if path else None, 0.15, state
+            path.at(self.rng.uniform(0, path.length)) if path else None, 0.15, state
         )
-        return near or (self.dice.uniform(0, state.size[0]), self.dice.uniform(0, state.size[1]))
+        return near or (self.rng.uniform(0, state.size[0]), self.rng.uniform(0, state.size[1]))
 
     def _around(self, point: Point | None, share: float, state: State) -> Point | None:
         spread = share * max(state.size)
-        return point and (self.dice.gauss(point[0], spread), self.dice.gauss(point[1], spread))
+        return point and (self.rng.gauss(point[0], spread), self.rng.gauss(point[1], spread))

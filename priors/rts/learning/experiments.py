@@ -25,10 +25,8 @@ CALM_RUN = 20
 class Experimenter:
     """The experiments on one command in one stage."""
 
-    def __init__(
-        self, first: Experiment, result: Observation, editor: Editor, dice: Random
-    ) -> None:
-        self._editor, self._dice = editor, dice
+    def __init__(self, first: Experiment, result: Observation, editor: Editor, rng: Random) -> None:
+        self._editor, self._rng = editor, rng
         self._tried = [first]
         self._foretold: dict[Relation, float] = {}
         self._calm = 0
@@ -66,9 +64,9 @@ class Experimenter:
         self._calm = 0 if max(errors, default=0) > SURPRISE else self._calm + 1
 
     def _candidate(self, blind: bool) -> Experiment:
-        parent = self._dice.choice([self._tried[0], *self._tried[-10:]])
+        parent = self._rng.choice([self._tried[0], *self._tried[-10:]])
         return self._editor.varied(
-            parent, self._dice.randint(6, 12) if blind else self._dice.randint(3, 7)
+            parent, self._rng.randint(6, 12) if blind else self._rng.randint(3, 7)
         )
 
 

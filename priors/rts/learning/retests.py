@@ -10,7 +10,7 @@ from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.situation import Situation
 
 
-def retry(command: Command, state: State, bank: list[Observation], dice: Random) -> Command | None:
+def retry(command: Command, state: State, bank: list[Observation], rng: Random) -> Command | None:
     """The command with other values, if an effect could still be a literal as well as a parameter.
 
     That is so when the latest observation is the first to show the effect.
@@ -22,14 +22,14 @@ def retry(command: Command, state: State, bank: list[Observation], dice: Random)
     for at, parameter in enumerate(state.schema.command[command[0]].parameters):
         if parameter.variable in ambiguous and parameter.kind in ("x", "y", "number"):
             limit = dict(zip("xy", state.size, strict=False)).get(parameter.kind)
-            arguments[at] = _other_value(arguments[at], limit, dice)
+            arguments[at] = _other_value(arguments[at], limit, rng)
     return None if arguments == list(command[1:]) else (command[0], *arguments)
 
 
-def _other_value(value: float, limit: float | None, dice: Random) -> float:
+def _other_value(value: float, limit: float | None, rng: Random) -> float:
     if limit is None:
-        return value + dice.randint(1, 3)
-    step = dice.randint(1, max(1, int(limit) // 10))
+        return value + rng.randint(1, 3)
+    step = rng.randint(1, max(1, int(limit) // 10))
     return value + step if value + step <= limit else value - step
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from drillmaster.kb.events import Precondition, chance_above
 from drillmaster.kb.relations import Value
-from drillmaster.priors.rts.learning.quantities import Quantity
+from drillmaster.priors.rts.learning.features import Feature
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -38,9 +38,9 @@ class Condition:
 class Table:
     """Columns that never vary are garbage from the start, as are those with unknown values."""
 
-    def __init__(self, quantities: list[Quantity], rows: Sequence[Sequence[Value | None]]) -> None:
+    def __init__(self, quantities: list[Feature], rows: Sequence[Sequence[Value | None]]) -> None:
         self.size = len(rows)
-        self.quantities: list[Quantity] = []
+        self.quantities: list[Feature] = []
         self.names: dict[int, list[Any]] = {}
         columns: list[Sequence[Any]] = []
         for quantity, values in zip(quantities, zip(*rows, strict=True), strict=True):

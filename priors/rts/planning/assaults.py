@@ -11,7 +11,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import permutations
-from typing import TYPE_CHECKING
 
 from drillmaster.kb.events import chance_above
 from drillmaster.kb.relations import Id, Relation, subject
@@ -24,12 +23,10 @@ from drillmaster.priors.rts.planning.detours import alertness
 from drillmaster.priors.rts.planning.parties import fighters, led, met
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.situation import CLEARS, Situation
 from drillmaster.priors.rts.tactics import FOCUS, KITE
 from drillmaster.priors.rts.tactics.valuation import Valuation
-
-if TYPE_CHECKING:
-    from drillmaster.priors.rts.planning.search import Search
 
 LEAST_TROOP = 5
 MAX_RECRUITS = 80
@@ -39,12 +36,12 @@ MINOR_SHARES = (0.15, 0.3, 0.5)  # of a second type in an army
 
 
 class Assault:
-    def __init__(self, search: Search, purpose: Relation, troop: list[Id]) -> None:
+    def __init__(self, search: SubgoalSearch, purpose: Relation, troop: list[Id]) -> None:
         self.search, self.purpose, self.troop = search, purpose, troop
         self.knowledge, self.book = search.knowledge, search.scheduler.book
 
     @classmethod
-    def against(cls, search: Search, relation: Relation, state: State) -> Assault | None:
+    def against(cls, search: SubgoalSearch, relation: Relation, state: State) -> Assault | None:
         """None unless the relation asks for the death of a troop's member."""
         aim, hostiles = subject(relation)[-1], hostiles_in(state)
         kills = relation == ("not", (state.schema.role.get("existence"), aim)) and aim in hostiles

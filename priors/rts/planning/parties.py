@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from drillmaster.kb.relations import HUGE, Id
 from drillmaster.kb.state import Point, State
@@ -14,11 +13,9 @@ from drillmaster.priors.rts.planning.detours import zones
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import joined
+from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.route import Leg
 from drillmaster.priors.rts.situation import Situation
-
-if TYPE_CHECKING:
-    from drillmaster.priors.rts.planning.search import Search
 
 ABREAST = 8
 STRAGGLE = 40  # frames between the first and the last to arrive, past which a party meets first
@@ -42,7 +39,9 @@ def led(party: list[Id], state: State) -> list[Id]:
     return sorted(party, key=lambda unit: state.by_role(unit, "reach"))
 
 
-def met(search: Search, party: list[Id], aim: Id, draft: Draft, loosely: bool = False) -> Draft:
+def met(
+    search: SubgoalSearch, party: list[Id], aim: Id, draft: Draft, loosely: bool = False
+) -> Draft:
     """The draft with a step in which the party meets, if it would otherwise straggle.
 
     `loosely` allows for the depth of a large formation, but not for where recruits may turn up.

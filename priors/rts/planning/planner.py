@@ -12,9 +12,9 @@ from drillmaster.kb.state import State
 from drillmaster.planner.links import causal_links, makespan, partial_order
 from drillmaster.planner.plan import MAX_STEPS, Plan, Relations, Step
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
-from drillmaster.priors.rts.contest.strategist import Strategist, is_contest
 from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Candidate, Draft, best_of
 from drillmaster.priors.rts.planning.assaults import ENOUGH
+from drillmaster.priors.rts.planning.contest.strategist import Strategist, is_contest
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.reductions import standing_at

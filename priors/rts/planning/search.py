@@ -19,7 +19,7 @@ from drillmaster.priors.rts.planning.production.schedule import Scheduler
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.reasons import explained
 from drillmaster.priors.rts.planning.reductions import reductions
-from drillmaster.priors.rts.planning.remedies import Remedies
+from drillmaster.priors.rts.planning.resolvers import ThreatResolvers
 from drillmaster.priors.rts.planning.selectors import Selector
 from drillmaster.priors.rts.planning.steps import ground, is_fact, step_for
 from drillmaster.priors.rts.situation import Situation
@@ -29,7 +29,7 @@ MAX_DEPTH = 24
 LONGEST = 2000  # steps
 # Effort is counted in commands weighed, not in seconds, so that a plan is the same on any machine.
 MAX_EFFORT = 20_000
-REMEDY_EFFORT = 1500  # past this, a likely failure is no longer planned against
+RESOLVER_EFFORT = 1500  # past this, a likely failure is no longer planned against
 EVIDENCE_TO_PLAN_AGAINST = 5
 ESTIMATE_TRUST = 0.7  # the chance that a step breaks what its estimated side effects would break
 
@@ -115,9 +115,9 @@ class Search:
             doubtful = options[0].draft.steps[-1].probability < LIKELY and self._well_known(
                 options[0]
             )
-            room = len(draft.steps) + 1 < self.max_steps and self.effort < REMEDY_EFFORT
+            room = len(draft.steps) + 1 < self.max_steps and self.effort < RESOLVER_EFFORT
             if doubtful and room and not self.selector:
-                return Remedies(self, relation, others, draft, above).best(options)
+                return ThreatResolvers(self, relation, others, draft, above).best(options)
             return options[0].draft
         restated = list(reductions(relation, draft.state))
         if not found and not restated and not _is_too_late(relation, draft.state):
@@ -132,7 +132,7 @@ class Search:
         return best_of(drafts)
 
     def plainly(self, relations: Relations, draft: Draft, why: str = "") -> Draft | None:
-        """One step for the first of the relations that is open, with no remedies."""
+        """One step for the first of the relations that is open, with no threat resolvers."""
         relation = next((r for r in relations if not is_true(r, draft.state)), None)
         if relation is None:
             return draft

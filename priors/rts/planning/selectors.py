@@ -15,11 +15,11 @@ Selector = Callable[[Candidate, list[Event], Situation], float] | None
 
 
 def selector_named(name: str, seed: int = 0) -> Selector:
-    dice = Random(seed)
+    rng = Random(seed)
     selectors: dict[str, Selector] = {
         "learned": None,
         "thesis": thesis_score,
-        "random": lambda *_: dice.random(),
+        "random": lambda *_: rng.random(),
     }
     return selectors[pick(name, selectors, "selector")]
 

@@ -17,8 +17,8 @@ LOOK_AHEAD = (8, 24)  # frames
 
 @cache
 def kiting_controller() -> Controller:
-    dice = np.random.default_rng(0)
-    return refined(evolve(duels.chase, 40, dice), duels.chase, 400, 1.0, dice)
+    rng = np.random.default_rng(0)
+    return refined(evolve(duels.chase, 40, rng), duels.chase, 400, 1.0, rng)
 
 
 class Kiter:

@@ -41,13 +41,13 @@ def _by_pymoo(algorithm: Any, model: Round, generations: int, seed: int) -> Targ
 
 def nspso(model: Round, generations: int, seed: int) -> Targets:
     """Particles and their best positions are sorted together, and fly towards uncrowded leaders."""
-    dice, top = np.random.default_rng(seed), len(model.theirs.units) - 1e-9
-    places = dice.uniform(0, top, (MEMBERS, len(model.ours.units)))
+    rng, top = np.random.default_rng(seed), len(model.theirs.units) - 1e-9
+    places = rng.uniform(0, top, (MEMBERS, len(model.ours.units)))
     speeds, best = np.zeros_like(places), places[_ranked(model, places)]
     for _ in range(generations - 1):
         leaders, (own, social) = (
-            best[dice.integers(LEADERS, size=MEMBERS)],
-            dice.random((2, *places.shape)),
+            best[rng.integers(LEADERS, size=MEMBERS)],
+            rng.random((2, *places.shape)),
         )
         speeds = INERTIA * speeds + PULL * (own * (best - places) + social * (leaders - places))
         places = np.clip(places + speeds, 0, top)

@@ -1,1 +1,1 @@
-"""Plans for making things: recipes read from events, timetables, and a search among them."""
+"""Plans for making things: timetables of recipes, and a search among them."""

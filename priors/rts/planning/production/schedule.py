@@ -16,11 +16,11 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id, Relation, least_whole
 from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.drafts import Candidate, Draft, stock_of
-from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
+from drillmaster.priors.rts.planning.production.state import Impossible, ProductionState
 from drillmaster.priors.rts.planning.production.timetable import Policy, Start, Timetable
-from drillmaster.priors.rts.planning.production.workshop import Impossible, Workshop
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.recipes import Recipe, Recipes
 from drillmaster.priors.rts.situation import Situation
 
 MAX_WANTED = 1000
@@ -37,10 +37,10 @@ LEADS = (1, 2, 4, 6)
 class Scheduler:
     knowledge: Knowledge
     policy: Policy | None = None  # the latest that a search found; a repair goes on with it
-    book: Cookbook = field(init=False)
+    book: Recipes = field(init=False)
 
     def __post_init__(self) -> None:
-        self.book = Cookbook(self.knowledge)
+        self.book = Recipes(self.knowledge)
 
     def takes(self, relation: Relation) -> bool:
         """Whether the relation asks for at least so much of something that can be produced."""
@@ -57,12 +57,12 @@ class Scheduler:
 
     def frames_for(self, relations: tuple[Relation, ...], draft: Draft) -> float:
         """A quick estimate, without a search."""
-        table = _timetable(Workshop(self.book, draft), relations, self.policy or Policy())
+        table = _timetable(ProductionState(self.book, draft), relations, self.policy or Policy())
         return table.end if table else math.inf
 
     def quickest(self, goals: list[tuple[Relation, ...]], draft: Draft) -> Draft | None:
         """The draft, extended to whichever of the goals can be met first. Only the cheapest are tried."""
-        shop, policy = Workshop(self.book, draft), self.policy
+        shop, policy = ProductionState(self.book, draft), self.policy
         plain = {goal: t for goal in goals if (t := _timetable(shop, goal, policy or Policy()))}
         tables = {
             goal: plain[goal] if policy else _best_timetable(shop, goal) or plain[goal]
@@ -75,7 +75,7 @@ class Scheduler:
         return self.extended(goal, draft)
 
     def extended(self, relations: tuple[Relation, ...], draft: Draft) -> Draft | None:
-        shop = Workshop(self.book, draft)
+        shop = ProductionState(self.book, draft)
         table = self.policy and _timetable(shop, relations, self.policy)
         table = table or _best_timetable(shop, relations)
         if table is None:
@@ -93,7 +93,7 @@ class Scheduler:
         self,
         draft: Draft,
         start: Start,
-        shop: Workshop,
+        shop: ProductionState,
         goal: tuple[Relation, ...],
         names: dict[Id, Id],
     ) -> Draft:
@@ -123,7 +123,7 @@ class Scheduler:
         return replace(draft.then(step, projected(state, step)), frames=draft.frames)
 
 
-def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Cookbook) -> str:
+def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Recipes) -> str:
     if wanted:
         return "the goal asks for it"
     if recipe.effect[0] == "yields":
@@ -133,7 +133,7 @@ def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Cookbook) -> str
     return f"later steps need {' and '.join(recipe.gives) or 'one'}"
 
 
-def _target(source: Recipe, worker: Id, shop: Workshop, draft: Draft) -> Id | None:
+def _target(source: Recipe, worker: Id, shop: ProductionState, draft: Draft) -> Id | None:
     """The quickest target, allowing for the walk there and for those already sent."""
     state = draft.state
     crowd = Counter(word for step in draft.steps if stock_of(step) for word in step.command[2:])
@@ -151,7 +151,9 @@ def _target(source: Recipe, worker: Id, shop: Workshop, draft: Draft) -> Id | No
     return min(shop.targets(source), key=frames, default=next(made, None))
 
 
-def _timetable(shop: Workshop, relations: tuple[Relation, ...], policy: Policy) -> Timetable | None:
+def _timetable(
+    shop: ProductionState, relations: tuple[Relation, ...], policy: Policy
+) -> Timetable | None:
     amounts = {r[1]: least_whole(r[0], r[2]) for r in relations}
     wanted: dict[str, float] = {term[1]: n for term, n in amounts.items() if term[0] == "count"}
     reserves: dict[str, float] = {term[0]: n for term, n in amounts.items() if term[0] != "count"}
@@ -166,7 +168,7 @@ def _timetable(shop: Workshop, relations: tuple[Relation, ...], policy: Policy) 
         return None
 
 
-def _best_timetable(shop: Workshop, relations: tuple[Relation, ...]) -> Timetable | None:
+def _best_timetable(shop: ProductionState, relations: tuple[Relation, ...]) -> Timetable | None:
     best, tried = _timetable(shop, relations, Policy()), {Policy()}
     while best and len(tried) < MAX_TRIES:
         before = best

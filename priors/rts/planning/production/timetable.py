@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from drillmaster.kb.relations import Id
-from drillmaster.priors.rts.planning.production.recipes import Recipe
-from drillmaster.priors.rts.planning.production.workshop import Impossible, Unit, Workshop
+from drillmaster.priors.rts.planning.production.state import Impossible, ProductionState, Unit
+from drillmaster.priors.rts.recipes import Recipe
 
 LAG = 0.75  # of a round, from an order to gather until the income counts
 MAX_EVENTS = 5000
@@ -36,7 +36,7 @@ class Start:
 
 class Timetable:
     def __init__(
-        self, shop: Workshop, jobs: list[Recipe], reserves: dict[str, float], policy: Policy
+        self, shop: ProductionState, jobs: list[Recipe], reserves: dict[str, float], policy: Policy
     ):
         self.shop, self.book, self.policy = shop, shop.book, policy
         self.time, self.end = shop.now, shop.now

@@ -11,7 +11,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Id, Relation
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.battlefield import gap_between, onto_map
-from drillmaster.priors.rts.planning.production.recipes import Cookbook
+from drillmaster.priors.rts.recipes import Recipes
 from drillmaster.priors.rts.route import Leg
 from drillmaster.priors.rts.tactics.basics import Basics
 from drillmaster.priors.rts.tactics.team import triggers as t
@@ -27,7 +27,7 @@ class Commander:
     def __init__(self, knowledge: Knowledge, squad: dict[str, int], ways: Collection[str]) -> None:
         """`squad` gives the number of each type to train, and `ways` are the ways to cooperate."""
         self.knowledge, self.wanted, self.ways = knowledge, Counter(squad), ways
-        self.basics, self.book, self.mate = Basics(knowledge), Cookbook(knowledge), Teammate()
+        self.basics, self.book, self.mate = Basics(knowledge), Recipes(knowledge), Teammate()
         self.announcement: Relation = ("defend",)
         self._attacking = self._joined = False
         self._training: dict[Id, str] = {}

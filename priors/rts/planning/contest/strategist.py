@@ -9,15 +9,15 @@ from drillmaster.kb.relations import Id, Relation, alternatives
 from drillmaster.kb.state import ANY_TYPE, State
 from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between
-from drillmaster.priors.rts.contest import fighting
-from drillmaster.priors.rts.contest.forces import Forces
-from drillmaster.priors.rts.contest.spending import Budget
 from drillmaster.priors.rts.drafts import Candidate, product_of, stock_of
 from drillmaster.priors.rts.planning.candidates import candidates
-from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
+from drillmaster.priors.rts.planning.contest import fighting
+from drillmaster.priors.rts.planning.contest.forces import Forces
+from drillmaster.priors.rts.planning.contest.spending import Budget
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.scouting import Scout
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.recipes import Recipe, Recipes
 from drillmaster.priors.rts.situation import Situation
 
 PATIENCE = 400  # frames with nothing made, after which waiting gains no more
@@ -38,7 +38,7 @@ def is_contest(goal: Relation, state: State, knowledge: Knowledge) -> bool:
 
 class Strategist:
     def __init__(self, knowledge: Knowledge) -> None:
-        self.knowledge, self.book, self.scout = knowledge, Cookbook(knowledge), Scout()
+        self.knowledge, self.book, self.scout = knowledge, Recipes(knowledge), Scout()
         self._advancing, self._last_made = False, 0
 
     def steps(self, state: State, doing: dict[Id, Step]) -> list[Step]:
@@ -86,8 +86,8 @@ class Strategist:
         for unit in workers:
             step = self.doing.get(unit)
             place = (
-                (self.book.sources[stock_of(step)], step.command[-1])
-                if step and stock_of(step)
+                (self.book.sources[stock], step.command[-1])
+                if step and (stock := stock_of(step))
                 else None
             )
             if place and room[place] > 0:

@@ -70,7 +70,7 @@ class Recipe:
         }
 
 
-class Cookbook:
+class Recipes:
     def __init__(self, knowledge: Knowledge) -> None:
         self.recipes: dict[str, Recipe] = {}  # by the type made
         self.sources: dict[str, Recipe] = {}  # by the stock yielded

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point
 from drillmaster.priors.rts.battlefield import gap_between, onto_map
-from drillmaster.priors.rts.contest.forces import Forces
+from drillmaster.priors.rts.planning.contest.forces import Forces
 from drillmaster.priors.rts.route import Leg
 
 ALARM = 40  # an enemy this many frames from an asset is a threat to it

@@ -34,7 +34,7 @@ PLAIN = (None, "damage", "hits", "period")  # roles that make a number no likeli
 
 
 @dataclass(frozen=True)
-class Quantity:
+class Feature:
     """`cost` counts against a rule that uses it, so that of two that fit, the simpler wins."""
 
     expr: Expr
@@ -51,10 +51,10 @@ def entity_variables(signature: Signature) -> list[str]:
     return [*named, AIM] if aims else named
 
 
-def quantities(schema: Schema, signature: Signature) -> list[Quantity]:
+def quantities(schema: Schema, signature: Signature) -> list[Feature]:
     """A command that names a type makes something; where it stands is not weighed for it."""
     variables, makes = entity_variables(signature), bool(signature.variable("type"))
-    found = [Quantity(("type", variable), "name", 0.5) for variable in variables]
+    found = [Feature(("type", variable), "name", 0.5) for variable in variables]
     if makes or signature.variable("entity") or not schema.position:
         found += _holdings(schema)
     if makes and schema.position:
@@ -67,34 +67,34 @@ def quantities(schema: Schema, signature: Signature) -> list[Quantity]:
             found += _surroundings(schema, actor)
     for name in map(schema.role.get, ("speed", "reach") if signature.tactic else ()):
         lead = ("-", (name, variables[0]), (name, EACH))
-        found.append(Quantity(("least", "near_path", lead), cost=0.1))
+        found.append(Feature(("least", "near_path", lead), cost=0.1))
     if "speed" in schema.role and (target := signature.variable("entity")):
         found += [
-            Quantity(("nearest", kind.name, target), cost=3.0)
+            Feature(("nearest", kind.name, target), cost=3.0)
             for kind in schema.types
             if kind.counted
         ]
     return found
 
 
-def _own(schema: Schema, variable: str) -> Iterator[Quantity]:
+def _own(schema: Schema, variable: str) -> Iterator[Feature]:
     for attribute in schema.attributes:
         term = (attribute.name, variable)
         if attribute.role in UNINFORMATIVE:
             continue
         if attribute.kind == "number":
-            yield Quantity(term, "real", 0.6 if attribute.role in PLAIN else 0.3)
+            yield Feature(term, "real", 0.6 if attribute.role in PLAIN else 0.3)
         elif attribute.kind != "entity":
-            yield Quantity(term, attribute.kind, 0.6)
+            yield Feature(term, attribute.kind, 0.6)
 
 
-def _holdings(schema: Schema) -> Iterator[Quantity]:
+def _holdings(schema: Schema) -> Iterator[Feature]:
     for name in schema.stocks:
-        yield Quantity((name, schema.player), "whole", 0.1)
+        yield Feature((name, schema.player), "whole", 0.1)
     owners = [owner for owner in schema.owners if owner not in schema.rivals]
     for owner in owners if "owner" in schema.role else [schema.player]:
         for kind in (kind for kind in schema.types if kind.counted):
-            yield Quantity(("count", kind.name, owner), "whole", 2.0)
+            yield Feature(("count", kind.name, owner), "whole", 2.0)
 
 
 def _figures(schema: Schema, a: str, b: str) -> list[Expr]:
@@ -102,29 +102,29 @@ def _figures(schema: Schema, a: str, b: str) -> list[Expr]:
     return [term for name in names for term in ((name, a, b), (name, b, a))]
 
 
-def _pair(schema: Schema, actor: str, other: str) -> Iterator[Quantity]:
+def _pair(schema: Schema, actor: str, other: str) -> Iterator[Feature]:
     if schema.position:
-        yield Quantity(("distance", actor, other), cost=0.3)
+        yield Feature(("distance", actor, other), cost=0.3)
     for term in _figures(schema, actor, other):
-        yield Quantity(term, cost=0.3)
+        yield Feature(term, cost=0.3)
     if effort := schema.role.get("effort"):
-        yield Quantity(("/", (effort, actor, other), (effort, other, actor)), cost=0.4)
+        yield Feature(("/", (effort, actor, other), (effort, other, actor)), cost=0.4)
     for name in filter(None, map(schema.role.get, ("speed", "reach", "life"))):
-        yield Quantity(("-", (name, actor), (name, other)), cost=0.5)
+        yield Feature(("-", (name, actor), (name, other)), cost=0.5)
 
 
-def _surroundings(schema: Schema, actor: str) -> Iterator[Quantity]:
-    yield Quantity(("path_length",), cost=0.2)
+def _surroundings(schema: Schema, actor: str) -> Iterator[Feature]:
+    yield Feature(("path_length",), cost=0.2)
     for gap in ("path_gap", "end_gap"):
-        yield Quantity(("least", "enemies", (gap, EACH)), cost=0.1)
+        yield Feature(("least", "enemies", (gap, EACH)), cost=0.1)
     for region in ("near_path", "near_end"):
-        yield Quantity(("sum", region, 1), "whole", 0.5)
+        yield Feature(("sum", region, 1), "whole", 0.5)
         for term in _figures(schema, EACH, actor):
-            yield Quantity(("sum", region, term), cost=0.4)
-    yield Quantity(("possible", "approaching"), "flag", -1.0)
+            yield Feature(("sum", region, term), cost=0.4)
+    yield Feature(("possible", "approaching"), "flag", -1.0)
     for way in WAYS:
-        yield Quantity(("frames", way), cost=0.6)
-        yield Quantity(("sum", way, (way, EACH)), cost=0.6)
+        yield Feature(("frames", way), cost=0.6)
+        yield Feature(("sum", way, (way, EACH)), cost=0.6)
         for figure in schema.figures:
             if figure.role == "over_time":
-                yield Quantity(("sum", way, (figure.name, EACH, actor, (way, EACH))), cost=0.6)
+                yield Feature(("sum", way, (figure.name, EACH, actor, (way, EACH))), cost=0.6)

@@ -12,7 +12,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from drillmaster.kb.relations import Id, Relation, atoms
 from drillmaster.planner.plan import Relations
@@ -26,10 +25,8 @@ from drillmaster.priors.rts.planning.parties import fighters, led, met
 from drillmaster.priors.rts.planning.projection import place, projected, unused_name
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.situation import Situation
-
-if TYPE_CHECKING:
-    from drillmaster.priors.rts.planning.search import Search
 
 MAX_ROUTES = 40
 MAX_PARTY = 40
@@ -39,11 +36,16 @@ RISK_TO_A_NEEDED_UNIT = (
 )
 
 
-class Remedies:
+class ThreatResolvers:
     """For one open relation, whose `options` are all too likely to fail."""
 
     def __init__(
-        self, search: Search, relation: Relation, others: Relations, start: Draft, above: Relations
+        self,
+        search: SubgoalSearch,
+        relation: Relation,
+        others: Relations,
+        start: Draft,
+        above: Relations,
     ):
         self.search, self.relation, self.others = search, relation, others
         self.start, self.above, self.state = start, above, start.state

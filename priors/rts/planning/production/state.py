@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from drillmaster.kb.relations import HUGE, Id
 from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.drafts import Draft, stock_of
-from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
+from drillmaster.priors.rts.recipes import Recipe, Recipes
 from drillmaster.priors.rts.situation import Situation
 
 PER_TARGET = 2  # gatherers that a scarce target has room for
@@ -28,8 +28,8 @@ class Unit:
     stock: str | None = None  # that it is gathering
 
 
-class Workshop:
-    def __init__(self, book: Cookbook, draft: Draft) -> None:
+class ProductionState:
+    def __init__(self, book: Recipes, draft: Draft) -> None:
         self.book, self.state = book, draft.state
         state, self.player = draft.state, draft.state.schema.player
         self.now = max((step.start or 0 for step in draft.steps), default=0)

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 
 from drillmaster.kb.relations import Id
 from drillmaster.priors.rts.battlefield import gap_between
-from drillmaster.priors.rts.contest.forces import Forces
 from drillmaster.priors.rts.drafts import Draft
-from drillmaster.priors.rts.planning.production.recipes import Cookbook, Recipe
-from drillmaster.priors.rts.planning.production.workshop import Workshop
+from drillmaster.priors.rts.planning.contest.forces import Forces
+from drillmaster.priors.rts.planning.production.state import ProductionState
+from drillmaster.priors.rts.recipes import Recipe, Recipes
 
 WARNING = 0.55  # of the time until a new producer delivers, that the enemy must need to arrive
 ON_THE_WAY = 3  # an enemy is coming once it is less than so many times as far from us as from home
 
 
 class Budget:
-    def __init__(self, book: Cookbook, forces: Forces, making: list[Recipe]) -> None:
+    def __init__(self, book: Recipes, forces: Forces, making: list[Recipe]) -> None:
         self.book, self.forces, self.making, self.state = book, forces, making, forces.state
-        self.shop = Workshop(book, Draft(forces.state))
+        self.shop = ProductionState(book, Draft(forces.state))
         self.kinds = [self.state.get(unit, "type") for unit in forces.ours]
         self.ranking = self._ranking()
 

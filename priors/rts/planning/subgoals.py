@@ -1,0 +1,31 @@
+"""What the search offers to the parts that it calls on, which plan for subgoals through it."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Id, Relation
+from drillmaster.kb.state import State
+from drillmaster.planner.plan import Relations
+from drillmaster.priors.rts.drafts import Draft
+from drillmaster.priors.rts.planning.production.schedule import Scheduler
+
+
+class SubgoalSearch(Protocol):
+    knowledge: Knowledge
+    scheduler: Scheduler
+    max_steps: int
+    enough: float
+    may_produce: bool
+    named: frozenset[Id]
+
+    @property
+    def has_failed(self) -> Callable[[Command, State], bool]: ...
+
+    def advance(
+        self, relation: Relation, others: Relations, draft: Draft, above: Relations
+    ) -> Draft | None: ...
+
+    def plainly(self, relations: Relations, draft: Draft, why: str = "") -> Draft | None: ...
+
+    def spend(self) -> None: ...
