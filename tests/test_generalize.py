@@ -11,7 +11,7 @@ from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.state import State
 from drillmaster.priors.rts.learning.compare import reconciled
-from drillmaster.priors.rts.learning.features import Quantity
+from drillmaster.priors.rts.learning.features import Feature
 from drillmaster.priors.rts.learning.retests import in_dispute
 from drillmaster.priors.rts.learning.rules import Fit
 from drillmaster.priors.rts.learning.table import Table
@@ -50,7 +50,7 @@ def test_each_of_the_16_cases_keeps_the_meaning_and_says_nothing_twice(effects, 
 
 
 def fitted(rows, happened):
-    table = Table([Quantity((f"q{at}",)) for at in range(len(rows[0]))], rows)
+    table = Table([Feature((f"q{at}",)) for at in range(len(rows[0]))], rows)
     model = Fit(table, np.array(happened), np.ones(len(rows), bool)).best(3)
     return model, [[table.precondition(c) for c in rule.conditions] for rule in model.rules]
 
