@@ -1,139 +1,191 @@
-"""Reads a trajectory of states and actions, as AMLGym and numeric-sam write them.
+"""Reads a trajectory of states and actions, in the forms of AMLGym, sam_learning, FAMA and OffLAM.
 
     (:trajectory (:state (clear a)) (:action (pick a)) (:state (holding a)))
-    ((:init (= (x a) 1)) (operator: (step a)) (:state (= (x a) 2)))
+    ((:init (= (x a) 1)) (operator: (step a)) (:transition_status (failure)) (:state (= (x a) 1)))
+    (trajectory (:objects a - block) (:init (clear a)) (:action (pick a)) (:state (holding a)))
+    (observation (:state (not (holding a))) (:action (pick a)) (:state (holding a)))
 
-Files run to hundreds of megabytes, so they are scanned with regular expressions, not parsed to a
-tree, and handed on in pieces.
+Only the items that differ from the state before are parsed, and each of them once. A long file is
+handed on in pieces.
 """
 
 import math
-import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.pddl.sections import Sections, items, unclosed
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Facts, Recording
+from drillmaster.kb.terms import ANY
 
 STEPS_A_PIECE = 20_000
-MAX_SECTION = 16 * 2**20
+CHANGES_A_PIECE = 500_000
+MAX_REMEMBERED = 200_000  # parsed items
 
-_SECTION = re.compile(rb";[^\n]*|\(\s*(:init|:state|:action|operator:)(?=[\s()])", re.I)
-_COMMENT = re.compile(r";[^\n]*")
-_FACT = re.compile(r"\(\s*=\s*\([^()]*\)[^()]*\)|\([^()]*\)")
-_OPENING = re.compile(r"\s*\(\s*(:trajectory)?\s*")
-_NAME = re.compile(r"[a-z][-\w]*", re.ASCII)
+_ATOM = r" ?([^ ()]+)((?: [a-z][-\w]*)*) ?"
+_PLAIN = re.compile(_ATOM, re.ASCII)
+_NESTED = re.compile(rf" ?(not|=) ?\({_ATOM}\)([^()]*)", re.ASCII)
+_SUCCEEDED = {"success": True, "successful": True, "failure": False, "failed": False}
+
+Step = tuple[str, ...]
+Fact = tuple[str, float]
 
 
 def read_trajectory(path: Path, schema: Schema) -> Iterator[Recording]:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        reader = _Reader(data, schema)
-        try:
-            yield from reader.recordings()
-        except InputError as fault:
-            line = 1 + sum(
-                data[at : min(at + 2**24, reader.offset)].count(b"\n")
-                for at in range(0, reader.offset, 2**24)
-            )
-            raise InputError(f"{path}:{line}: {fault}") from None
+    sections = Sections(path)
+    try:
+        yield from _Reader(sections, schema).recordings()
+    except InputError as fault:
+        raise InputError(f"{path}:{sections.line}: {fault}") from None
 
 
 class _Reader:
-    def __init__(self, data: mmap.mmap, schema: Schema) -> None:
-        self.data, self.schema, self.offset = data, schema, 0
-        self._facts: dict[str, tuple[str, float]] = {}
-        self._commands: dict[str, tuple[str, ...]] = {}
-        self._predicates = {p.name: p for p in schema.predicates}
+    def __init__(self, sections: Sections, schema: Schema) -> None:
+        self.sections, self.schema = sections, schema
+        self._predicates = {p.name: (len(p.parameters), p.numeric) for p in schema.predicates}
+        self._fact: Callable[[str], Fact] = lru_cache(MAX_REMEMBERED)(self._parsed_fact)
+        self._step: Callable[[str], Step] = lru_cache(MAX_REMEMBERED)(self._parsed_step)
+        self._objects: dict[str, str] = {}
+        self._items: set[str] = set()  # of the latest state
+        self._known: Facts = {}  # what they say
+        self._negations = False
 
     def recordings(self) -> Iterator[Recording]:
-        recording, command, before = None, None, set[str]()
-        for is_state, items in self._sections():
-            if is_state == (recording is not None and command is None):
+        piece, size = None, 0
+        for step, succeeded, state in self._transitions():
+            changes = self._changes(state)
+            if piece and step:
+                if not succeeded:
+                    piece.failed.append(len(piece.steps))
+                piece.steps.append((step, changes))
+                size += len(changes)
+                if len(piece.steps) < STEPS_A_PIECE and size < CHANGES_A_PIECE:
+                    continue
+            if piece and piece.steps:
+                piece.partial = self._partial or self._has_negation
+                yield piece
+            piece, size = Recording(dict(self._known), objects=self._objects), 0
+        if piece:
+            piece.partial = self._partial
+            yield piece
+
+    @property
+    def _partial(self) -> bool:
+        return self._negations or self.sections.form == "observation"
+
+    @cached_property
+    def _has_negation(self) -> bool:
+        """Takes a pass of its own over the file, which one of a single piece is spared."""
+        return self.sections.has_negation()
+
+    def _transitions(self) -> Iterator[tuple[Step, bool, list[str]]]:
+        """Each state's items, with the step that led there and whether that succeeded.
+
+        An observation leaves out states and actions of which nothing was seen.
+        """
+        step: Step = ()
+        started, succeeded = False, True
+        for keyword, text in self.sections:
+            gaps = self.sections.form == "observation"
+            if keyword in ("state", "init") and (step or not started or gaps):
+                yield step, succeeded, items(keyword, text)
+                step, started, succeeded = (), True, True
+            elif keyword in ("action", "actions") and ((started and not step) or gaps):
+                if step or not started:
+                    yield step, succeeded, []
+                step, started, succeeded = self._step(text), True, True
+            elif keyword == "transition_status" and step:
+                succeeded = _SUCCEEDED[pick(text.strip("() \t\n"), _SUCCEEDED, "status")]
+            elif keyword == "objects" and not started:
+                self._objects |= _objects(text, self.schema)
+            else:
+                known = ("state", "init", "action", "actions", "transition_status", "objects")
+                pick(f":{keyword}", (f":{each}" for each in known), "section")
                 raise InputError("expected states and actions in turn, starting with a state")
-            if not is_state:
-                command = self._command(items)
-                continue
-            now = set(items)
-            gone = {self._fact(item)[0]: None for item in sorted(before - now)}
-            changes: Facts = gone | dict(map(self._fact, sorted(now - before)))
-            if recording is None:
-                recording = Recording(changes)
-            elif command:
-                recording.steps.append((command, changes))
-            if len(recording.steps) == STEPS_A_PIECE:
-                yield recording
-                recording = Recording(dict(map(self._fact, items)))
-            before, command = now, None
-        if recording is None or command:
+        if not started or (step and self.sections.form != "observation"):
             raise InputError("the file ends before a state; it may be cut short")
-        yield recording
+        if step:
+            yield step, succeeded, []
 
-    def _sections(self) -> Iterator[tuple[bool, list[str]]]:
-        """Whether each section is a state, and its items in parentheses."""
-        previous: tuple[bytes, int, int] | None = None
-        position = 0
-        while found := _SECTION.search(self.data, position):
-            start, position, keyword = found.start(), found.end(), found[1]
-            del found  # a match would keep the file from being closed
-            if not keyword:
-                continue
-            if previous:
-                yield self._section(*previous, start, last=False)
-            elif not _OPENING.fullmatch(self._text(0, start).lstrip("\ufeff")):
-                break
-            previous = keyword.lower(), start, position
-        if previous is None:
+    def _changes(self, state: list[str]) -> Facts:
+        known, before = self._known, self._items
+        self._items = now = set(state)
+        ended = dict(map(self._fact, sorted(before - now)))
+        changes: Facts = dict.fromkeys(ended)
+        for fact in ended:
+            known.pop(fact, None)
+        for fact, value in map(self._fact, sorted(now - before)):
+            if known.setdefault(fact, value) != value:
+                raise InputError(f"this state gives ({fact}) two values; remove one")
+            if ended.get(fact) == value:  # it is only spelled in another way
+                changes.pop(fact, None)
+            else:
+                changes[fact] = value
+        return changes
+
+    def _parsed_fact(self, item: str) -> Fact:
+        if plain := _PLAIN.fullmatch(item):
+            (name, arguments), wrapper, rest = plain.groups(), "", ""
+        elif nested := _NESTED.fullmatch(item):
+            wrapper, name, arguments, rest = nested.groups()
+        else:
+            raise _malformed("state", item)
+        shape = self._predicates.get(name)
+        arity, numeric = shape or self._predicates[pick(name, self._predicates, "predicate")]
+        if arguments.count(" ") != arity or numeric != (wrapper == "="):
+            what = "a number of" if numeric else "a fact about"
             raise InputError(
-                "expected a trajectory, as in (:trajectory (:state ...) (:action ...) ...)"
+                f"({item[:80]}) does not fit the domain: {name} is {what} {arity} name(s)"
             )
-        yield self._section(*previous, len(self.data), last=True)
+        if wrapper == "not":
+            if rest.strip():
+                raise unclosed("state")
+            self._negations = True
+        return name + arguments, _number(rest) if numeric else 0 if wrapper else 1
 
-    def _section(
-        self, keyword: bytes, start: int, body: int, end: int, last: bool
-    ) -> tuple[bool, list[str]]:
-        self.offset = start
-        source = self._text(body, end)
-        if "".join(_FACT.sub("", source).split()) != ("))" if last else ")"):
-            cause = "the file may be cut short" if last else "check what follows its keyword"
-            raise InputError(
-                f"this {keyword.decode()} is not a list of (...) that is closed; {cause}"
-            )
-        return keyword in (b":init", b":state"), _FACT.findall(source)
-
-    def _text(self, start: int, end: int) -> str:
-        if end - start > MAX_SECTION:
-            raise InputError(f"a state is larger than {MAX_SECTION >> 20} MB")
-        source = self.data[start:end].decode(errors="replace").lower()
-        return _COMMENT.sub("", source) if ";" in source else source
-
-    def _fact(self, item: str) -> tuple[str, float]:
-        if item not in self._facts:
-            if len(self._facts) > 500_000:
-                self._facts.clear()
-            numeric = item.count("(") == 2
-            term, _, rest = item.rpartition("(")[2].partition(")")
-            name, *arguments = term.split() or [""]
-            predicate = self._predicates[pick(name, self._predicates, "predicate")]
-            _check(item, arguments, len(predicate.parameters), numeric == predicate.numeric)
-            self._facts[item] = " ".join([name, *arguments]), _number(rest[:-1]) if numeric else 1
-        return self._facts[item]
-
-    def _command(self, items: list[str]) -> tuple[str, ...]:
-        if len(items) != 1:
+    def _parsed_step(self, text: str) -> Step:
+        """Empty if an observation does not say which it was."""
+        listed = items("action", text)
+        if len(listed) > 1:  # a joint action, in which the other agents may wait
+            listed = [item for item in listed if item.strip() != "nop"]
+        if not listed and self.sections.form == "observation":
+            return ()
+        if len(listed) != 1:
             raise InputError("expected one action, as in (:action (pick a))")
-        if (item := items[0]) not in self._commands:
-            name, *arguments = item.strip("()").split() or [""]
-            name = pick(name, self.schema.command, "action")
-            _check(item, arguments, len(self.schema.command[name].parameters), True)
-            self._commands[item] = (name, *arguments)
-        return self._commands[item]
+        if not (found := _PLAIN.fullmatch(listed[0])):
+            raise _malformed("action", listed[0])
+        name, arguments = pick(found[1], self.schema.command, "action"), found[2].split()
+        if len(arguments) != (arity := len(self.schema.command[name].parameters)):
+            raise InputError(
+                f"({listed[0][:80]}) does not fit the domain, where it takes {arity} name(s)"
+            )
+        return (name, *arguments)
 
 
-def _check(item: str, arguments: list[str], arity: int, fits: bool) -> None:
-    if len(arguments) != arity or not fits or not all(map(_NAME.fullmatch, arguments)):
-        raise InputError(f"{item[:80]} does not fit the domain, where it takes {arity} name(s)")
+def _malformed(keyword: str, item: str) -> InputError:
+    if item.count("(") != item.count(")") or item.find(")") < item.find("("):
+        return unclosed(keyword)
+    return InputError(
+        f"cannot read ({item[:80]}); write it as (on a b), with names that start with a letter"
+    )
+
+
+def _objects(text: str, schema: Schema) -> dict[str, str]:
+    objects: dict[str, str] = {}
+    names: list[str] = []
+    words = iter(text.split())
+    for word in words:
+        if word.startswith("-"):
+            kind = pick(word[1:] or next(words, ""), [*schema.type_values, ANY], "type")
+            objects, names = objects | dict.fromkeys(names, kind), []
+        elif _PLAIN.fullmatch(f"object {word}"):
+            names.append(word)
+        else:
+            raise InputError(f"{word[:40]!r} is not a name; write (:objects a b - block)")
+    return objects | dict.fromkeys(names, ANY)
 
 
 def _number(word: str) -> float:
