@@ -3,13 +3,13 @@
 import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from operator import itemgetter
 from typing import Any, TypeVar
 
 import msgspec
 
 from drillmaster.agent_bridge import protocol as p
+from drillmaster.agent_bridge.facts import fact_problems, facts_of
 from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.relations import Command, Id, Value
 from drillmaster.kb.scenario import Scenario
@@ -62,17 +62,20 @@ class Client:
 
     def run(self, frames: int) -> p.Frames:
         """The whole run, its chunks joined."""
-        chunk = self._ask(p.Run(frames), p.Frames)
-        changes, heard = chunk.changes, chunk.heard
+        run = self._ask(p.Run(frames), p.Frames)
         for _ in range(frames):
-            if len(changes) > MAX_CHANGES:
+            if len(run.changes) + len(run.facts) + len(run.terrain) > MAX_CHANGES:
                 raise self._fault(f"sent over {MAX_CHANGES:,} changes in one run")
-            if not chunk.more:
-                self._refuse(value_problems(self.schema, map(itemgetter(2, 3), changes)))
-                return p.Frames(chunk.frame, changes, chunk.ended, heard=heard)
+            if not run.more:
+                self._refuse(value_problems(self.schema, map(itemgetter(2, 3), run.changes)))
+                self._refuse(fact_problems(self.schema, run))
+                return run
             chunk = self._reply(p.Frames)
-            changes += chunk.changes
-            heard += chunk.heard
+            run.frame, run.ended, run.more = chunk.frame, chunk.ended, chunk.more
+            run.changes += chunk.changes
+            run.heard += chunk.heard
+            run.facts += chunk.facts
+            run.terrain += chunk.terrain
         raise self._fault("sent more chunks than frames")
 
     def snapshot(self) -> int:
@@ -91,7 +94,11 @@ class Client:
         self._refuse(
             value_problems(self.schema, (pair for e in view.entities for pair in e.items()))
         )
-        return replace(State.of(self.schema, view.entities, view.size, view.frame), fog=view.fog)
+        self._refuse(fact_problems(self.schema, view))
+        state = State.of(self.schema, view.entities, view.size, view.frame)
+        state.fog = view.fog
+        state.facts = {fact[:-1]: fact[-1] for fact in facts_of(self.schema, view)}
+        return state
 
     def _ask(self, request: p.Message, kind: type[R]) -> R:
         with self._explained():

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from drillmaster.kb.relations import Id, Value
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.state import Change, Entity
+from drillmaster.kb.state import Change, Entity, Fact
 
 VERSION = 1
 TIMEOUT = 15.0  # seconds to wait for a reply
@@ -81,6 +81,8 @@ class View(Message):
     entities: list[Entity]
     size: tuple[float, ...] = ()
     fog: bool = False
+    facts: list[Fact] = []  # a predicate, its arguments, and its value, which is 1 if left out
+    terrain: list[list[str | None]] = []  # rows of kinds, from y = 0; None for a cell not seen
 
 
 class Answer(Message):
@@ -99,6 +101,8 @@ class Frames(Message):
     ended: list[Id] = []  # actors whose order ended at `frame`
     more: bool = False
     heard: list[str] = []  # what teammates have said since the last run
+    facts: list[Fact] = []  # those that changed, in order; one that ended has the value 0
+    terrain: list[tuple[int, int, str]] = []  # the x, y and kind of each cell changed or first seen
 
 
 class Saved(Message):

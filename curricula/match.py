@@ -5,12 +5,13 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.facts import facts_of
 from drillmaster.agent_bridge.protocol import Frames
 from drillmaster.kb.errors import GameError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Id, Relation, atoms
 from drillmaster.kb.situation import is_true
-from drillmaster.kb.state import State, Trace
+from drillmaster.kb.state import Fact, State, Trace
 
 if TYPE_CHECKING:
     from drillmaster.priors.rts.tactics.conductor import Conductor
@@ -73,9 +74,10 @@ class Match:
     def start(self, commands: list[Command], patience: int | None = None) -> list[Execution]:
         state = self.state
         self.order(commands)
+        facts = [(*fluent, value) for fluent, value in state.facts.items()]
         started = [
             Execution(
-                Trace(command, list(state.entities.values()), state.size, state.frame),
+                Trace(command, list(state.entities.values()), state.size, state.frame, facts=facts),
                 state.schema.actor(command),
                 patience or state.schema.patience,
             )
@@ -121,6 +123,8 @@ class Match:
         for frame, changes in groupby(run.changes, key=lambda change: change[0]):
             self._apply(frame, list(changes))
         self.state.frame = run.frame
+        facts = facts_of(self.state.schema, run)
+        self._apply_facts(facts)
         if conductor:  # a tactic outlasts the orders that it gives
             run.ended = [unit for unit in run.ended if unit not in conductor.aims]
             run.ended += conductor.finished(self.state)
@@ -131,10 +135,12 @@ class Match:
         }
         if self.film:
             self.film.changes += run.changes
+            self.film.fact_changes += facts
             self.film.frames = run.frame - self.film.frame
         for execution in self.running:
             trace = execution.trace
             trace.changes += run.changes
+            trace.fact_changes += facts
             trace.frames = run.frame - trace.frame
             mine = execution.actor in run.ended or execution.actor is None
             if mine and trace.ended is None:
@@ -167,6 +173,12 @@ class Match:
                 execution.stirred = frame - execution.trace.frame
         if relevant and self.goal and not self.achieved and is_true(self.goal, state):
             self.achieved_at = frame
+
+    def _apply_facts(self, facts: list[Fact]) -> None:
+        state = self.state
+        state.facts |= {fact[:-1]: fact[-1] for fact in facts}
+        if facts and self.goal and not self.achieved and is_true(self.goal, state):
+            self.achieved_at = state.frame
 
     def _frames_left(self, execution: Execution) -> int:
         trace, state, actor = execution.trace, self.state, execution.actor

@@ -124,6 +124,8 @@ class Reader:
             return self._entity(node)
         if parameter.kind == "type":
             return self._pick(node, self.schema.type_values, "type")
+        if parameter.kind == "choice":
+            return self._pick(node, parameter.choices, parameter.name)
         value = self._term(node) if _tag(node) == "val" else node.atom
         if not isinstance(value, int | float):
             raise node.error(f"expected a number for {parameter.name}")

@@ -4,7 +4,7 @@ from random import Random
 from typing import Any
 
 from drillmaster.kb.relations import COMPARISONS, Command, Relation, alternatives, atoms, subject
-from drillmaster.kb.schema import Signature
+from drillmaster.kb.schema import Parameter, Signature
 from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State
 
@@ -21,7 +21,7 @@ def aimed(
     arguments = [suggested.get(parameter.kind) for parameter in signature.parameters]
     for at, parameter in enumerate(signature.parameters):
         if arguments[at] is None and rng:
-            arguments[at] = rng.choice(_choices(parameter.kind, state, arguments) or [None])
+            arguments[at] = rng.choice(_choices(parameter, state, arguments) or [None])
     return None if None in arguments else (signature.name, *arguments)
 
 
@@ -46,11 +46,12 @@ def _suggestions(relations: list[Relation], state: State) -> dict[str, Any]:
     return found | dict(zip("xy", state.position(anchor) or (), strict=False)) | wanted
 
 
-def _choices(kind: str, state: State, taken: list[Any]) -> list[Any]:
+def _choices(parameter: Parameter, state: State, taken: list[Any]) -> list[Any]:
+    kind = parameter.kind
     if kind in ("x", "y"):
         return list(range(int(state.size["xy".index(kind)]))) if state.size else []
     if kind == "entity":
         return [entity for entity in state.living() if entity != taken[0]]
     if kind == "type":
         return list(state.schema.type_values)
-    return [1, 2, 3] if kind == "number" else []
+    return [1, 2, 3] if kind == "number" else list(parameter.choices)
