@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -19,6 +20,7 @@ Fact = tuple[Value, ...]  # a ground fluent, then its value
 Point = tuple[float, float]
 
 ANY_TYPE = "any"
+THE = "the"  # the symbol of the fluent that gives the only entity of a type
 
 
 @dataclass
@@ -47,7 +49,10 @@ class State:
         for entity, own in self.entities.items():
             shared = self.schema.type_values.get(str(own.get("type")), {})
             found |= {(name, entity): v for name, v in (shared | own).items() if name != "id"}
-        return found | self.facts
+        kinds = [(THE, own["type"]) for own in self.entities.values() if "type" in own]
+        only = zip(kinds, (e for e, own in self.entities.items() if "type" in own), strict=True)
+        counts = Counter(kinds)
+        return found | {kind: e for kind, e in only if counts[kind] == 1} | self.facts
 
     def get(self, entity: Id, attribute: str) -> Any:
         """The attribute's value, or None if it is not known."""

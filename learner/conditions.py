@@ -1,0 +1,291 @@
+"""Finds the conditions under which something occurs, from rows where it did and where it did not.
+
+A tree is grown whose tests are conjunctions of literals, each found by beam search, and is pruned
+by penalised likelihood. A tree without errors gets a bonus, since most games have few dice.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.learner.evidence import code_length
+from drillmaster.learner.features import Feature
+from drillmaster.learner.odds import Slope, best_slope
+from drillmaster.learner.table import EQUAL, UNEQUAL, Literal, Table
+from drillmaster.learner.timeline import Mask
+
+BEAM = 4
+MAX_LITERALS = 6  # in a test
+MAX_TESTS = 10
+EXACT_BONUS = 5.0  # nats
+PATIENCE = 7.0  # nats that a test may lose, in the hope that those below it gain more
+PLAIN = 9.0  # nats of an exact tree, beyond which quantified features may do better
+FAMILIAR = 0.5  # the share of its cost that a literal has once another rule uses it
+STRAY = 0.02  # a share of rows that is put down to what the language cannot say
+ROUNDS = 3
+
+Proposer = Callable[[list[tuple[Mask, Mask]]], Iterable[Feature]]
+
+
+class Case(NamedTuple):
+    """Where the condition holds, it occurs with this chance. Cases exclude each other."""
+
+    condition: t.Term
+    chance: t.Term
+
+
+class Fit(NamedTuple):
+    cases: list[Case]
+    score: float  # in nats; less is better
+
+    @property
+    def is_certain(self) -> bool:
+        return all(case.chance == t.ONE for case in self.cases)
+
+
+@dataclass
+class Tree:
+    positives: Mask
+    negatives: Mask
+    test: tuple[Literal, ...] = ()
+    branches: tuple[Tree, ...] = ()  # where the test holds, and where it does not
+    slope: Slope | None = None
+
+    @cached_property
+    def counts(self) -> tuple[int, int]:
+        return int(self.positives.sum()), int(self.negatives.sum())
+
+    @cached_property
+    def score(self) -> float:
+        if not self.test:
+            return self.slope.score if self.slope else float(code_length(*self.counts))
+        return sum(part.cost for part in self.test) + sum(b.score for b in self.branches)
+
+    @property
+    def is_exact(self) -> bool:
+        return all(0 in leaf.counts for leaf, _ in self.leaves())
+
+    def leaves(self, path: tuple[t.Term, ...] = ()) -> Iterator[tuple[Tree, tuple[t.Term, ...]]]:
+        if not self.test:
+            yield self, path
+            return
+        parts = tuple(literal.term for literal in self.test)
+        yield from self.branches[0].leaves((*path, *parts))
+        yield from self.branches[1].leaves((*path, t.negation(t.conjunction(parts))))
+
+
+class Conditions:
+    """Fits over the rows of one table. `propose` offers costlier features for sets of rows."""
+
+    def __init__(self, table: Callable[[], Table], propose: Proposer) -> None:
+        self._table, self._propose = table, propose
+        self._fits: dict[bytes, Fit] = {}
+        self._hints: list[Feature] = []
+        self.familiar: set[t.Term] = set()
+
+    @cached_property
+    def table(self) -> Table:
+        return self._table()
+
+    def hint(self, features: Iterable[Feature]) -> None:
+        """Further features, for the fits from now on."""
+        self._hints += features
+
+    def fit(self, positives: Mask, negatives: Mask) -> Fit:
+        if not negatives.any():
+            return Fit([Case(t.TRUE, t.ONE)], 0.0)
+        if (key := positives.tobytes() + negatives.tobytes()) not in self._fits:
+            self.table.add(self._hints)
+            tree = self._escalated(self._tree(positives, negatives))
+            self._fits[key] = Fit(self._cases(tree), tree.score)
+            self.familiar.update(part for _, path in tree.leaves() for part in path)
+        return self._fits[key]
+
+    def _escalated(self, tree: Tree) -> Tree:
+        for _ in range(ROUNDS):
+            if tree.is_exact and tree.score <= PLAIN:
+                break
+            known = len(self.table.features)
+            self.table.add(self._propose(list(self._open_questions(tree))))
+            if len(self.table.features) == known:
+                break
+            other = self._tree(tree.positives, tree.negatives)
+            if _merit(other) >= _merit(tree):
+                break
+            tree = other
+        return tree
+
+    def _open_questions(self, tree: Tree) -> Iterator[tuple[Mask, Mask]]:
+        """Sets of rows that a further feature might tell apart."""
+        yield tree.positives, tree.negatives
+        masks = [self.table.scope.holds(literal.term) for literal in tree.test]
+        needed = [mask for mask in masks if mask[tree.positives].all()]
+        for left_out in range(len(needed) if tree.is_exact else 0):
+            yield (
+                tree.positives,
+                tree.negatives & np.all(needed[:left_out] + needed[left_out + 1 :], axis=0),
+            )
+        if needed:
+            yield tree.positives, tree.negatives & np.all(needed, axis=0)
+        yield from ((leaf.positives, leaf.negatives) for leaf, _ in tree.leaves())
+
+    def _tree(self, positives: Mask, negatives: Mask) -> Tree:
+        self._tests = MAX_TESTS if self.table.features else 0
+        grown = self._grown(positives, negatives)
+        return min(self._pruned(grown), grown, key=_merit)
+
+    def _grown(self, positives: Mask, negatives: Mask) -> Tree:
+        leaf = Tree(positives, negatives)
+        if 0 in leaf.counts or self._tests <= 0:
+            return leaf
+        self._tests -= 1
+        test = self._best_test(leaf)
+        if test is None or test.score > leaf.score + PATIENCE:
+            return leaf
+        branches = (
+            self._grown(positives & side, negatives & side) for side in (test.mask, ~test.mask)
+        )
+        return Tree(positives, negatives, test.literals, tuple(branches))
+
+    def _pruned(self, tree: Tree) -> Tree:
+        options = [Tree(tree.positives, tree.negatives)]
+        if 0 not in tree.counts and (
+            slope := best_slope(self.table, tree.positives, tree.negatives)
+        ):
+            options.append(Tree(tree.positives, tree.negatives, slope=slope))
+        if tree.test:
+            branches = tuple(map(self._pruned, tree.branches))
+            options += [Tree(tree.positives, tree.negatives, tree.test, branches)]
+            options += self._shortened(tree)
+        return min(options, key=lambda option: option.score)
+
+    def _shortened(self, tree: Tree) -> Iterator[Tree]:
+        """The test with only what held at every occurrence, and a slope within it."""
+        masks = {literal: self.table.scope.holds(literal.term) for literal in tree.test}
+        needed = {literal: mask for literal, mask in masks.items() if mask[tree.positives].all()}
+        if needed and len(needed) < len(masks):
+            inside = np.all(list(needed.values()), axis=0)
+            sides = (Tree(tree.positives & s, tree.negatives & s) for s in (inside, ~inside))
+            yield Tree(
+                tree.positives, tree.negatives, tuple(needed), tuple(map(self._pruned, sides))
+            )
+
+    def _best_test(self, leaf: Tree) -> _Test | None:
+        beam, best = [_Test((), leaf.positives | leaf.negatives, leaf.score)], None
+        for _ in range(MAX_LITERALS):
+            grown = (test for parent in beam for test in self._extensions(parent, leaf))
+            distinct = {test.mask.tobytes(): test for test in sorted(grown, key=lambda g: -g.score)}
+            beam = sorted(distinct.values(), key=lambda test: test.score)[:BEAM]
+            if not beam or (best and beam[0].score > best.score + PATIENCE):
+                break
+            best = beam[0] if best is None or beam[0].score < best.score else best
+        return best and self._trimmed(best, leaf)
+
+    def _extensions(self, test: _Test, leaf: Tree) -> Iterator[_Test]:
+        table, (all_positives, all_negatives) = self.table, leaf.counts
+        inside = leaf.positives & test.mask, leaf.negatives & test.mask
+        if not inside[1].any():
+            return
+        positives, negatives = map(table.counts, inside)
+        # A literal must raise the share of occurrences, and a bound lies at a value seen with one.
+        useful = positives * int(inside[1].sum()) > negatives * int(inside[0].sum())
+        useful[UNEQUAL + 1 :] &= positives[EQUAL] > 0
+        [places] = np.nonzero((useful & np.isfinite(table.costs)).ravel())
+        hits, misses = positives.ravel()[places], negatives.ravel()[places]
+        lengths = code_length(hits, misses) + code_length(
+            all_positives - hits, all_negatives - misses
+        )
+        spent = sum(literal.cost for literal in test.literals)
+        for at in np.argsort((lengths + table.costs.ravel()[places]).round(9), kind="stable")[
+            : 2 * BEAM
+        ]:
+            literal = table.literal(places[at])
+            if literal.term in self.familiar:
+                literal = Literal(literal.term, FAMILIAR * literal.cost)
+            mask = test.mask & table.mask(places[at])
+            yield _Test((*test.literals, literal), mask, lengths[at] + spent + literal.cost)
+
+    def _trimmed(self, test: _Test, leaf: Tree) -> _Test:
+        """Without the literals that later ones made needless."""
+        for gone in test.literals if len(test.literals) > 1 else ():
+            rest = tuple(literal for literal in test.literals if literal != gone)
+            mask = self.table.scope.holds(t.conjunction(literal.term for literal in rest))
+            sides = (Tree(leaf.positives & s, leaf.negatives & s) for s in (mask, ~mask))
+            score = Tree(leaf.positives, leaf.negatives, rest, tuple(sides)).score
+            if score <= test.score:
+                return self._trimmed(_Test(rest, mask, score), leaf)
+        return test
+
+    def _cases(self, tree: Tree) -> list[Case]:
+        certain, risky, cases = (
+            list[tuple[t.Term, ...]](),
+            list[tuple[Tree, tuple[t.Term, ...]]](),
+            [],
+        )
+        barred = np.zeros_like(tree.negatives)
+        for leaf, path in tree.leaves():
+            hits, misses = leaf.counts
+            if not leaf.slope and hits and misses <= STRAY * hits:
+                certain.append(path)
+                continue
+            barred |= leaf.negatives | leaf.positives
+            if leaf.slope or hits > STRAY * misses or hits > 2:
+                risky.append((leaf, path))
+        if certain:
+            cases.append(Case(_factored([self._loosened(path, barred) for path in certain]), t.ONE))
+        for leaves in _alike(risky):
+            rows = np.any([leaf.positives | leaf.negatives for leaf, _ in leaves], axis=0)
+            others = (tree.positives | tree.negatives) & ~rows
+            slope, share = leaves[0][0].slope, (tree.positives & rows).sum() / rows.sum()
+            condition = _factored([self._loosened(path, others) for _, path in leaves])
+            cases.append(Case(condition, slope.term if slope else t.Const(round(float(share), 3))))
+        return cases
+
+    def _loosened(self, path: tuple[t.Term, ...], barred: Mask) -> tuple[t.Term, ...]:
+        """The path without the parts that keep none of the barred rows out by themselves."""
+        holds, parts = self.table.scope.holds, list(dict.fromkeys(path))
+        allowed = (holds(t.conjunction(parts)) & barred).sum()
+        for part in sorted(parts, key=lambda part: not isinstance(part, t.Or)):
+            rest = [other for other in parts if other != part]
+            if (holds(t.conjunction(rest)) & barred).sum() <= allowed:
+                parts = rest
+        return tuple(parts)
+
+
+class _Test(NamedTuple):
+    literals: tuple[Literal, ...]
+    mask: Mask
+    score: float
+
+
+def _merit(tree: Tree) -> float:
+    return tree.score - EXACT_BONUS * tree.is_exact
+
+
+def _alike(
+    leaves: list[tuple[Tree, tuple[t.Term, ...]]],
+) -> list[list[tuple[Tree, tuple[t.Term, ...]]]]:
+    """The leaves in groups that one probability explains as well."""
+    groups: list[list[tuple[Tree, tuple[t.Term, ...]]]] = []
+    for leaf, path in leaves:
+        for group in groups:
+            counts = np.sum([other.counts for other, _ in group], axis=0)
+            joint = code_length(*(counts + leaf.counts))
+            if not (leaf.slope or group[0][0].slope) and joint <= code_length(*counts) + leaf.score:
+                group.append((leaf, path))
+                break
+        else:
+            groups.append([(leaf, path)])
+    return groups
+
+
+def _factored(paths: list[tuple[t.Term, ...]]) -> t.Term:
+    shared = [part for part in paths[0] if all(part in path for path in paths)]
+    ways = (t.conjunction(part for part in path if part not in shared) for path in paths)
+    return t.conjunction([*shared, t.disjunction(ways)])

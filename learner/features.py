@@ -1,0 +1,305 @@
+"""The grammar of features: what a condition or an amount may speak of.
+
+It is made from the command's parameters and what their references reach, so no feature names an
+entity of the maps that it was learned on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import combinations, islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import AHEAD, METRICS
+from drillmaster.kb.errors import InputError
+from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN, Kind, Predicate, Schema, Signature
+from drillmaster.kb.state import THE
+from drillmaster.learner.formulas import combination, difference
+from drillmaster.learner.scope import Scope, variables
+from drillmaster.learner.timeline import Timeline
+
+MAX_FACTS = 20_000  # that a command's parameters can fill
+MAX_ENTITIES = 12
+MAX_PAIRED = 24  # numbers, among which all differences are offered
+
+# Costs in nats, before that of choosing among the features that have the same one.
+TYPE, FACT, RELATION, NAME, NUMBER, PLACE, DIFFERENCE, COORDINATE = (
+    0.2,
+    0.5,
+    0.6,
+    1.0,
+    1.1,
+    1.2,
+    2.0,
+    4.0,
+)
+REFERENCE, ONLY_ONE = 1.0, 0.7  # more for each step through an attribute, and for `(the TYPE)`
+
+
+class Feature(NamedTuple):
+    term: t.Term
+    kind: Kind
+    cost: float
+
+
+class Entity(NamedTuple):
+    term: t.Term
+    type: str = t.ANY
+    cost: float = 0.0
+
+
+class Place(NamedTuple):
+    x: t.Term
+    y: t.Term
+    entity: t.Term | None = None  # that stands there
+    cost: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    """With a `focus`, it offers only the features that speak of that variable."""
+
+    scope: Scope
+    roots: tuple[Entity, ...]
+    given: tuple[Feature, ...] = ()  # the parameters that are not entities
+    points: tuple[Place, ...] = ()
+    focus: t.Var | None = None
+
+    @classmethod
+    def of(cls, scope: Scope, signature: Signature) -> Grammar:
+        timeline, schema = scope.timeline, scope.timeline.schema
+        kinds: dict[str, Kind] = {"type": "name", "choice": "name", "number": "number"}
+        named = [(t.Var(p.variable), p) for p in signature.parameters]
+        roots = [Entity(v, p.type) for v, p in named if p.kind in ("actor", "entity")]
+        roots += [Entity(t.Const(name), kind) for name, kind in schema.constants.items()]
+        if not timeline.watched:
+            roots += [Entity(t.Const(schema.player)), *_only_ones(scope, roots)]
+        x, y = ([v for v, p in named if p.kind == axis] for axis in "xy")
+        given = (Feature(v, kinds[p.kind], TYPE) for v, p in named if p.kind in kinds)
+        return cls(scope, tuple(roots), tuple(given), tuple(map(Place, x, y)))
+
+    def with_variable(
+        self, scope: Scope, variable: t.Var, kind: str, alone: bool = False
+    ) -> Grammar:
+        roots = (*self.roots, Entity(variable, kind))
+        return replace(self, scope=scope, roots=roots, focus=variable if alone else None)
+
+    def fresh(self, name: str) -> t.Var:
+        variable = t.Var(name)
+        return self.fresh(f"{name}2") if variable in self.scope.bindings else variable
+
+    @property
+    def schema(self) -> Schema:
+        return self.scope.timeline.schema
+
+    @cached_property
+    def entities(self) -> list[Entity]:
+        """The roots, and what one or two references lead to from them."""
+        found, latest, timeline = list(self.roots), self.roots, self.scope.timeline
+        for _ in range(2):
+            steps = product(latest, references(timeline))
+            reached = (
+                Entity(t.Fluent(name, (e.term,)), t.ANY, e.cost + REFERENCE) for e, name in steps
+            )
+            latest = tuple(
+                e for e in reached if np.isin(self.scope.value(e.term), timeline.ids).any()
+            )
+            found += latest
+        return found[: len(self.roots) + MAX_ENTITIES]
+
+    @cached_property
+    def places(self) -> list[Place]:
+        axes = self.schema.position
+        own = (
+            Place(t.Fluent(axes[0], (e.term,)), t.Fluent(axes[1], (e.term,)), e.term, e.cost)
+            for e in self.entities
+            if axes
+        )
+        return [*(place for place in own if self._is_known(place.x)), *self.points]
+
+    @cached_property
+    def facts(self) -> list[Feature]:
+        return [f for p in self.schema.predicates if not p.numeric for f in self._filled(p)]
+
+    @cached_property
+    def attributes(self) -> list[Feature]:
+        """Functions too. Those that never have a value here are left out."""
+        timeline = self.scope.timeline
+        found = [f for p in self.schema.predicates if p.numeric for f in self._filled(p)]
+        for entity in self.entities if not timeline.watched else ():
+            found.append(Feature(t.Fluent(t.TYPE, (entity.term,)), "name", TYPE + entity.cost))
+            for each in self.schema.attributes:
+                kind = "entity" if each.name in references(timeline) else each.kind
+                cost = {"flag": FACT, "number": NUMBER}.get(kind, NAME)
+                cost = COORDINATE if each.name in self.schema.position else cost
+                found.append(Feature(t.Fluent(each.name, (entity.term,)), kind, cost + entity.cost))
+        known = ~np.isnan(self.scope.values([feature.term for feature in found]))
+        return [*(found[at] for at in np.flatnonzero(known.any(axis=1))), *self.given]
+
+    @cached_property
+    def numbers(self) -> list[Feature]:
+        """What an amount may be made of, the simplest first."""
+        found = [feature for feature in self.attributes if feature.kind == "number"]
+        found += [
+            Feature(axis, "number", COORDINATE) for point in self.points for axis in point[:2]
+        ]
+        for a, b in product(self.entities, repeat=2):
+            figures = (f.name for f in self.schema.figures if f.role != "over_time" and a != b)
+            found += [
+                Feature(t.Fluent(name, (a.term, b.term)), "number", PLACE + a.cost + b.cost)
+                for name in figures
+            ]
+        return sorted(
+            (f for f in found if self._is_known(f.term)), key=lambda feature: feature.cost
+        )
+
+    @cached_property
+    def relations(self) -> list[Feature]:
+        """That two terms stand for one entity, or have one name for their value."""
+        valued = [f for f in self.attributes if f.kind in ("name", "entity")]
+        entities = [
+            Feature(e.term, "entity", NAME + e.cost - REFERENCE * bool(e.cost))
+            for e in self.entities
+        ]
+        found = list({feature.term: feature for feature in (*valued, *entities)}.values())
+        values = self.scope.values([feature.term for feature in found])
+        return [
+            Feature(t.Compare("=", a.term, b.term), "flag", _pair_cost(RELATION, a, b, NAME))
+            for (i, a), (j, b) in combinations(enumerate(found), 2)
+            if a.kind == b.kind and (values[i] == values[j]).any()
+        ]
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        found = [*self.facts, *self.attributes, *self.numbers, *self.relations]
+        found += [*self._differences(), *self._terrain(), *self._geometry()]
+        return [f for f in found if self.focus is None or self.focus in variables(f.term)]
+
+    def cells(self, place: Place) -> Iterator[Place]:
+        """A place, those beside it, and the one that its entity faces."""
+        yield place
+        if place.entity is None:
+            return
+        if "facing" in self.schema.role:
+            ahead_x, ahead_y = (t.Fluent(name, (place.entity,)) for name in AHEAD)
+            yield from [Place(ahead_x, ahead_y, None, place.cost)] * self._is_known(ahead_x)
+        for dx, dy in HEADINGS.values():
+            x, y = combination([(1, place.x)], dx), combination([(1, place.y)], dy)
+            yield Place(x, y, None, place.cost + REFERENCE)
+
+    def _filled(self, predicate: Predicate) -> list[Feature]:
+        slots = [
+            [e for e in self.entities if fits(self.schema, e.type, p.type)]
+            for p in predicate.parameters
+        ]
+        choices = list(islice(product(*slots), MAX_FACTS + 1))
+        if len(choices) > MAX_FACTS:
+            raise InputError(
+                f"a command can fill {predicate.name} in over {MAX_FACTS:,} ways; add types"
+            )
+        kind: Kind = "number" if predicate.numeric else "flag"
+        cost = NUMBER if predicate.numeric else FACT
+        return [
+            Feature(
+                t.Fluent(predicate.name, tuple([e.term for e in chosen])),
+                kind,
+                cost + sum([e.cost for e in chosen]),
+            )
+            for chosen in choices
+        ]
+
+    def _differences(self) -> Iterator[Feature]:
+        plain = [feature for feature in self.numbers if feature.cost < COORDINATE]
+        if self.focus:
+            plain.sort(key=lambda feature: self.focus not in variables(feature.term))
+        for a, b in combinations(plain[:MAX_PAIRED], 2):
+            yield Feature(
+                difference(a.term, b.term), "number", _pair_cost(DIFFERENCE, a, b, NUMBER)
+            )
+
+    def _terrain(self) -> Iterator[Feature]:
+        for place in self.places:
+            for cell in self.cells(place) if self.schema.terrain else ():
+                yield Feature(t.Fluent(TERRAIN, cell[:2]), "name", NAME + cell.cost)
+            for axis, side in zip(place[:2], SIDES, strict=True):
+                yield Feature(difference(t.Fluent(side), axis), "number", COORDINATE)
+
+    def _geometry(self) -> Iterator[Feature]:
+        definitions = self.scope.timeline.definitions
+        for a, b in combinations(self.places, 2):
+            cost = PLACE + a.cost + b.cost
+            for metric in (name for name in METRICS if name in definitions and a.entity):
+                yield Feature(self._distance(metric, a, b), "number", cost)
+            for ours, theirs in zip(a[:2], b[:2], strict=True):
+                yield Feature(difference(theirs, ours), "number", cost + DIFFERENCE)
+            for cell, other in [
+                *product(self.cells(a), [b]),
+                *product(list(self.cells(b))[1:-4], [a]),
+            ]:
+                meets = t.And((t.Compare("=", other.x, cell.x), t.Compare("=", other.y, cell.y)))
+                yield Feature(meets, "flag", PLACE + cell.cost + other.cost)
+
+    def _distance(self, metric: str, a: Place, b: Place) -> t.Term:
+        """To a point, it has to be spelt out."""
+        other = t.Var("?point")
+        named = t.Fluent(metric, (a.entity or other, b.entity or other))
+        there = {t.Fluent(axis, (other,)): b[at] for at, axis in enumerate(self.schema.position)}
+        body = self.scope.timeline.definitions[metric].applied(named)
+        return named if b.entity else t.replaced(body, there)  # type: ignore[arg-type]
+
+    def _is_known(self, term: t.Term) -> bool:
+        return not np.isnan(self.scope.value(term)).all()
+
+
+def fits(schema: Schema, kind: str, slot: str) -> bool:
+    return kind == t.ANY or schema.is_a(kind, slot)
+
+
+@lru_cache(maxsize=1)
+def references(timeline: Timeline) -> list[str]:
+    """The attributes whose values are entities."""
+    return [
+        each.name
+        for each in timeline.schema.attributes
+        if each.kind == "entity"
+        or (
+            each.kind == "name"
+            and np.isin(timeline.changes.values[timeline.history(each.name)], timeline.ids).any()
+        )
+    ]
+
+
+def _only_ones(scope: Scope, named: list[Entity]) -> Iterator[Entity]:
+    """The entity of a type that has just one on every map, if several commands have changed it."""
+    for kind in _protagonists(scope.timeline):
+        term = t.Fluent(THE, (t.Const(kind),))
+        if not any((scope.value(term) == scope.value(e.term)).all() for e in named):
+            yield Entity(term, kind, ONLY_ONE)
+
+
+@lru_cache(maxsize=1)
+def _protagonists(timeline: Timeline) -> list[str]:
+    found, changes = [], timeline.changes.take(timeline.in_step)
+    subjects = timeline.grounds.arguments[changes.grounds, :1].ravel()
+    for kind in timeline.types if THE not in timeline.schema.kinds else ():
+        only = Scope(timeline, np.arange(len(timeline.cast_of)), {}).value(
+            t.Fluent(THE, (t.Const(kind),))
+        )
+        times = changes.times[only[changes.times] == subjects] - 1
+        commands = sum(np.isin(steps.times, times).any() for steps in timeline.steps.values())
+        if not np.isnan(only).any() and commands >= min(2, len(timeline.steps)):
+            found.append(kind)
+    return found
+
+
+def _pair_cost(cost: float, a: Feature, b: Feature, plain: float) -> float:
+    """The references of both count, and so does a pair of different attributes."""
+    symbols = {getattr(feature.term, "symbol", None) for feature in (a, b)} - {None}
+    return round(
+        cost + max(0, a.cost - plain) + max(0, b.cost - plain) + 0.5 * (len(symbols) > 1), 3
+    )

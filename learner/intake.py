@@ -1,0 +1,140 @@
+"""Turns traces and recordings into one timeline."""
+
+from __future__ import annotations
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from drillmaster.kb.relations import Command
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Recording, Trace
+from drillmaster.kb.terms import TYPE
+from drillmaster.learner.timeline import Changes, Codes, Grounds, Steps, Timeline, keys
+
+Entry = tuple[int, Trace | Recording]  # with its number in the event bank
+
+
+class Numbering(dict[Any, int]):
+    def __missing__(self, key: Any) -> int:
+        self[key] = len(self)
+        return self[key]
+
+
+def timeline_of(schema: Schema, entries: Iterable[Entry]) -> Timeline:
+    intake = _Intake(schema)
+    for number, entry in entries:
+        if isinstance(entry, Trace):
+            intake.add_trace(number, entry)
+        else:
+            intake.add_recording(number, entry)
+    return intake.timeline()
+
+
+class _Intake:
+    """A recording names a ground fluent by its text, and a trace by a tuple."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema, self.codes, self.watched = schema, Codes(), False
+        self.grounds, self.casts = Numbering(), Numbering()
+        self.state: dict[Any, Any] = {}
+        self.changed, self.values = array("q"), array("d")
+        self.sizes, self.cast_of = array("q"), array("q")  # for each state
+        self.partial = array("b")
+        self.steps: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self._slots = {p.name: [each.type for each in p.parameters] for p in schema.predicates}
+        self._claims: dict[str, list[tuple[str, str]]] = {}
+
+    def add_trace(self, number: int, trace: Trace) -> None:
+        before, after = trace.start(self.schema).fluents(), trace.end(self.schema).fluents()
+        self._add_state(self._changes_to(before))
+        took = trace.frames if trace.ended is None else trace.ended
+        self._add_step(trace.command, number, took, False)
+        self._add_state(self._changes_to(after))
+        types = {(key[1], v) for s in (before, after) for key, v in s.items() if key[0] == TYPE}
+        self._end_map(types, False)
+
+    def add_recording(self, number: int, recording: Recording) -> None:
+        self.watched, failed = True, set(recording.failed)
+        self._add_state(self._changes_to(recording.start))
+        for at, (command, changes) in enumerate(recording.steps):
+            self._add_step(command, number, 1, at in failed)
+            self._add_state(changes)
+        self._end_map(self._typed_objects(recording), recording.partial)
+
+    def timeline(self) -> Timeline:
+        times = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        changes = Changes(times, np.array(self.changed, np.int64), np.array(self.values))
+        grounds = self._ground_table()
+        facts = {p.name for p in self.schema.predicates if not p.numeric}
+        is_fact = np.array([symbol in facts for symbol in grounds.symbols], bool)
+        partial = np.array(self.partial, bool)
+        ended = is_fact[grounds.symbol[changes.grounds]] & np.isnan(changes.values)
+        changes.values[ended & ~partial[times]] = 0
+        casts: list[dict[float, set[str]]] = [defaultdict(set) for _ in self.casts]
+        for cast, pairs in zip(casts, self.casts, strict=True):
+            for entity, kind in sorted(pairs, key=str):
+                cast[self.codes[entity]].add(kind)
+        steps = {name: self._steps(name) for name in self.schema.command if name in self.steps}
+        cast_of = np.array(self.cast_of, np.int64)
+        return Timeline(
+            self.schema, self.codes, grounds, changes, steps, cast_of, casts, self.watched, partial
+        )
+
+    def _changes_to(self, state: Mapping[Any, Any]) -> dict[Any, Any]:
+        old = self.state
+        gone = {key: None for key, value in old.items() if key not in state and value is not None}
+        return gone | {key: value for key, value in state.items() if old.get(key) != value}
+
+    def _add_state(self, changes: Mapping[Any, Any]) -> None:
+        self.state.update(changes)
+        self.sizes.append(len(changes))
+        self.changed.extend(map(self.grounds.__getitem__, changes))
+        self.values.extend(map(self.codes.__getitem__, changes.values()))
+
+    def _add_step(self, command: Command, source: int, frames: int, failed: bool) -> None:
+        row = self.steps[command[0]]
+        row.extend((len(self.sizes) - 1, source, frames, failed))
+        row.extend(map(self.codes.__getitem__, command[1:]))
+
+    def _end_map(self, types: Iterable[tuple[Any, Any]], partial: bool) -> None:
+        states = len(self.sizes) - len(self.cast_of)
+        self.cast_of.extend([self.casts[frozenset(types)]] * states)
+        self.partial.extend([partial] * states)
+
+    def _typed_objects(self, recording: Recording) -> set[tuple[str, str]]:
+        """An object is of each type that the places in which it has stood ask for."""
+        facts = set(chain(recording.start, *(changes for _, changes in recording.steps)))
+        for fact in facts.difference(self._claims):
+            symbol, *names = fact.split()
+            self._claims[fact] = list(zip(names, self._slots[symbol], strict=True))
+        claims = set(chain.from_iterable(map(self._claims.__getitem__, facts)))
+        for name, *names in {command for command, _ in recording.steps}:
+            parameters = self.schema.command[name].parameters
+            claims.update(zip(names, (p.type for p in parameters), strict=True))
+        return claims | {*self.schema.constants.items(), *recording.objects.items()}
+
+    def _steps(self, name: str) -> Steps:
+        table = np.array(self.steps[name]).reshape(
+            -1, 4 + len(self.schema.command[name].parameters)
+        )
+        times, sources = table[:, :2].T.astype(np.int64)
+        return Steps(times, table[:, 4:], sources, table[:, 2], table[:, 3] > 0)
+
+    def _ground_table(self) -> Grounds:
+        words: list[Sequence[Any]] = [g.split() if isinstance(g, str) else g for g in self.grounds]
+        by_symbol: dict[str, list[int]] = defaultdict(list)
+        for at, ground in enumerate(words):
+            by_symbol[ground[0]].append(at)
+        symbol, hashes = np.zeros((2, len(words)), np.int64)
+        arguments = np.full((len(words), max(map(len, words), default=1) - 1), np.nan)
+        for number, (name, rows) in enumerate(by_symbol.items()):
+            names = chain.from_iterable(words[at][1:] for at in rows)
+            table = np.fromiter(map(self.codes.__getitem__, names), float).reshape(len(rows), -1)
+            symbol[rows], hashes[rows] = number, keys(name, table.T, len(rows))
+            arguments[rows, : table.shape[1]] = table
+        return Grounds(list(by_symbol), symbol, arguments, hashes)

@@ -1,0 +1,131 @@
+"""Executions in, events out. A pure function of the event bank.
+
+    world events are set apart -> each command's ways, with effects and conditions
+    -> presumptions -> outcomes -> a replay over every execution, which gives the counts
+
+A command with very many executions is fitted on some of them. Those of the rest that its
+operators cannot explain join them, and it is fitted again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.operators import Operator
+from drillmaster.kb.schema import Schema
+from drillmaster.learner import smoothing
+from drillmaster.learner.background import Background
+from drillmaster.learner.bounds import Bounds, Usage
+from drillmaster.learner.intake import Entry, timeline_of
+from drillmaster.learner.outcomes import operators_of
+from drillmaster.learner.presumptions import Presumptions
+from drillmaster.learner.replay import Replay, replay
+from drillmaster.learner.tally import command_events, world_events
+from drillmaster.learner.timeline import Ints, Timeline
+from drillmaster.learner.transitions import Transitions
+from drillmaster.learner.ways import Way, ways_of
+from drillmaster.learner.world import World
+
+WINDOW = 1200  # executions of a command
+MAX_JOINING = 300
+MAX_FITS = 4
+
+
+@dataclass
+class Model:
+    seen: dict[str, Transitions]
+    world: World
+    operators: dict[str, list[Operator]]
+    replays: dict[str, Replay]
+    score: float  # in nats, beyond what plain effects would cost
+
+
+def learn(schema: Schema, entries: Iterable[Entry]) -> Knowledge:
+    timeline = timeline_of(schema, entries)
+    if not timeline.steps:
+        return Knowledge(schema)
+    model = _best_model(timeline)
+    events = [
+        event
+        for name, seen in model.seen.items()
+        for event in command_events(model.operators[name], model.replays[name], seen)
+    ]
+    events += world_events(model.world)
+    executions = {name: seen.size for name, seen in model.seen.items()}
+    predicted = {name: int(played.predicted.sum()) for name, played in model.replays.items()}
+    return Knowledge(schema, tuple(events), executions, predicted)
+
+
+def _best_model(timeline: Timeline) -> Model:
+    """What looks like a conditional effect in a recording may be a false report."""
+    if not timeline.watched:
+        return _model(timeline)
+    if (timeline.partial.any() or smoothing.is_noisy(timeline)) and (
+        whole := smoothing.mended(timeline)
+    ):
+        return _model(whole.timeline)
+    model = _model(timeline)
+    if model.score and (mended := smoothing.mended(timeline)) and 0 < mended.cost < model.score:
+        other = _model(mended.timeline)
+        return other if other.score + mended.cost < model.score else model
+    return model
+
+
+def _model(timeline: Timeline) -> Model:
+    seen = {name: Transitions.of(timeline, name, steps) for name, steps in timeline.steps.items()}
+    windows = {name: _spread(np.arange(each.size), WINDOW) for name, each in seen.items()}
+    for _ in range(MAX_FITS):
+        shown = {n: s if s.size <= WINDOW else s.take(windows[n]) for n, s in seen.items()}
+        world = World(timeline, shown)
+        ways = {name: ways_of(world.without(each)) for name, each in shown.items()}
+        operators: dict[str, list[Operator]] = {name: [] for name in seen}
+        for way, presumed in _presumed(timeline, ways):
+            name = way.seen.command
+            operators[name] += operators_of(way, presumed, world.operators, shown[name])
+        replays = {
+            name: replay(operators[name], world.operators, each) for name, each in seen.items()
+        }
+        missed = {
+            n: np.setdiff1d(np.flatnonzero(r.likelihoods == 0), windows[n])
+            for n, r in replays.items()
+        }
+        if not any(map(len, missed.values())):
+            break
+        windows = {
+            n: np.union1d(rows, _spread(missed[n], MAX_JOINING)) for n, rows in windows.items()
+        }
+    score = sum(way.score for each in ways.values() for way in each)
+    return Model(seen, world, operators, replays, score)
+
+
+def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[Way, list[t.Term]]]:
+    background = Background(timeline)
+    found = [Presumptions(way, background) for each in ways.values() for way in each]
+    if not timeline.watched:
+        yield from ((each.way, each.of_practice(ways[each.way.seen.command])) for each in found)
+        return
+    usage = Usage(timeline, [each.way for each in found])
+    essential = {
+        each.placed(need)
+        for each in found
+        for need in each.needs
+        if need not in (*each.implied, *each.deleted)
+        and getattr(need, "symbol", "") in timeline.changing
+    }
+    for each in found:
+        each.way.effects.certain += each.wiped()
+        yield each.way, [*each.of_recordings(essential), *Bounds(each, usage).found()]
+
+
+def _spread(rows: Ints, most: int) -> Ints:
+    """At random, since every so many would fall into step with a recording that repeats."""
+    return (
+        rows
+        if len(rows) <= most
+        else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    )

@@ -1,0 +1,279 @@
+"""Preconditions that no failure has shown: what held at every success, and is likely to matter.
+
+In a recording, the steps were chosen because they work, so much is presumed. In practice they were
+not, so only what games nearly always demand is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.learner.background import Background
+from drillmaster.learner.features import FACT, RELATION, Grammar
+from drillmaster.learner.formulas import number
+from drillmaster.learner.quantified import Quantifiers
+from drillmaster.learner.scope import Scope, variables
+from drillmaster.learner.table import negated
+from drillmaster.learner.timeline import Floats, Ints
+from drillmaster.learner.transitions import NEW
+from drillmaster.learner.ways import Way
+
+QUICK_ROWS = 1500  # of a first look at the background
+CONTRAST_ROWS = 1000
+MAX_COMPOUND = 4  # quantified or disjunctive presumptions
+QUANTIFIED = {
+    ":adl",
+    ":universal-preconditions",
+    ":existential-preconditions",
+    ":quantified-preconditions",
+}
+DISJUNCTIVE = {":adl", ":disjunctive-preconditions"}
+EQUALITY = {":adl", ":equality"}
+
+
+class Presumptions:
+    def __init__(self, way: Way, background: Background) -> None:
+        self.way, self.background, self.timeline = way, background, background.timeline
+        self.grammar, self.schema = way.site.grammar, background.timeline.schema
+        self.parameters = [
+            (e.term, e.type) for e in self.grammar.roots if isinstance(e.term, t.Var)
+        ]
+        self.confirmed = [part for part in t.conjuncts(way.cases[0].condition) if self.always(part)]
+        facts = [feature.term for feature in self.grammar.facts if feature.cost == FACT]
+        values = self.grammar.scope.values(facts)[:, way.fired]
+        self.needs = [facts[at] for at in np.flatnonzero(values.all(axis=1))]
+        self.never = [facts[at] for at in np.flatnonzero(~values.any(axis=1))]
+        self.deleted = [
+            e.fluent for e in way.effects.certain if isinstance(e, t.Assign) and e.value == t.ZERO
+        ]
+
+    def always(self, condition: t.Term) -> bool:
+        return bool(self.grammar.scope.holds(condition)[self.way.fired].all())
+
+    @cached_property
+    def implied(self) -> list[t.Term]:
+        """The needs that the others imply in every state seen.
+
+        What the command consumes stays. So does a fixed fact, since the next map may well break
+        the pattern, unless it only mirrors another.
+        """
+        found: list[t.Term] = []
+        for need in reversed([n for n in self.needs if n not in (*self.deleted, *self.confirmed)]):
+            others = [other for other in self.needs if other != need and other not in found]
+            if _symbol(need) not in self.timeline.changing:
+                others = [
+                    o
+                    for o in others
+                    if _symbol(o) == _symbol(need) and variables(o) == variables(need)
+                ]
+            if others and not self.is_possible(t.Not(need), others):
+                found.append(need)
+        return found
+
+    def is_possible(self, condition: t.Term, given: Sequence[t.Term]) -> bool:
+        """Whether it has held in some state, for arguments that meet the given facts."""
+        used, linked = set(variables(condition)), [g for g in given if not variables(g)]
+        while more := [g for g in given if g not in linked and variables(g) & used]:
+            linked += more
+            used.update(*map(variables, more))
+        typed = [(variable, kind) for variable, kind in self.parameters if variable in used]
+        quick = self.background.rows([*linked, condition], typed, QUICK_ROWS)
+        return bool(
+            quick.size
+            or (
+                self.background.was_thinned
+                and self.background.rows([*linked, condition], typed).size
+            )
+        )
+
+    def of_recordings(self, essential: set[t.Term]) -> list[t.Term]:
+        """An implied need stays if it is `essential` at the same place in another command."""
+        found = [n for n in self.needs if n not in self.implied or self.placed(n) in essential]
+        if self.schema.negations:
+            found += [t.Not(fact) for fact in self.never if self._may_hold(fact)]
+        for (a, first), (b, second) in (
+            combinations(self.parameters, 2) if EQUALITY & set(self.schema.requirements) else ()
+        ):
+            unequal, related = (
+                t.Not(t.Compare("=", a, b)),
+                self.schema.is_a(first, second) or self.schema.is_a(second, first),
+            )
+            if related and self.always(unequal) and self.is_possible(unequal.part, self.needs):
+                found.append(unequal)
+        return found + list(self._compound(found))
+
+    def wiped(self) -> list[t.Effect]:
+        """A command that ends facts of an entity, whether or not they hold, is taken to end those
+        never seen with it too. That may lose a plan, but cannot make one invalid.
+        """
+        subjects = {fact.args for fact in self.deleted if fact not in self.needs}
+        added = set(t.nodes(tuple(self.way.effects.all)))
+        unseen = [
+            f
+            for f in self.never
+            if isinstance(f, t.Fluent) and f.args in subjects and f not in added
+        ]
+        return [t.Assign(fact, t.ZERO) for fact in unseen if self._may_hold(fact)]
+
+    def placed(self, fact: t.Term) -> t.Term:
+        """The fact with each parameter's position for its name."""
+        return t.replaced(fact, {v: t.Const(at) for at, (v, _) in enumerate(self.parameters)})
+
+    def of_practice(self, siblings: Sequence[Way]) -> list[t.Term]:
+        untested = not self.way.failed.any()
+        own = [f for f in self.grammar.attributes if f.kind == "flag" and f.cost == FACT]
+        standing = [self.schema.role.get(role) for role in ("existence", "ready")]
+        found = [
+            f.term for f in own if untested or f.term in self.deleted or _symbol(f.term) in standing
+        ]
+        found += [n for n in self.needs if n not in self.implied]
+        found += [
+            f.term
+            for f in self.grammar.relations
+            if f.cost <= RELATION + 0.5
+            and len(variables(f.term)) > 1
+            and _symbol(getattr(f.term, "left", None)) != t.TYPE
+            and self._is_telling(f.term)
+        ]
+        found += [
+            part
+            for way in siblings
+            for case in way.cases
+            for part in t.conjuncts(case.condition)
+            if way.selection != self.way.selection and self._is_shared(part, siblings)
+        ]
+        found += [*self._types(untested), *self._prices(), *(self._range() if untested else ())]
+        return [
+            term
+            for term in dict.fromkeys(found)
+            if self.always(term) and not self._is_confirmed(term)
+        ]
+
+    def _is_telling(self, relation: t.Term) -> bool:
+        """Whether its sides take several values, so that it may as well have failed."""
+        scope = self.grammar.scope
+        return not self.way.failed.any() or bool((scope.value(relation) == 0).any())
+
+    def _is_shared(self, condition: t.Term, siblings: Sequence[Way]) -> bool:
+        return all(self.grammar.scope.holds(condition)[way.fired].all() for way in siblings)
+
+    def _is_confirmed(self, term: t.Term) -> bool:
+        known = [part for case in self.way.cases for part in t.conjuncts(case.condition)]
+        known += t.conjuncts(self.way.selection)
+        match term:
+            case t.Compare(">=", subject, t.Const(int(bound) | float(bound))):
+                return any(
+                    isinstance(k, t.Compare)
+                    and k.left == subject
+                    and k.op in ("=", ">=")
+                    and getattr(k.right, "value", -np.inf) >= bound
+                    for k in known
+                )
+        return term in known
+
+    def _types(self, untested: bool) -> Iterator[t.Term]:
+        for variable, kind in self.parameters:
+            term = t.Fluent(t.TYPE, (variable,))
+            seen = np.unique(self.grammar.scope.value(term)[self.way.fired])
+            if (
+                not np.isnan(seen).any()
+                and len(seen) < len(self.timeline.subtypes(kind))
+                and (untested or len(seen) == 1)
+            ):
+                yield t.disjunction(
+                    t.Compare("=", term, t.Const(self.timeline.codes.decoded(code)))
+                    for code in seen
+                )
+
+    def _prices(self) -> Iterator[t.Term]:
+        """What is taken must be there, if it has never been below zero."""
+        for effect in self.way.effects.certain:
+            if (
+                isinstance(effect, t.Increase)
+                and effect.sign < 0
+                and not (effect.limit or isinstance(effect.amount, t.About))
+            ):
+                values = self.timeline.changes.values[self.timeline.history(effect.fluent.symbol)]
+                is_ours = effect.fluent.args[:1] in [
+                    (e.term,) for e in self.grammar.roots[:1]
+                ] or not variables(effect.fluent)
+                if is_ours and not (values < 0).any() and not variables(effect) & set(NEW):
+                    yield t.Compare(">=", effect.fluent, effect.amount)
+
+    def _range(self) -> Iterator[t.Term]:
+        """Bounds the distance by the largest seen in a success, unless the command moves someone."""
+        moved = any(
+            _symbol(node) in self.schema.position for node in t.nodes(tuple(self.way.effects.all))
+        )
+        placed = [place.entity for place in self.grammar.places if isinstance(place.entity, t.Var)]
+        for pair in (
+            combinations(placed, 2) if not moved and "distance" in self.timeline.definitions else ()
+        ):
+            gaps = self.grammar.scope.value(term := t.Fluent("distance", pair))[self.way.fired]
+            yield t.Compare("<=", term, number(np.ceil(1000 * np.nanmax(gaps, initial=0)) / 1000))
+
+    def _may_hold(self, fact: t.Term) -> bool:
+        """Whether it has been seen together with each of the needs."""
+        assert isinstance(fact, t.Fluent)
+        odd = len(set(fact.args)) < len(fact.args) or not self.timeline.history(fact.symbol).any()
+        return not odd and all(self.is_possible(fact, [need]) for need in self.needs)
+
+    def _compound(self, found: list[t.Term]) -> Iterator[t.Term]:
+        """Quantified and disjunctive conditions, where chance would hardly have met them so often."""
+        requirements, count = set(self.schema.requirements), int(self.way.fired.sum())
+        if not requirements & (QUANTIFIED | DISJUNCTIVE):
+            return
+        others = self.background.rows([*found, *self.confirmed], self.parameters)
+        others = others.take(slice(None, None, others.size // CONTRAST_ROWS + 1))
+        scope = _stacked(self.grammar.scope.take(self.way.fired), others)
+        grammar = Grammar.of(scope, self.schema.command[self.way.seen.command])
+        quantifiers, positives = Quantifiers(grammar), np.arange(scope.size) < count
+        negatives = ~positives
+        for _ in range(MAX_COMPOUND):
+            left = int(negatives.sum())
+
+            def surprise(passing: Ints, left: int = left) -> Floats:
+                return count * np.log((passing + 1) / (left + 1))
+
+            def loss(hits: Ints, misses: Ints, left: int = left) -> Floats:
+                return np.select(
+                    [hits == count, hits == 0], [surprise(misses), surprise(left - misses)], 0
+                )
+
+            options: list[tuple[float, t.Term]] = [(0.0, t.TRUE)]
+            for term, _, score in (
+                quantifiers.search(positives, negatives, loss) if requirements & QUANTIFIED else ()
+            ):
+                stated = term if scope.holds(term)[0] else negated(term)
+                options.append((score - isinstance(stated, t.ForAll), stated))
+            if requirements & DISJUNCTIVE and grammar.facts:
+                literals = [each for f in grammar.facts for each in (f.term, t.Not(f.term))]
+                fails = 1 - scope.values(literals)
+                broken, excluded = (
+                    fails[:, rows] @ fails[:, rows].T for rows in (positives, negatives)
+                )
+                needed = np.outer(broken.diagonal(), broken.diagonal()) > 0
+                scores = np.where(
+                    (broken == 0) & needed, surprise(left - excluded.astype(int)), 0
+                ) + 2 * np.log(len(literals))
+                a, b = np.unravel_index(scores.argmin(), scores.shape)
+                options.append((scores[a, b], t.Or((literals[a], literals[b]))))
+            score, best = min(options, key=lambda option: option[0])
+            if score >= 0:
+                return
+            negatives = negatives & scope.holds(best)
+            yield best
+
+
+def _symbol(term: object) -> str | None:
+    return term.symbol if isinstance(term, t.Fluent) else None
+
+
+def _stacked(a: Scope, b: Scope) -> Scope:
+    bindings = {v: np.concatenate([a.bindings[v], values]) for v, values in b.bindings.items()}
+    return Scope(a.timeline, np.concatenate([a.times, b.times]), bindings)

@@ -1,0 +1,144 @@
+"""Replays operators over executions, to see how often each occurs and what they leave unexplained."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.events import WORLD, Knowledge
+from drillmaster.kb.operators import Operator, operators
+from drillmaster.kb.state import Trace
+from drillmaster.learner.intake import timeline_of
+from drillmaster.learner.scope import Scope
+from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
+from drillmaster.learner.transitions import Transitions, same
+from drillmaster.learner.writes import Result, settled, writes
+
+MAX_DRAWS = 4  # of the world's events, that are weighed jointly
+ROUNDS = 30  # of expectation maximisation
+CHUNK = 20_000  # executions
+
+
+class Replay(NamedTuple):
+    """A row an operator of the command, and a last one for nothing; a column an execution."""
+
+    applies: Mask
+    chances: Floats
+    fits: Floats  # the probability of what was seen, if this was the outcome
+
+    @property
+    def likelihoods(self) -> Floats:
+        found: Floats = (self.chances * self.fits).sum(axis=0)
+        return found
+
+    @property
+    def posteriors(self) -> Floats:
+        """For each execution, the probability of each outcome given what was seen."""
+        shares: Floats = self.chances * self.fits + 1e-12 * (self.fits > 0)
+        return np.asarray(shares / np.maximum(shares.sum(axis=0), 1e-30))
+
+    @property
+    def outcomes(self) -> Ints:
+        """The likeliest explanation of each execution, or -1 if there is none."""
+        return np.where(self.fits.any(axis=0), self.posteriors.argmax(axis=0), -1)
+
+    @property
+    def predicted(self) -> Mask:
+        """Whether what was seen is what the operators make likeliest."""
+        top = self.chances >= self.chances.max(axis=0) - 1e-9
+        return np.asarray(np.any(top & (self.fits > 0), axis=0))
+
+    def shares(self, alternatives: list[int]) -> Floats:
+        """The probabilities that best explain the executions, for outcomes of one condition."""
+        fits = self.fits[[*alternatives, -1]][:, self.applies[alternatives[0]]]
+        fits, counts = np.unique(fits[:, fits.any(axis=0)], axis=1, return_counts=True)
+        shares = np.full(len(fits), 1 / len(fits))
+        for _ in range(ROUNDS if len(counts) else 0):
+            joint = shares[:, None] * fits
+            shares = (joint / joint.sum(axis=0)) @ counts / counts.sum()
+        return shares[:-1]
+
+
+def replay(own: Sequence[Operator], world: Sequence[Operator], seen: Transitions) -> Replay:
+    starts = range(0, seen.size, CHUNK)
+    chunks = (seen.take(slice(at, at + CHUNK)) for at in starts) if len(starts) > 1 else [seen]
+    parts = [_replay(own, world, chunk) for chunk in chunks]
+    return Replay(*(np.concatenate(columns, axis=1) for columns in zip(*parts, strict=True)))
+
+
+def likelihoods(knowledge: Knowledge, traces: Sequence[Trace]) -> Floats:
+    """The probability that the events give to what came of each trace."""
+    timeline, found = timeline_of(knowledge.schema, enumerate(traces)), np.zeros(len(traces))
+    known = [operator for _, operator in operators(knowledge)]
+    for name, steps in timeline.steps.items():
+        own, world = ([o for o in known if o.command == command] for command in (name, WORLD))
+        found[steps.sources] = replay(own, world, Transitions.of(timeline, name, steps)).likelihoods
+    return found
+
+
+def chances_of(operator: Operator, scope: Scope) -> Floats:
+    return np.nan_to_num(scope.value(operator.chance)) * scope.holds(operator.condition)
+
+
+def _replay(own: Sequence[Operator], world: Sequence[Operator], seen: Transitions) -> Replay:
+    everywhere = np.ones(seen.size, bool)
+    applies = np.array([*(seen.before.holds(o.condition) for o in own), everywhere])
+    chances = np.array([chances_of(o, seen.before) for o in own]).reshape(len(own), seen.size)
+    chances /= np.maximum(1, chances.sum(axis=0))
+    chances = np.vstack([chances, np.maximum(0, 1 - chances.sum(axis=0)).round(9)])
+    outcomes = zip([*(o.effects for o in own), ()], applies, strict=True)
+    fits = [_fit(effects, world, seen, active) * active for effects, active in outcomes]
+    return Replay(applies, chances, np.array(fits))
+
+
+def _fit(
+    effects: Sequence[t.Effect], world: Sequence[Operator], seen: Transitions, active: Mask
+) -> Floats:
+    if not effects and not world:
+        return np.logical_not(seen.changed).astype(float)
+    first = settled(writes(effects, seen.before, active), seen.after)
+    if not world:
+        return _agreement([first], seen)
+    middle = seen.between(first.overlay(seen.before), None).before
+    total = np.zeros(seen.size)
+    for chance, happening in draws(world, middle):
+        second = settled(writes(happening, middle, active & (chance > 0)), seen.after)
+        total += chance * _agreement([second, first], seen)
+    return total
+
+
+def draws(world: Sequence[Operator], scope: Scope) -> Iterator[tuple[Floats, list[t.Effect]]]:
+    """Each set of the world's events that may occur together, with its probability."""
+    drawn = [o for o in world if o.chance != t.ONE][:MAX_DRAWS]
+    rest: list[t.Effect] = [
+        t.When(o.condition, (t.Chance((t.Branch(o.chance, o.effects),)),))
+        for o in world
+        if o not in drawn
+    ]
+    for occurs in product((True, False), repeat=len(drawn)):
+        chance, effects = np.ones(scope.size), list(rest)
+        for operator, occurred in zip(drawn, occurs, strict=True):
+            own = chances_of(operator, scope)
+            chance = chance * (own if occurred else 1 - own)
+            effects += operator.effects if occurred else ()
+        yield chance, effects
+
+
+def _agreement(results: list[Result], seen: Transitions) -> Floats:
+    """For each row, the probability of what was seen. The latest result comes first."""
+    written = Result(*map(np.concatenate, zip(*results, strict=True)))
+    cells, last = np.unique(cell_keys(written.rows, written.keys), return_index=True)
+    rows, values = written.rows[last], written.values[last]
+    after = seen.after.lookup(None, written.keys[last], rows)
+    after = np.where(
+        np.isnan(after), np.where(np.isnan(written.old[last]), np.inf, written.old[last]), after
+    )
+    missed = ~np.isin(cell_keys(seen.changes.rows, seen.changes.keys), cells)
+    found = np.ones(seen.size)
+    np.multiply.at(found, written.rows, written.likelihoods)
+    found[rows[~same(values, after)]] = found[seen.changes.rows[missed]] = 0
+    return found

@@ -1,0 +1,194 @@
+"""All that was seen, as one run of states in which only the changes are stored.
+
+Every value is a float: a number is itself, a name has a code, and NaN is unknown. Any fluent can be
+looked up for many states and arguments at once, so a million steps need no million states.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drillmaster.kb.definitions import Definition, definitions
+from drillmaster.kb.relations import Value
+from drillmaster.kb.schema import Schema
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+FIRST_NAME = 2**50  # above any number that a game or a file may give
+MIXER = np.int64(-0x61C8864680B583EB)
+
+
+class Codes(dict[Any, float]):
+    """Gives each name a code when it is first asked for."""
+
+    def __init__(self) -> None:
+        self._names: list[str] = []
+
+    def __missing__(self, value: Value | None) -> float:
+        if not isinstance(value, str):
+            return np.nan if value is None else value
+        self[value] = FIRST_NAME + len(self._names)
+        self._names.append(value)
+        return self[value]
+
+    def decoded(self, code: float) -> Value:
+        if code >= FIRST_NAME:
+            return self._names[int(code) - FIRST_NAME]
+        return int(code) if code == int(code) else round(float(code), 9)
+
+
+@cache
+def _seed(symbol: str) -> int:
+    return zlib.crc32(symbol.encode(errors="replace")) * 2**31 + zlib.adler32(
+        ascii(symbol).encode()
+    )
+
+
+def keys(symbol: str, arguments: Iterable[Floats], shape: int | tuple[int, ...]) -> Ints:
+    """A 64-bit hash of each ground fluent."""
+    key = np.full(shape, _seed(symbol))
+    for argument in arguments:
+        key = key * MIXER + np.fmax(argument, -(2.0**60)).astype(np.int64)  # unknown is no one
+    return key
+
+
+def cell_keys(times: Ints, fluents: Ints) -> Ints:
+    """A hash of each ground fluent at a time."""
+    return fluents * MIXER + times
+
+
+def positions(ordered: Ints, wanted: Ints) -> tuple[Ints, Mask]:
+    """Where each wanted value stands in a sorted array, and whether it does."""
+    if not len(ordered):
+        return np.zeros(wanted.shape, np.int64), np.zeros(wanted.shape, bool)
+    at = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
+    return at, ordered[at] == wanted
+
+
+def spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Every index of each range, with the range that it is from."""
+    sizes = ends - starts
+    owner = np.repeat(np.arange(len(starts)), sizes)
+    return np.arange(len(owner)) + (starts - sizes.cumsum() + sizes)[owner], owner
+
+
+class Steps(NamedTuple):
+    """Executions, each of which leads from the state at its time to the next."""
+
+    times: Ints
+    arguments: Floats  # a row an execution
+    sources: Ints  # the entries of the event bank that they are from
+    frames: Floats
+    failed: Mask  # marked so by the recording
+
+    def take(self, rows: Any) -> Steps:
+        return Steps(*(column[rows] for column in self))
+
+
+class Grounds(NamedTuple):
+    """The ground fluents that ever had a value."""
+
+    symbols: Sequence[str]
+    symbol: Ints  # of each, as a place in `symbols`
+    arguments: Floats  # padded with NaN
+    keys: Ints
+
+
+class Changes(NamedTuple):
+    times: Ints  # of the first state with the new value
+    grounds: Ints
+    values: Floats
+
+    def take(self, rows: Any) -> Changes:
+        return Changes(*(column[rows] for column in self))
+
+
+@dataclass(eq=False)
+class Timeline:
+    schema: Schema
+    codes: Codes
+    grounds: Grounds
+    changes: Changes  # in order of time
+    steps: dict[str, Steps]  # by command
+    cast_of: Ints  # for each state, its place in `casts`
+    casts: list[dict[float, set[str]]]  # the entities of a map, each with the types that it has had
+    watched: bool  # recordings, whose steps were meant to work; else the practice of a live game
+    partial: Mask  # for each state, whether a fact without a value is unknown there, and not false
+
+    def __post_init__(self) -> None:
+        self.definitions: dict[str, Definition] = definitions(self.schema)
+        self.closed = {p.name for p in self.schema.predicates if not p.numeric}
+        self._members: dict[str, Floats] = {}
+        self._by_key = np.argsort(self.grounds.keys)
+        self._keys = self.grounds.keys[self._by_key]
+        moments = self.changes.grounds * len(self.cast_of) + self.changes.times
+        order = np.argsort(moments, kind="stable")
+        self._moments = np.concatenate([[-1], moments[order]])
+        self._values = np.concatenate([[np.nan], self.changes.values[order]])
+
+    def ground(self, fluents: Ints) -> tuple[Ints, Mask]:
+        """The place of each among the grounds, and whether it has one."""
+        place, found = positions(self._keys, fluents)
+        return self._by_key[place] if len(self._keys) else place, found
+
+    def lookup(self, fluents: Ints, times: Ints) -> Floats:
+        """NaN where a fluent has had no value yet."""
+        ground, found = self.ground(fluents)
+        if not found.any():
+            return np.full(found.shape, np.nan)
+        first = ground * len(self.cast_of)
+        at = self._moments.searchsorted(first + times, "right") - 1
+        return np.where(found & (self._moments[at] >= first), self._values[at], np.nan)
+
+    def members(self, kind: str) -> Floats:
+        """For each cast, the entities that may be of the type, padded with NaN."""
+        if kind not in self._members:
+            kinds = self.subtypes(kind)
+            lists = [[e for e, types in cast.items() if types & kinds] for cast in self.casts]
+            width = max(map(len, lists), default=0)
+            padded = [each + [np.nan] * (width - len(each)) for each in lists]
+            self._members[kind] = np.array(padded, float).reshape(len(lists), width)
+        return self._members[kind]
+
+    def subtypes(self, kind: str) -> set[str]:
+        return {each for each in self.types if self.schema.is_a(each, kind)}
+
+    @cached_property
+    def types(self) -> list[str]:
+        """Those that entities have had."""
+        return sorted({kind for cast in self.casts for kinds in cast.values() for kind in kinds})
+
+    @cached_property
+    def ids(self) -> Floats:
+        return np.array(sorted({entity for cast in self.casts for entity in cast}), float)
+
+    @cached_property
+    def times(self) -> Ints:
+        """Of all executions."""
+        return np.sort(np.concatenate([np.zeros(0, int), *(s.times for s in self.steps.values())]))
+
+    @cached_property
+    def in_step(self) -> Mask:
+        """For each change, whether an execution brought it, and not the start of another map."""
+        return positions(self.times, self.changes.times - 1)[1]
+
+    @cached_property
+    def changing(self) -> set[str]:
+        """The symbols that some execution changed."""
+        used = np.unique(self.grounds.symbol[self.changes.grounds[self.in_step]])
+        return {self.grounds.symbols[at] for at in used}
+
+    def history(self, symbol: str) -> Mask:
+        """Which changes are to the symbol."""
+        symbols = self.grounds.symbols
+        at = symbols.index(symbol) if symbol in symbols else -1
+        return np.equal(self.grounds.symbol, at)[self.changes.grounds]

@@ -1,0 +1,120 @@
+"""Executions as rows to learn from: the state before each, the state after, and what changed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.events import WORLD
+from drillmaster.kb.state import THE
+from drillmaster.learner.scope import SLACK, Overlay, Scope
+from drillmaster.learner.timeline import Floats, Ints, Mask, Steps, Timeline, spans
+
+NEW = (t.Var("?new"), t.Var("?new2"), t.Var("?new3"))  # the entities that an execution made
+NO_ONE = -(2.0**40)  # stands for each of them where there is none
+# Roles of attributes that tell what the player sees, or sum other values up.
+PASSING = ("visible", "resting", "loaded", "victory", "contested")
+
+
+class Cells(NamedTuple):
+    """Ground fluents of some rows, with their values before and after."""
+
+    rows: Ints
+    grounds: Ints
+    keys: Ints
+    old: Floats
+    new: Floats
+
+    def take(self, chosen: Any) -> Cells:
+        return Cells(*(column[chosen] for column in self))
+
+
+def same(a: Floats, b: Floats, tolerance: Any = 0) -> Mask:
+    """Within the rounding of a file's numbers. Codes of names are far larger, and must be equal."""
+    close: Mask = np.abs(a - b) <= tolerance + SLACK * np.clip(100 * np.abs(b), 1, 1e3)
+    return close
+
+
+@dataclass(eq=False)
+class Transitions:
+    """With an overlay, `before` or `after` is the state between a command and the world's events."""
+
+    command: str
+    steps: Steps
+    before: Scope
+    after: Scope
+
+    @classmethod
+    def of(cls, timeline: Timeline, command: str, steps: Steps) -> Transitions:
+        parameters = timeline.schema.command[command].parameters if command != WORLD else ()
+        bindings = {t.Var(p.variable): steps.arguments[:, at] for at, p in enumerate(parameters)}
+        before = Scope(timeline, steps.times, bindings)
+        return cls(command, steps, before, before.later())._with_new()
+
+    @property
+    def size(self) -> int:
+        return self.before.size
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.before.timeline
+
+    def take(self, rows: Any) -> Transitions:
+        scopes = self.before.take(rows), self.after.take(rows)
+        return Transitions(self.command, self.steps.take(rows), *scopes)
+
+    def between(self, before: Overlay | None, after: Overlay | None) -> Transitions:
+        start = Scope(self.timeline, self.steps.times, self.before.bindings, before)
+        return Transitions(self.command, self.steps, start, start.later(after))._with_new()
+
+    @cached_property
+    def changes(self) -> Cells:
+        """Those that an effect should explain."""
+        timeline, times = self.timeline, self.after.times
+        at, rows = spans(*(timeline.changes.times.searchsorted(times, s) for s in SIDES))
+        grounds = timeline.changes.grounds[at]
+        fluents, symbol = timeline.grounds.keys[grounds], timeline.grounds.symbol[grounds]
+        old, new = (scope.lookup(None, fluents, rows) for scope in (self.before, self.after))
+        closed, ignored, shared = _classes(timeline)[:, symbol]
+        old = np.where(closed, np.fmax(old, 0), old)
+        plain = ignored | np.isnan(new) | same(old, new) | (shared & np.isnan(old))
+        return Cells(rows, grounds, fluents, old, new).take(~plain)
+
+    @cached_property
+    def changed(self) -> Mask:
+        return np.bincount(self.changes.rows, minlength=self.size) > 0
+
+    def of_symbol(self, symbol: str) -> Mask:
+        """Which of the changes are to it."""
+        grounds = self.timeline.grounds
+        at = grounds.symbols.index(symbol) if symbol in grounds.symbols else -1
+        return np.equal(grounds.symbol[self.changes.grounds], at)
+
+    def _with_new(self) -> Transitions:
+        made = np.full((len(NEW), self.size), NO_ONE)
+        if not self.timeline.watched and t.TYPE in self.timeline.changing:
+            cells = self.changes.take(self.of_symbol(t.TYPE) & np.isnan(self.changes.old))
+            cells = cells.take(np.lexsort((cells.new, cells.rows)))
+            rank = np.arange(len(cells.rows)) - cells.rows.searchsorted(cells.rows)
+            cells, rank = cells.take(rank < len(NEW)), rank[rank < len(NEW)]
+            made[rank, cells.rows] = self.timeline.grounds.arguments[cells.grounds, 0]
+        bindings = {**self.before.bindings, **dict(zip(NEW, made, strict=True))}
+        self.before.bindings = self.after.bindings = bindings
+        return self
+
+
+SIDES: Any = ("left", "right")
+
+
+def _classes(timeline: Timeline) -> Mask:
+    """For each symbol: whether it is a predicate, is never an effect, and comes with a type."""
+    schema = timeline.schema
+    ignored = {THE, *(a.name for a in schema.attributes if a.role in PASSING)}
+    ignored |= {p.name for p in schema.predicates if p.derived}
+    shared = {name for kind in schema.types for name in kind.values}
+    sets = (timeline.closed, ignored - (ignored & {THE} & schema.kinds.keys()), shared)
+    return np.array([[symbol in s for symbol in timeline.grounds.symbols] for s in sets], bool)

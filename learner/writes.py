@@ -1,0 +1,129 @@
+"""What effects do, for many rows at once, and how well that agrees with what was seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.learner.scope import Overlay, Scope
+from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
+from drillmaster.learner.transitions import same
+
+
+class Writes(NamedTuple):
+    rows: Ints
+    keys: Ints
+    old: Floats
+    values: Floats
+    adds: Mask  # the change adds to other changes of the fluent, and does not replace them
+    tolerances: Floats
+    chances: Floats
+
+    def take(self, chosen: Any) -> Writes:
+        return Writes(*(column[chosen] for column in self))
+
+
+class Result(NamedTuple):
+    """The fluents that effects wrote to. Where chance or an estimate allows it, as they were seen."""
+
+    rows: Ints
+    keys: Ints
+    old: Floats
+    values: Floats
+    likelihoods: Floats
+
+    def overlay(self, scope: Scope) -> Overlay:
+        return Overlay.of(scope.times[self.rows], self.keys, self.values)
+
+
+_NONE = Writes(*(np.zeros(0, kind) for kind in (int, int, float, float, bool, float, float)))
+
+
+def writes(effects: Iterable[t.Effect], scope: Scope, active: Mask) -> Writes:
+    parts = _writes(effects, scope, np.arange(scope.size), active.astype(float))
+    return Writes(*map(np.concatenate, zip(_NONE, *parts, strict=True)))
+
+
+def moves(effects: Iterable[t.Effect], scope: Scope) -> Mask:
+    """The rows in which the effects might change something."""
+    found = writes(effects, scope, np.ones(scope.size, bool))
+    return np.bincount(found.rows, ~same(found.values, found.old, found.tolerances), scope.size) > 0
+
+
+def settled(found: Writes, after: Scope) -> Result:
+    _, first, cell = np.unique(cell_keys(found.rows, found.keys), True, True)
+    rows, keys, old = found.rows[first], found.keys[first], found.old[first]
+    seen = after.lookup(None, keys, rows)
+    seen = np.where(np.isnan(seen) & (old == 0), 0, seen)  # a fact that has never held
+    sure = found.chances >= 1
+    assigned = np.full(len(first), np.nan)
+    np.fmax.at(assigned, cell[sure & ~found.adds], found.values[sure & ~found.adds])
+    added = _totals(cell, np.where(sure & found.adds, found.values - found.old, 0))
+    values = np.where(np.isnan(assigned), old, assigned) + added
+    agrees = same(values, seen, _totals(cell, found.tolerances * sure))
+    lucky = ~sure & same(found.values + added[cell] * found.adds, seen[cell], found.tolerances)
+    luck, risk = (_totals(cell, found.chances * w) for w in (lucky, ~sure))
+    likelihoods = luck + np.where(agrees | (luck == 0), np.maximum(0, 1 - risk), 0)
+    return Result(rows, keys, old, np.where(agrees | (luck > 0), seen, values), likelihoods)
+
+
+def _totals(cell: Ints, amounts: Floats) -> Floats:
+    return np.bincount(cell, amounts).astype(float)
+
+
+def result_of(effect: t.Assign | t.Increase | t.Vary, scope: Scope) -> tuple[Floats, float]:
+    """The fluent's new value, and how far off that may be."""
+    old = scope.value(effect.fluent)
+    if isinstance(effect, t.Vary):
+        return np.nan_to_num(old), np.inf
+    term = effect.value if isinstance(effect, t.Assign) else effect.amount
+    values, tolerance = scope.value(term), term.tolerance if isinstance(term, t.About) else 0.0
+    if isinstance(effect, t.Increase):
+        values = old + effect.sign * values
+        if effect.limit:
+            stop = np.minimum if effect.sign > 0 else np.maximum
+            values = stop(values, scope.value(effect.limit))
+    return values, tolerance
+
+
+def as_assignment(effect: t.Create) -> t.Assign:
+    return t.Assign(t.Fluent(t.TYPE, (effect.variable,)), effect.type)
+
+
+def _writes(
+    effects: Iterable[t.Effect], scope: Scope, rows: Ints, chances: Floats
+) -> Iterator[Writes]:
+    if not chances.any():
+        return
+    for effect in effects:
+        match as_assignment(effect) if isinstance(effect, t.Create) else effect:
+            case t.When(condition, inner):
+                yield from _writes(inner, scope, rows, chances * scope.holds(condition))
+            case t.Each(variable, kind, inner):
+                each = scope.each(variable, kind)
+                yield from _writes(inner, each, rows[each.parents], chances[each.parents])
+            case t.Chance(branches):
+                for branch in branches:
+                    share = np.nan_to_num(scope.value(branch.probability))
+                    yield from _writes(branch.effects, scope, rows, chances * share)
+            case t.Assign() | t.Increase() | t.Vary() as simple:
+                yield _write(simple, scope, rows, chances)
+
+
+def _write(
+    effect: t.Assign | t.Increase | t.Vary, scope: Scope, rows: Ints, chances: Floats
+) -> Writes:
+    (values, tolerance), fluent = result_of(effect, scope), effect.fluent
+    known = ~np.isnan(values + sum(map(scope.value, fluent.args)))
+    for argument in fluent.args:  # a reference may lead to nothing
+        if (
+            isinstance(argument, t.Fluent)
+            and scope.timeline.schema.kinds.get(argument.symbol) != "number"
+        ):
+            known &= ~np.isnan(scope.value(fluent))
+    adds, tolerances = (np.full(scope.size, v) for v in (isinstance(effect, t.Increase), tolerance))
+    found = Writes(rows, scope.key(fluent), scope.value(fluent), values, adds, tolerances, chances)
+    return found.take(known & (chances > 0))
