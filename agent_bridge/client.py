@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from drillmaster.agent_bridge import protocol as p
-from drillmaster.agent_bridge.facts import fact_problems, facts_of
+from drillmaster.agent_bridge.facts import cells_of, facts_of
 from drillmaster.kb.errors import GameError, InputError
+from drillmaster.kb.facts import fact_problems
 from drillmaster.kb.relations import Command, Id, Value
 from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.soundness import schema_problems, value_problems
@@ -68,7 +69,7 @@ class Client:
                 raise self._fault(f"sent over {MAX_CHANGES:,} changes in one run")
             if not run.more:
                 self._refuse(value_problems(self.schema, map(itemgetter(2, 3), run.changes)))
-                self._refuse(fact_problems(self.schema, run))
+                self._refuse(fact_problems(self.schema, run.facts + cells_of(run)))
                 return run
             chunk = self._reply(p.Frames)
             run.frame, run.ended, run.more = chunk.frame, chunk.ended, chunk.more
@@ -94,7 +95,7 @@ class Client:
         self._refuse(
             value_problems(self.schema, (pair for e in view.entities for pair in e.items()))
         )
-        self._refuse(fact_problems(self.schema, view))
+        self._refuse(fact_problems(self.schema, view.facts + cells_of(view)))
         state = State.of(self.schema, view.entities, view.size, view.frame)
         state.fog = view.fog
         state.facts = {fact[:-1]: fact[-1] for fact in facts_of(self.schema, view)}

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.facts import facts_of
 from drillmaster.agent_bridge.protocol import Edit
 from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.relations import Command, text
 from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.schema import TERRAIN, Parameter
 from drillmaster.kb.state import State
 
 FRAMES = 40
@@ -39,6 +42,8 @@ class Checker:
             "orders that never end": self._endless,
             "error replies": self._errors,
         }
+        checks |= {"facts": self._facts} if self.client.schema.predicates else {}
+        checks |= {"terrain": self._terrain} if self.client.schema.terrain else {}
         checks |= {"snapshots": self._snapshots} if "snapshot" in self.client.capabilities else {}
         checks |= {"edits": self._edits} if "edit" in self.client.capabilities else {}
         yield Finding("schema", None)
@@ -61,7 +66,7 @@ class Checker:
         values |= {axis: [int(side) // 2] for axis, side in zip("xy", state.size, strict=False)}
         values["type"] = list(state.schema.type_values)[:1]
         for signature in state.schema.commands:
-            arguments = [values.get(parameter.kind) for parameter in signature.parameters]
+            arguments = [_declared(p, state) or values.get(p.kind) for p in signature.parameters]
             if not all(arguments):
                 raise Breach(
                     f"the map has nothing to give {signature.name}; check with a fuller --map"
@@ -85,6 +90,7 @@ class Checker:
                 )
             for _, entity, attribute, value in run.changes:
                 state.set(entity, attribute, value)
+            state.facts |= {fact[:-1]: fact[-1] for fact in facts_of(state.schema, run)}
             state.frame = run.frame
         return state
 
@@ -102,6 +108,27 @@ class Checker:
                 )
         if state.schema.position and len(state.size) != 2:
             raise Breach("the view has no size; give the map's width and height")
+
+    def _facts(self) -> None:
+        state = self._load()
+        parameters = {predicate.name: predicate.parameters for predicate in state.schema.predicates}
+        for fact in state.facts:
+            for parameter, value in zip(parameters.get(str(fact[0]), ()), fact[1:], strict=False):
+                if parameter.kind in ("actor", "entity") and value not in state.entities:
+                    raise Breach(
+                        f"the fact {text(fact)} names {value}, which is not in the view; send the entity too"
+                    )
+
+    def _terrain(self) -> None:
+        state = self._load()
+        cells = {fact[1:] for fact in state.facts if fact[0] == TERRAIN}
+        whole = set(product(*(range(int(side)) for side in state.size)))
+        if not cells <= whole:
+            raise Breach(
+                "the terrain is larger than the map; send a row for each y, and in it a kind for each x"
+            )
+        if not cells:
+            raise Breach("the view has no terrain; send its rows, with null for a cell not seen")
 
     def _changes(self) -> None:
         for command in list(self._commands()):
@@ -168,7 +195,19 @@ class Checker:
                 )
 
 
+def _declared(parameter: Parameter, state: State) -> list[Any]:
+    """The arguments that the schema says the parameter takes, if it says."""
+    if parameter.kind not in ("actor", "entity") or parameter.type == "object":
+        return list(parameter.choices)
+    found = state.ready(state.schema.player) if parameter.kind == "actor" else state.living()
+    return [each for each in found if state.schema.is_a(state.get(each, "type"), parameter.type)]
+
+
 def _same(a: State, b: State, problem: str) -> None:
+    for fact in a.facts | b.facts:
+        first, second = a.facts.get(fact, 0), b.facts.get(fact, 0)
+        if first != second:
+            raise Breach(f"{problem} ({text(fact)} is {first} and {second})")
     for entity in a.entities | b.entities:
         old, new = a.entities.get(entity, {}), b.entities.get(entity, {})
         for name in (name for name in old | new if old.get(name) != new.get(name)):

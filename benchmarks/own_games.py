@@ -1,0 +1,73 @@
+"""Four ordinary games: learns each from its curriculum, and counts the goals achieved on new maps.
+
+Run: python benchmarks/own_games.py [GAME...] [--maps N] [--seed N] [--show].
+It uses only the API of release 0.2.0, so that release's Python runs it too, for comparison.
+Every map is one that a scripted player wins at least nine times in ten. The games are in
+tests/own_games.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import drillmaster
+
+TESTS = Path(__file__).resolve().parents[1] / "tests"
+sys.path.insert(0, str(TESTS))
+from own_games import GAMES  # noqa: E402
+
+
+def verdicts(paths, knowledge, agent, seed):
+    """Why each map's goal was missed, or None. A crash loses only the map on which it happened."""
+    found = []
+
+    def note(outcome):
+        found.append(None if outcome.achieved else outcome.verdict)
+
+    while left := paths[len(found) :]:
+        try:
+            drillmaster.play(
+                left, knowledge, connect=agent, seed=seed + len(found), jobs=1, on_outcome=note
+            )
+        except Exception as fault:
+            found.append(f"crashed: {fault!r}")
+    return found
+
+
+def measure(game, options, folder):
+    agent = f"{game.__module__}:{game.__name__}"
+    started = time.perf_counter()
+    lesson = drillmaster.learn(game.curriculum(), connect=agent, seed=options.seed)
+    learned = time.perf_counter()
+    paths = game.write_maps(folder, options.maps, options.seed)
+    found = verdicts(paths, lesson.knowledge, agent, options.seed)
+    print(
+        f"{game.schema.game:10} {found.count(None):3} of {len(found)} goals;",
+        f"{lesson.executions} executions learned in {learned - started:.1f} s,",
+        f"played in {time.perf_counter() - learned:.1f} s",
+        flush=True,
+    )
+    if options.show:
+        for verdict, count in Counter(filter(None, found)).most_common():
+            print(f"    {count} times: {verdict}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("games", nargs="*", help=", ".join(GAMES))
+    parser.add_argument("--maps", type=int, default=50)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--show", action="store_true", help="say why goals were missed")
+    options = parser.parse_args()
+    os.chdir(TESTS)  # where the game's process looks for its module
+    for name in options.games or GAMES:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(GAMES[name], options, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
