@@ -25,6 +25,7 @@ MAX_FEATURES = 20
 MAX_OUTCOMES = 8  # beyond so many constants, an amount is an estimate
 MAX_FORMULAS = 3  # with different bases, in one set
 CONSTANT = 3.0  # nats
+LIMIT = 2.0
 REPLACING = 0.5  # more for a basis without the old value
 
 Change = t.Assign | t.Increase
@@ -45,29 +46,40 @@ class _Basis(NamedTuple):
 class Amounts:
     """`changed` marks the rows in which the fluent changed, among those where `new` is known."""
 
-    def __init__(self, fluent: t.Fluent, scope: Scope, new: Floats, changed: Mask) -> None:
+    def __init__(
+        self,
+        fluent: t.Fluent,
+        scope: Scope,
+        new: Floats,
+        changed: Mask,
+        allows: Callable[[Floats], Mask],
+    ) -> None:
+        self.allows = allows
         self.fluent, self.scope, self.new, self.changed = fluent, scope, new, changed
         self.old = scope.value(fluent)
 
-    def rivals(
-        self, numbers: Callable[[], list[Feature]], more: Callable[[], list[Feature]]
-    ) -> list[Rival]:
-        """The likeliest first. Where one formula fits, it is the only one."""
-        given = [f for f in numbers() if isinstance(f.term, t.Var)]
-        plain = self._rivals(given, None)
-        if len(plain[0].effects) == 1 and not plain[0].entropy:
+    def rivals(self, numbers: list[Feature], more: Callable[[], list[Feature]]) -> list[Rival]:
+        """The likeliest first. `more` gives features that are worth their cost only in need."""
+        plain = self._rivals([f for f in numbers if isinstance(f.term, t.Var)], None)
+        if _is_single(plain[0]) and not (
+            isinstance(plain[0].effects[0], t.Assign) and np.isfinite(self.old).any() and numbers
+        ):
             return plain[:1]
         found = plain
-        for features in (numbers, lambda: self._likeliest(numbers(), more())):
+        for features in (lambda: numbers, lambda: self._likeliest(numbers, more())):
+            chosen = features()
             found = found + [
-                r for limit in self._limits(numbers()) for r in self._rivals(features(), limit)
+                r for limit in self._limits(numbers) for r in self._rivals(chosen, limit)
             ]
             found.sort(key=lambda rival: rival.cost + rival.entropy)
-            if len(found[0].effects) == 1 and not found[0].entropy:
-                return found[:1]
-        if estimate := self._beside(numbers()):
+            if _is_single(found[0]):
+                return list({tuple(r.effects): r for r in found if _is_single(r)}.values())[:3]
+        if estimate := self._beside(numbers):
             return [estimate]
-        return list({tuple(rival.effects): rival for rival in (*found[:3], plain[0])}.values())
+        distinct = list({frozenset(r.effects): r for r in reversed(found)}.values())[::-1]
+        distinct.sort(key=lambda rival: rival.cost + rival.entropy)
+        cheapest = sorted(distinct, key=lambda rival: rival.cost + rival.entropy / 4)
+        return list({frozenset(r.effects): r for r in (*distinct[:2], *cheapest[:3])}.values())
 
     def _likeliest(self, numbers: list[Feature], more: list[Feature]) -> list[Feature]:
         """Some plain features, and the further ones that go best with the change."""
@@ -85,15 +97,11 @@ class Amounts:
             rows = self.changed & (sign * (self.new - self.old) > 0)
             if rows.sum() < 2:
                 continue
-            terms = [
-                f.term
-                for f in numbers
-                if f.term != self.fluent and np.nanstd(self.scope.value(f.term)) > 0
-            ]
-            terms.append(number(sign * (sign * self.new[rows]).max()))
+            terms = [f.term for f in numbers if f.term != self.fluent]
+            terms.insert(0, number(sign * (sign * self.new[rows]).max()))
             room = sign * (self.scope.values(terms) - self.new)[:, rows]
             reached = np.where((room >= 0).all(axis=1), (room == 0).sum(axis=1), 0)
-            if 0 < reached.max() < rows.sum():
+            if reached.max() > 0:
                 yield sign, terms[int(reached.argmax())]
 
     def _rivals(self, features: list[Feature], limit: tuple[int, t.Term] | None) -> list[Rival]:
@@ -104,27 +112,40 @@ class Amounts:
                 & same(self.new, self.scope.value(limit[1]))
                 & (limit[0] * (self.new - self.old) > 0)
             )
-        [rows] = np.nonzero(self.changed & ~stopped)
-        rows = rows[:: len(rows) // MAX_ROWS + 1]
-        bases, residuals = self._residuals(features, rows, replacing=limit is None)
-        costs = np.array([basis.cost for basis in bases]) + (CONSTANT if limit else 0)
+        exact, capped = (np.flatnonzero(rows) for rows in (self.changed & ~stopped, stopped))
+        exact, capped = (rows[:: len(rows) // MAX_ROWS + 1] for rows in (exact, capped))
+        if not len(exact):
+            return []
+        bases, table = self._residuals(
+            features, np.concatenate([exact, capped]), len(exact), limit is None
+        )
+        residuals, sign = table[:, : len(exact)], limit[0] if limit else 1
+        costs = np.array([basis.cost for basis in bases])
         owner, _, counts = _runs(residuals)
         scores = costs + np.bincount(
-            owner, CONSTANT - counts * np.log(counts / len(rows)), len(bases)
+            owner, CONSTANT - counts * np.log(counts / len(exact)), len(bases)
         )
-        scores[np.isnan(residuals).any(axis=1)] = np.inf
+        # A change that stopped at the limit says only that the amount was at least so large.
+        scores += CONSTANT * (
+            sign * table[:, len(exact) :] > (sign * residuals).max(axis=1)[:, None]
+        ).sum(axis=1)
+        scores[np.isnan(table).any(axis=1)] = np.inf
         picks = [(bases[at], np.unique(residuals[at])) for at in (int(scores.round(6).argmin()), 0)]
         sets = [
             [(basis, c) for c in constants]
             for basis, constants in picks
             if not np.isnan(constants).any()
         ]
-        sets += [self._mixed(bases, residuals, costs)] * (len(sets[0]) > 1)
-        rivals = [self._rival(formulas, limit) for formulas in sets]
+        if not sets or len(sets[0]) > 1:
+            sets += [self._mixed(bases, residuals, costs * weight) for weight in (1, 3)]
+        rivals = [
+            self._rival(formulas, limit)
+            for formulas in {tuple(each): each for each in sets}.values()
+        ]
         return sorted(rivals, key=lambda rival: rival.cost + rival.entropy)
 
     def _residuals(
-        self, features: list[Feature], rows: np.ndarray, replacing: bool
+        self, features: list[Feature], rows: np.ndarray, exact: int, replacing: bool
     ) -> tuple[list[_Basis], Floats]:
         """For each basis, what it leaves of the new values. The first is the old value alone."""
         is_place = self.fluent.symbol in self.scope.timeline.schema.position
@@ -152,6 +173,8 @@ class Amounts:
                 else costs[at]
             )
             sums.append((((sign, terms[at]),), cost, sign * values[at]))
+        for at, weight in product(range(len(terms)), (2, -2)):
+            sums.append((((weight, terms[at]),), costs[at] + CONSTANT, weight * values[at]))
         for (i, j), (a, b) in product(
             combinations(range(len(terms)), 2), product((1, -1), repeat=2)
         ):
@@ -169,7 +192,7 @@ class Amounts:
         bases, residuals = [], []
         for keeps in (True, False) if replacing else (True,):
             target = (self.new - self.old if keeps else self.new)[rows]
-            for parts, cost, value in (*sums, *_fitted(terms, costs, values, target)):
+            for parts, cost, value in (*sums, *_fitted(terms, costs, values, target, exact)):
                 bases.append(_Basis(keeps, parts, cost + REPLACING * (not keeps)))
                 residuals.append(target - value)
         return bases, np.array(residuals).round(4) + 0.0
@@ -201,7 +224,7 @@ class Amounts:
         )
         effects = [self._effect(basis, constant, limit) for basis, constant in formulas]
         fits = np.array(
-            [same(result_of(effect, self.scope)[0], self.new)[self.changed] for effect in effects]
+            [self.allows(result_of(effect, self.scope)[0])[self.changed] for effect in effects]
         )
         if len(formulas) > MAX_OUTCOMES:
             return self._estimate(formulas[0][0], limit)
@@ -219,7 +242,7 @@ class Amounts:
         value = combination(basis.parts, constant)
         if not basis.keeps:
             return t.Assign(self.fluent, value)
-        rises = np.nanmean(self.scope.value(value)[self.changed]) >= 0
+        rises = np.nansum(self.scope.value(value)[self.changed]) >= 0
         amount = (
             value
             if rises
@@ -259,6 +282,10 @@ class Amounts:
         return Rival([t.Assign(self.fluent, near)], 2 * CONSTANT, 0.0)
 
 
+def _is_single(rival: Rival) -> bool:
+    return len(rival.effects) == 1 and not rival.entropy
+
+
 def _runs(residuals: Floats) -> tuple[np.ndarray, Floats, np.ndarray]:
     """Each distinct value of each row: the row, the value, and how often it stands there."""
     ordered = np.sort(residuals, axis=1)
@@ -267,18 +294,18 @@ def _runs(residuals: Floats) -> tuple[np.ndarray, Floats, np.ndarray]:
 
 
 def _fitted(
-    terms: list[t.Term], costs: list[float], values: Floats, target: Floats
+    terms: list[t.Term], costs: list[float], values: Floats, target: Floats, exact: int
 ) -> Iterator[tuple[tuple[tuple[float, t.Term], ...], float, Floats]]:
     """Sums with any weights, of one feature or of all, if one fits exactly and might not have."""
     known = [
         at for at in range(len(terms)) if not np.isnan(values[at]).any() and np.ptp(values[at])
     ]
     for chosen in [*([at] for at in known), known] if known and not np.isnan(target).any() else ():
-        matrix = np.column_stack([np.ones(len(target)), *values[chosen]])
-        weights, _, rank, _ = np.linalg.lstsq(matrix, target, rcond=None)
+        matrix = np.column_stack([np.ones(len(target)), *values[chosen]])[:exact]
+        weights, _, rank, _ = np.linalg.lstsq(matrix, target[:exact], rcond=None)
         weights = weights.round(6)
         if rank == len(weights) < len(np.unique(matrix, axis=0)) and np.allclose(
-            matrix @ weights, target, 1e-5, 1e-4
+            matrix @ weights, target[:exact], 1e-5, 1e-4
         ):
             used = [
                 (float(weight), at)
@@ -286,4 +313,8 @@ def _fitted(
                 if weight
             ]
             cost = sum(costs[at] + CONSTANT * (abs(weight) != 1) for weight, at in used)
-            yield tuple((weight, terms[at]) for weight, at in used), cost, target - weights[0]
+            yield (
+                tuple((weight, terms[at]) for weight, at in used),
+                cost,
+                weights[1:] @ values[chosen],
+            )

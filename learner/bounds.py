@@ -38,7 +38,7 @@ class Usage:
 
     def __init__(self, timeline: Timeline, ways: Sequence[Way]) -> None:
         self.timeline = timeline
-        found = [n for way in ways for n in t.nodes(tuple(way.effects.all))]
+        found = [n for way in ways for n in t.nodes(way.effects)]
         sums = [node for node in found if isinstance(node, t.Increase)]
         inside = t.nodes(tuple(effect.amount for effect in sums))
         self.amounts = {node.symbol for node in inside if isinstance(node, t.Fluent)}
@@ -84,7 +84,7 @@ class Bounds:
         terms = [f.term for f in way.site.grammar.numbers if isinstance(f.term, t.Fluent)]
         self.fluents = [term for term in terms if not np.isnan(self.scope.value(term)).any()]
         self.before = self.scope.values(self.fluents).T
-        changes = (e for e in way.effects.certain if isinstance(e, t.Assign | t.Increase))
+        changes = (e for e in way.effects if isinstance(e, t.Assign | t.Increase))
         self.effects = {
             self.fluents.index(e.fluent): e for e in changes if e.fluent in self.fluents
         }

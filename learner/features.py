@@ -177,7 +177,7 @@ class Grammar:
     @cached_property
     def features(self) -> list[Feature]:
         found = [*self.facts, *self.attributes, *self.numbers, *self.relations]
-        found += [*self._differences(), *self._terrain(), *self._geometry()]
+        found += [*self._differences(), *self._terrain(), *self._geometry(), *self._meetings()]
         return [f for f in found if self.focus is None or self.focus in variables(f.term)]
 
     def cells(self, place: Place) -> Iterator[Place]:
@@ -221,6 +221,19 @@ class Grammar:
             yield Feature(
                 difference(a.term, b.term), "number", _pair_cost(DIFFERENCE, a, b, NUMBER)
             )
+
+    def _meetings(self) -> Iterator[Feature]:
+        """That two entities stand in one relation to a third, as in being at the same place."""
+        third = self.fresh("?shared")
+        for predicate in self.schema.predicates:
+            if predicate.numeric or len(predicate.parameters) != 2:
+                continue
+            first, second = (parameter.type for parameter in predicate.parameters)
+            for a, b in combinations(
+                [e for e in self.roots if fits(self.schema, e.type, first)], 2
+            ):
+                both = t.And(tuple(t.Fluent(predicate.name, (e.term, third)) for e in (a, b)))
+                yield Feature(t.Exists(third, second, both), "flag", DIFFERENCE + a.cost + b.cost)
 
     def _terrain(self) -> Iterator[Feature]:
         for place in self.places:

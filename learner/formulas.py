@@ -12,10 +12,13 @@ def number(value: float) -> t.Const:
 
 def combination(parts: Iterable[tuple[float, t.Term]], constant: float = 0) -> t.Term:
     """Nested sums and differences of two, as PDDL has them."""
+    parts = list(parts)
+    fixed = [(w, term.value) for w, term in parts if isinstance(term, t.Const)]
+    constant += sum(weight * float(value) for weight, value in fixed)
     signed: list[tuple[bool, t.Term]] = [
         (weight > 0, term if abs(weight) == 1 else t.Arithmetic("*", (number(abs(weight)), term)))
         for weight, term in parts
-        if weight
+        if weight and not isinstance(term, t.Const)
     ]
     if not signed:
         return number(constant)

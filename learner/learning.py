@@ -10,7 +10,8 @@ operators cannot explain join them, and it is fitted again.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from drillmaster.kb.schema import Schema
 from drillmaster.learner import smoothing
 from drillmaster.learner.background import Background
 from drillmaster.learner.bounds import Bounds, Usage
+from drillmaster.learner.hindsight import without_world
 from drillmaster.learner.intake import Entry, timeline_of
 from drillmaster.learner.outcomes import operators_of
 from drillmaster.learner.presumptions import Presumptions
@@ -29,20 +31,40 @@ from drillmaster.learner.tally import command_events, world_events
 from drillmaster.learner.timeline import Ints, Timeline
 from drillmaster.learner.transitions import Transitions
 from drillmaster.learner.ways import Way, ways_of
-from drillmaster.learner.world import World
+from drillmaster.learner.world import Law, laws_of
 
 WINDOW = 1200  # executions of a command
 MAX_JOINING = 300
 MAX_FITS = 4
+MAX_TURNS = 2
+NODE = 1.5  # nats
 
 
 @dataclass
 class Model:
     seen: dict[str, Transitions]
-    world: World
+    laws: list[Law]
     operators: dict[str, list[Operator]]
-    replays: dict[str, Replay]
-    score: float  # in nats, beyond what plain effects would cost
+    score: float  # in nats, of the commands' conditions and effects
+
+    @cached_property
+    def replays(self) -> dict[str, Replay]:
+        world = [operator for law in self.laws for operator in law.operators]
+        return {name: replay(self.operators[name], world, each) for name, each in self.seen.items()}
+
+    @property
+    def length(self) -> float:
+        """The nats that it takes to tell the operators, and then what came of each execution."""
+        found = [
+            *(o for law in self.laws for o in law.operators),
+            *(o for each in self.operators.values() for o in each),
+        ]
+        told = {node for o in found for node in t.nodes((*o.preconditions, *o.effects))}
+        misses = sum(-np.log(each.likelihoods + 1e-3).sum() for each in self.replays.values())
+        return float(NODE * len(told) + misses)
+
+    def over(self, seen: dict[str, Transitions]) -> Model:
+        return replace(self, seen=seen)
 
 
 def learn(schema: Schema, entries: Iterable[Entry]) -> Knowledge:
@@ -55,7 +77,7 @@ def learn(schema: Schema, entries: Iterable[Entry]) -> Knowledge:
         for name, seen in model.seen.items()
         for event in command_events(model.operators[name], model.replays[name], seen)
     ]
-    events += world_events(model.world)
+    events += world_events(model.laws)
     executions = {name: seen.size for name, seen in model.seen.items()}
     predicted = {name: int(played.predicted.sum()) for name, played in model.replays.items()}
     return Knowledge(schema, tuple(events), executions, predicted)
@@ -81,26 +103,44 @@ def _model(timeline: Timeline) -> Model:
     windows = {name: _spread(np.arange(each.size), WINDOW) for name, each in seen.items()}
     for _ in range(MAX_FITS):
         shown = {n: s if s.size <= WINDOW else s.take(windows[n]) for n, s in seen.items()}
-        world = World(timeline, shown)
-        ways = {name: ways_of(world.without(each)) for name, each in shown.items()}
-        operators: dict[str, list[Operator]] = {name: [] for name in seen}
-        for way, presumed in _presumed(timeline, ways):
-            name = way.seen.command
-            operators[name] += operators_of(way, presumed, world.operators, shown[name])
-        replays = {
-            name: replay(operators[name], world.operators, each) for name, each in seen.items()
-        }
+        model = _fitted(timeline, shown)
+        if any(each.size > WINDOW for each in seen.values()):
+            model = model.over(seen)
         missed = {
             n: np.setdiff1d(np.flatnonzero(r.likelihoods == 0), windows[n])
-            for n, r in replays.items()
+            for n, r in model.replays.items()
         }
         if not any(map(len, missed.values())):
             break
         windows = {
             n: np.union1d(rows, _spread(missed[n], MAX_JOINING)) for n, rows in windows.items()
         }
+    return model
+
+
+def _fitted(timeline: Timeline, seen: dict[str, Transitions]) -> Model:
+    """The world's laws and the commands' operators are each fitted given the others, in turn."""
+    best = _given([] if timeline.watched else laws_of(seen, {}, []), timeline, seen)
+    for _ in range(MAX_TURNS if best.laws else 0):
+        laws = laws_of(seen, best.operators, best.laws)
+        if [law.operators for law in laws] == [law.operators for law in best.laws]:
+            return replace(best, laws=laws)
+        other = _given(laws, timeline, seen)
+        if other.length >= best.length:
+            break
+        best = other
+    return best
+
+
+def _given(laws: list[Law], timeline: Timeline, seen: dict[str, Transitions]) -> Model:
+    ways = {name: ways_of(without_world(each, laws)) for name, each in seen.items()}
+    world = [operator for law in laws for operator in law.operators]
+    operators: dict[str, list[Operator]] = {name: [] for name in seen}
+    for way, presumed in _presumed(timeline, ways):
+        name = way.seen.command
+        operators[name] += operators_of(way, presumed, world, seen[name])
     score = sum(way.score for each in ways.values() for way in each)
-    return Model(seen, world, operators, replays, score)
+    return Model(seen, laws, operators, score)
 
 
 def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[Way, list[t.Term]]]:
@@ -118,7 +158,7 @@ def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[
         and getattr(need, "symbol", "") in timeline.changing
     }
     for each in found:
-        each.way.effects.certain += each.wiped()
+        each.way.effects += tuple(each.wiped())
         yield each.way, [*each.of_recordings(essential), *Bounds(each, usage).found()]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
@@ -10,49 +11,62 @@ from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
-from drillmaster.learner.effects import Draw, Effects
-from drillmaster.learner.formulas import number
+from drillmaster.learner.formulas import combination, number
 from drillmaster.learner.replay import replay
+from drillmaster.learner.sites import guarded
 from drillmaster.learner.transitions import Transitions
 from drillmaster.learner.ways import Way
 
 MAX_OUTCOMES = 48  # that are weighed; beyond that, chance stays inside the effects
 RARE = 0.4  # executions that an outcome must account for
 
+Outcome = tuple[t.Effect, ...]
+
 
 def operators_of(
     way: Way, presumed: Sequence[t.Term], world: Sequence[Operator], seen: Transitions
 ) -> Iterator[Operator]:
     """`seen` holds the executions as they ended, the world's events included."""
-    outcomes = list(_outcomes(way.effects))
+    outcomes = [outcome for outcome in _outcomes(way.effects) if outcome]
     for case in way.cases:
         needs = t.conjuncts(t.conjunction((way.selection, case.condition)))
         more = tuple(term for term in presumed if term not in needs)
-        found = [
-            Operator(seen.command, needs, more, effects, case.chance, way.duration)
-            for effects in outcomes
-        ]
-        yield from found if len(found) == 1 else _weighed(found, world, seen)
+        plain = Operator(seen.command, needs, more, way.effects, case.chance, way.duration)
+        if outcomes == [way.effects]:
+            yield plain
+        elif outcomes:
+            yield from _weighed([replace(plain, effects=each) for each in outcomes], world, seen)
 
 
-def _outcomes(effects: Effects) -> Iterator[tuple[t.Effect, ...]]:
-    plain = [draw for draw in effects.draws if draw.is_plain]
-    while prod(len(draw.branches) + 1 for draw in plain) > MAX_OUTCOMES:
-        plain.pop()
-    shared = (*effects.certain, *(draw.effect for draw in effects.draws if draw not in plain))
-    for chosen in product(*map(_alternatives, plain)):
-        if outcome := (*shared, *(effect for each in chosen for effect in each)):
-            yield outcome
+def _outcomes(effects: Outcome) -> list[Outcome]:
+    """Each way that the draws of a fixed chance may fall. Others stay among the effects."""
+    drawn = Counter(
+        node for effect in effects for node in set(t.nodes(effect)) if isinstance(node, t.Branch)
+    )
+    cases = Counter(branch.effects for branch in drawn.elements())
+    choices = [
+        [(effect,)]
+        if any(isinstance(n, t.Branch) and cases[n.effects] > 1 for n in t.nodes(effect))
+        else _alternatives(effect)
+        for effect in effects
+    ]
+    while prod(map(len, choices)) > MAX_OUTCOMES:
+        at = max(at for at, choice in enumerate(choices) if len(choice) > 1)
+        choices[at] = [(effects[at],)]
+    return [tuple(effect for each in chosen for effect in each) for chosen in product(*choices)]
 
 
-def _alternatives(draw: Draw) -> Iterator[tuple[t.Effect, ...]]:
-    yield ()
-    for branch in draw.branches:
-        yield (
-            branch.effects
-            if draw.condition == t.TRUE
-            else (t.When(draw.condition, branch.effects),)
-        )
+def _alternatives(effect: t.Effect) -> list[Outcome]:
+    match effect:
+        case t.When(condition, effects):
+            return [guarded(condition, outcome) for outcome in _outcomes(effects)]
+        case t.Chance(branches) if all(isinstance(b.probability, t.Const) for b in branches):
+            left = 1 - sum(getattr(branch.probability, "value", 0) for branch in branches)
+            return [
+                *[()] * (left > 0.005),
+                *(each for b in branches for each in _outcomes(b.effects)),
+            ]
+    return [(effect,)]
 
 
 def _weighed(
@@ -65,14 +79,13 @@ def _weighed(
     while len(kept) > 1 and shares.min() * seen.size < RARE:
         del kept[int(shares.argmin())]
         shares = played.shares(kept)
-    if isinstance(gate := outcomes[0].chance, t.Const):
-        chances: list[t.Term] = [
-            number(share.round(4))
-            for share in shares / (shares.sum() if gate == t.ONE and shares.sum() > 0.98 else 1)
+    gate = outcomes[0].chance
+    if not isinstance(gate, t.Const) or shares.sum() * seen.size > seen.size - RARE:
+        chances = [
+            combination([(share.round(4), gate if not isinstance(gate, t.Const) else t.ONE)])
+            for share in shares / shares.sum()
         ]
     else:
-        chances = [
-            t.Arithmetic("*", (number(share.round(3)), gate)) for share in shares / shares.sum()
-        ]
+        chances = [number(share.round(4)) for share in shares]
     order = sorted(range(len(kept)), key=lambda at: -shares[at])
     return [replace(outcomes[kept[at]], chance=chances[at]) for at in order]

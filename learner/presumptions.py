@@ -49,7 +49,7 @@ class Presumptions:
         self.needs = [facts[at] for at in np.flatnonzero(values.all(axis=1))]
         self.never = [facts[at] for at in np.flatnonzero(~values.any(axis=1))]
         self.deleted = [
-            e.fluent for e in way.effects.certain if isinstance(e, t.Assign) and e.value == t.ZERO
+            e.fluent for e in way.effects if isinstance(e, t.Assign) and e.value == t.ZERO
         ]
 
     def always(self, condition: t.Term) -> bool:
@@ -112,7 +112,7 @@ class Presumptions:
         never seen with it too. That may lose a plan, but cannot make one invalid.
         """
         subjects = {fact.args for fact in self.deleted if fact not in self.needs}
-        added = set(t.nodes(tuple(self.way.effects.all)))
+        added = set(t.nodes(self.way.effects))
         unseen = [
             f
             for f in self.never
@@ -127,7 +127,9 @@ class Presumptions:
     def of_practice(self, siblings: Sequence[Way]) -> list[t.Term]:
         untested = not self.way.failed.any()
         own = [f for f in self.grammar.attributes if f.kind == "flag" and f.cost == FACT]
-        standing = [self.schema.role.get(role) for role in ("existence", "ready")]
+        standing = {
+            self.schema.role.get(role) for role in ("existence", "ready")
+        } & self.timeline.changing
         found = [
             f.term for f in own if untested or f.term in self.deleted or _symbol(f.term) in standing
         ]
@@ -192,7 +194,7 @@ class Presumptions:
 
     def _prices(self) -> Iterator[t.Term]:
         """What is taken must be there, if it has never been below zero."""
-        for effect in self.way.effects.certain:
+        for effect in self.way.effects:
             if (
                 isinstance(effect, t.Increase)
                 and effect.sign < 0
@@ -207,9 +209,7 @@ class Presumptions:
 
     def _range(self) -> Iterator[t.Term]:
         """Bounds the distance by the largest seen in a success, unless the command moves someone."""
-        moved = any(
-            _symbol(node) in self.schema.position for node in t.nodes(tuple(self.way.effects.all))
-        )
+        moved = any(_symbol(node) in self.schema.position for node in t.nodes(self.way.effects))
         placed = [place.entity for place in self.grammar.places if isinstance(place.entity, t.Var)]
         for pair in (
             combinations(placed, 2) if not moved and "distance" in self.timeline.definitions else ()

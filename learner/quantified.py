@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.evidence import code_length
@@ -22,6 +23,8 @@ from drillmaster.learner.timeline import Floats, Ints, Mask
 MAX_CUTS = 10  # of one number
 MAX_FIRST = 150  # literals that a conjunction may start with
 MAX_LINKS = 30  # over which counts and sums are offered
+MAX_SUMMED = 6  # attributes
+MAX_RELATIONS = 5  # that a chain may mix
 MAX_DEPTH = 4
 BEAM = 10
 KEPT = 3  # conjunctions, for each set of rows
@@ -81,11 +84,6 @@ class Domain:
 
     def aggregates(self) -> Iterator[Feature]:
         """Counts and sums over the entities of a type, or those in a relation to another."""
-        own = [
-            f.term
-            for f in self.grammar.numbers
-            if variables(f.term) == {self.variable} and f.cost < COORDINATE
-        ]
         plain = [
             each.term
             for each in self.literals
@@ -100,12 +98,23 @@ class Domain:
             if link not in kinds
         ]
         for link in links:
-            kind, given = narrowed(self.variable, self.kind, link)
-            for term in (t.ONE, *own[:4]):
-                cost = AGGREGATE + (term != t.ONE) + 0.5 * len(t.conjuncts(link))
-                yield Feature(
-                    t.Aggregate("total", self.variable, kind, given, term), "number", cost
-                )
+            yield from self.totals(
+                *narrowed(self.variable, self.kind, link), len(t.conjuncts(link)) / 2
+            )
+
+    def totals(self, kind: str, given: t.Term, cost: float) -> Iterator[Feature]:
+        own = [
+            f.term
+            for f in self.grammar.numbers
+            if variables(f.term) == {self.variable} and f.cost < COORDINATE
+        ]
+        for term in (t.ONE, *own[:MAX_SUMMED]):
+            total = t.Aggregate("total", self.variable, kind, given, term)
+            yield Feature(
+                total,
+                "number",
+                round(min(AGGREGATE + (term != t.ONE) / 2 + cost / 2, COORDINATE - 0.1), 1),
+            )
 
     @cached_property
     def _pairs(self) -> Any:
@@ -143,6 +152,16 @@ class Quantifiers:
         found = (f for domain in self.domains for f in domain.search(positives, negatives, loss))
         return sorted(found, key=lambda finding: finding.score)[:KEPT]
 
+    def totals(self, changed: Mask, still: Mask) -> list[Feature]:
+        """The usual aggregates, and those over the entities whose presence goes with a change."""
+        found = list(self.aggregates)
+        for domain in self.domains if still.any() else ():
+            for term, cost, _ in domain.search(
+                changed, still, _split_loss(int(changed.sum()), int(still.sum()))
+            ):
+                found += domain.totals(term.type, term.body, cost / 4)
+        return found
+
     def propose(self, questions: list[tuple[Mask, Mask]]) -> Iterator[Feature]:
         mixed = {p.tobytes() + n.tobytes(): (p, n) for p, n in questions if p.any() and n.any()}
         for positives, negatives in mixed.values():
@@ -150,9 +169,9 @@ class Quantifiers:
             for finding in self.search(positives, negatives, loss):
                 yield Feature(finding.term, "flag", finding.cost)
             yield from self._walks(positives, negatives, loss)
+            yield from self._chains(positives, negatives, loss)
         if not self.scope.timeline.watched:
             yield from self.aggregates
-        yield from self._chains()
 
     def _walks(self, positives: Mask, negatives: Mask, loss: Loss) -> Iterator[Feature]:
         """Kinds are taken out of those that can be passed, for as long as that explains more."""
@@ -175,29 +194,45 @@ class Quantifiers:
                 walk, blockers = best, blockers + 1
             yield from [Feature(walk, "flag", PATH + blockers)] if blockers else []
 
-    def _chains(self) -> Iterator[Feature]:
-        """Along a relation between entities of one type, perhaps only through some of them."""
-        grammar = self.grammar
+    def _chains(self, positives: Mask, negatives: Mask, loss: Loss) -> Iterator[Feature]:
+        """Along relations between entities of one type, perhaps only through some of them."""
+        grammar, timeline = self.grammar, self.scope.timeline
         source, target = grammar.fresh("?here"), grammar.fresh("?next")
+        links: dict[t.Term, list[t.Term]] = {}  # by the type's entities that a command has at hand
         for predicate in grammar.schema.predicates:
             kinds = {p.type for p in predicate.parameters}
             if predicate.numeric or len(predicate.parameters) != 2 or len(kinds) > 1:
                 continue
-            link, kind = t.Fluent(predicate.name, (source, target)), kinds.pop()
-            linked = self.scope.timeline.grounds.arguments[
-                self.scope.timeline.changes.grounds[self.scope.timeline.history(predicate.name)]
+            linked = timeline.grounds.arguments[
+                timeline.changes.grounds[timeline.history(predicate.name)]
             ]
             ends = [
-                e
+                e.term
                 for e in grammar.entities
-                if np.isin(self.scope.value(e.term), linked).mean() > 0.3
+                if np.isin(self.scope.value(e.term), linked)[positives].mean() > 0.5
             ]
-            for a, b in permutations(ends[:4], 2):
-                for gate in (t.TRUE, *self._gates(target)):
-                    term = t.Reachable(
-                        a.term, b.term, source, target, kind, t.conjunction((link, gate))
-                    )
-                    yield Feature(term, "flag", PATH + a.cost + b.cost + (gate != t.TRUE))
+            for a, b in permutations(ends[:3], 2):
+                chain = t.Reachable(a, b, source, target, predicate.parameters[0].type, t.FALSE)
+                links.setdefault(chain, []).append(t.Fluent(predicate.name, (source, target)))
+
+        def score(chain: t.Term) -> float:
+            holds = self.scope.holds(chain)
+            return float(loss((holds & positives).sum(), (holds & negatives).sum()))
+
+        for chain, facts in links.items():
+            unions = (
+                t.disjunction(some)
+                for size in (1, 2, 3)
+                for some in combinations(facts[:MAX_RELATIONS], size)
+            )
+            for link in sorted(unions, key=lambda link: score(replace(chain, link=link)))[:2]:
+                gated = (
+                    replace(chain, link=t.conjunction((link, gate))) for gate in self._gates(target)
+                )
+                yield Feature(replace(chain, link=link), "flag", PATH)
+                yield from (
+                    Feature(term, "flag", PATH + 2) for term in sorted(gated, key=score)[:1]
+                )
 
     def _gates(self, variable: t.Var) -> Iterator[t.Term]:
         for domain in self.domains[:1]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +15,8 @@ from drillmaster.learner.intake import timeline_of
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
 from drillmaster.learner.transitions import Transitions, same
-from drillmaster.learner.writes import Result, settled, writes
+from drillmaster.learner.writes import Result, draws, settled, writes
 
-MAX_DRAWS = 4  # of the world's events, that are weighed jointly
 ROUNDS = 30  # of expectation maximisation
 CHUNK = 20_000  # executions
 
@@ -95,37 +93,32 @@ def _replay(own: Sequence[Operator], world: Sequence[Operator], seen: Transition
     return Replay(applies, chances, np.array(fits))
 
 
+def world_effects(world: Sequence[Operator]) -> list[t.Effect]:
+    return [
+        t.When(
+            o.condition,
+            o.effects if o.chance == t.ONE else (t.Chance((t.Branch(o.chance, o.effects),)),),
+        )
+        for o in world
+    ]
+
+
 def _fit(
     effects: Sequence[t.Effect], world: Sequence[Operator], seen: Transitions, active: Mask
 ) -> Floats:
     if not effects and not world:
         return np.logical_not(seen.changed).astype(float)
-    first = settled(writes(effects, seen.before, active), seen.after)
-    if not world:
-        return _agreement([first], seen)
-    middle = seen.between(first.overlay(seen.before), None).before
     total = np.zeros(seen.size)
-    for chance, happening in draws(world, middle):
-        second = settled(writes(happening, middle, active & (chance > 0)), seen.after)
-        total += chance * _agreement([second, first], seen)
+    for chance, chosen in draws(effects, seen.before):
+        first = settled(writes(chosen, seen.before, active & (chance > 0)), seen.after)
+        if not world:
+            total += chance * _agreement([first], seen)
+            continue
+        middle = seen.overlaid(first.overlay(seen.before))
+        for luck, happening in draws(world_effects(world), middle):
+            second = settled(writes(happening, middle, active & (chance * luck > 0)), seen.after)
+            total += chance * luck * _agreement([second, first], seen)
     return total
-
-
-def draws(world: Sequence[Operator], scope: Scope) -> Iterator[tuple[Floats, list[t.Effect]]]:
-    """Each set of the world's events that may occur together, with its probability."""
-    drawn = [o for o in world if o.chance != t.ONE][:MAX_DRAWS]
-    rest: list[t.Effect] = [
-        t.When(o.condition, (t.Chance((t.Branch(o.chance, o.effects),)),))
-        for o in world
-        if o not in drawn
-    ]
-    for occurs in product((True, False), repeat=len(drawn)):
-        chance, effects = np.ones(scope.size), list(rest)
-        for operator, occurred in zip(drawn, occurs, strict=True):
-            own = chances_of(operator, scope)
-            chance = chance * (own if occurred else 1 - own)
-            effects += operator.effects if occurred else ()
-        yield chance, effects
 
 
 def _agreement(results: list[Result], seen: Transitions) -> Floats:

@@ -45,7 +45,7 @@ class Overlay(NamedTuple):
     @classmethod
     def of(cls, times: Ints, fluents: Ints, values: Floats) -> Overlay:
         cells = cell_keys(times, fluents)
-        order = np.argsort(cells)
+        order = np.argsort(cells, kind="stable")  # of two values for one cell, the first counts
         return cls(cells[order], values[order])
 
 

@@ -47,7 +47,19 @@ class Site:
         for variable, kind in self.bound:
             kind, condition = narrowed(variable, kind, condition)
             kinds.append((variable, kind))
-        effects = effects if condition == t.TRUE else (t.When(condition, effects),)
+        effects = guarded(condition, effects)
         for variable, kind in reversed(kinds):
             effects = (t.Each(variable, kind, effects),)
         return effects
+
+
+def guarded(condition: t.Term, effects: tuple[t.Effect, ...]) -> tuple[t.Effect, ...]:
+    """The effects under a condition, with no `when` directly inside another."""
+    if condition == t.TRUE:
+        return effects
+    if condition == t.FALSE:
+        return ()
+    plain = tuple(effect for effect in effects if not isinstance(effect, t.When))
+    nested = (e for e in effects if isinstance(e, t.When))
+    inner = (t.When(t.conjunction((condition, e.condition)), e.effects) for e in nested)
+    return (*[t.When(condition, plain)] * bool(plain), *inner)

@@ -13,7 +13,7 @@ from drillmaster.learner.evidence import probability
 from drillmaster.learner.replay import Replay
 from drillmaster.learner.timeline import Mask
 from drillmaster.learner.transitions import Transitions, same
-from drillmaster.learner.world import World
+from drillmaster.learner.world import Law
 from drillmaster.learner.writes import moves, settled, writes
 
 
@@ -36,9 +36,8 @@ def command_events(
         yield _counted(failure, seen, int(idle.sum()), int(shown.sum()), shown)
 
 
-def world_events(world: World) -> Iterator[Event]:
-    for operator in world.operators:
-        seen = world.rows
+def world_events(laws: Sequence[Law]) -> Iterator[Event]:
+    for operator, seen in ((operator, law.rows) for law in laws for operator in law.operators):
         tried = seen.before.holds(operator.condition) & moves(operator.effects, seen.before)
         result = settled(writes(operator.effects, seen.before, tried), seen.after)
         after = np.nan_to_num(seen.after.lookup(None, result.keys, result.rows))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD
 from drillmaster.kb.state import THE
 from drillmaster.learner.scope import SLACK, Overlay, Scope
-from drillmaster.learner.timeline import Floats, Ints, Mask, Steps, Timeline, spans
+from drillmaster.learner.timeline import Floats, Ints, Mask, Steps, Timeline, positions, spans
 
 NEW = (t.Var("?new"), t.Var("?new2"), t.Var("?new3"))  # the entities that an execution made
 NO_ONE = -(2.0**40)  # stands for each of them where there is none
@@ -47,13 +48,17 @@ class Transitions:
     steps: Steps
     before: Scope
     after: Scope
+    # Whether some fluents of some rows may have had these values, where `after` is only a guess.
+    hindsight: Callable[[Ints, Ints, Floats], Mask] | None = None
+    extra: tuple[Ints, Ints] | None = None  # rows and grounds that an overlay may have changed
 
     @classmethod
     def of(cls, timeline: Timeline, command: str, steps: Steps) -> Transitions:
         parameters = timeline.schema.command[command].parameters if command != WORLD else ()
         bindings = {t.Var(p.variable): steps.arguments[:, at] for at, p in enumerate(parameters)}
         before = Scope(timeline, steps.times, bindings)
-        return cls(command, steps, before, before.later())._with_new()
+        start = cls(command, steps, before, before.later())
+        return start._with_new()
 
     @property
     def size(self) -> int:
@@ -68,8 +73,23 @@ class Transitions:
         return Transitions(self.command, self.steps.take(rows), *scopes)
 
     def between(self, before: Overlay | None, after: Overlay | None) -> Transitions:
-        start = Scope(self.timeline, self.steps.times, self.before.bindings, before)
+        start = Scope(
+            self.timeline, self.steps.times, self.before.bindings, before or self.before.overlay
+        )
         return Transitions(self.command, self.steps, start, start.later(after))._with_new()
+
+    def overlaid(self, overlay: Overlay) -> Scope:
+        """The state between the command and the world's events."""
+        return self.between(overlay if len(overlay.cells) else None, self.after.overlay).before
+
+    def with_cells(self, rows: Ints, grounds: Ints) -> Transitions:
+        return replace(self, extra=(rows, grounds))
+
+    def cells(self, times: Ints, fluents: Ints) -> Ints:
+        """The rows and grounds of those fluents at those times that are here."""
+        rows, here = positions(self.steps.times, times)
+        grounds, known = self.timeline.ground(fluents)
+        return np.array([rows, grounds])[:, here & known]
 
     @cached_property
     def changes(self) -> Cells:
@@ -77,6 +97,8 @@ class Transitions:
         timeline, times = self.timeline, self.after.times
         at, rows = spans(*(timeline.changes.times.searchsorted(times, s) for s in SIDES))
         grounds = timeline.changes.grounds[at]
+        if self.extra:
+            rows, grounds = np.unique(np.hstack([[rows, grounds], self.extra]), axis=1)
         fluents, symbol = timeline.grounds.keys[grounds], timeline.grounds.symbol[grounds]
         old, new = (scope.lookup(None, fluents, rows) for scope in (self.before, self.after))
         closed, ignored, shared = _classes(timeline)[:, symbol]

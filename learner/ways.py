@@ -13,15 +13,18 @@ import networkx as nx
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.conditions import Case
-from drillmaster.learner.effects import Effects, Reading, explained, readings
+from drillmaster.learner.conditions import Case, Fit
+from drillmaster.learner.effects import Effects, explained
 from drillmaster.learner.features import Grammar
 from drillmaster.learner.formulas import number
+from drillmaster.learner.parts import Part, parts_of
 from drillmaster.learner.scope import variables
 from drillmaster.learner.sites import Site
 from drillmaster.learner.timeline import Mask
 from drillmaster.learner.transitions import Transitions
-from drillmaster.learner.writes import moves
+from drillmaster.learner.writes import refuted
+
+CLEARER = 4.0  # nats by which a way is better to read than a conditional effect
 
 
 @dataclass(eq=False)
@@ -31,7 +34,7 @@ class Way:
     selection: t.Term  # the values of the parameters that it is for
     fired: Mask
     failed: Mask  # where its effects would have shown, and did not
-    effects: Effects
+    effects: tuple[t.Effect, ...]
     cases: list[Case]
     score: float  # in nats
 
@@ -40,73 +43,114 @@ class Way:
         frames = self.seen.steps.frames[self.fired]
         if not np.ptp(frames):
             return number(frames[0])
-        return t.About(
-            number(frames.mean().round(1)), float(np.abs(frames - frames.mean()).max().round(1))
-        )
+        mean = frames.mean().round(1)
+        return t.About(number(mean), float(np.abs(frames - mean).max().round(1)))
 
 
 def ways_of(seen: Transitions) -> list[Way]:
     site = Site(Grammar.of(seen.before, seen.timeline.schema.command[seen.command]))
     fired = seen.changed & ~seen.steps.failed
-    found = [
-        (selection, rows, each)
-        for selection in (_selections(site, seen, fired) if fired.any() else ())
-        for rows, each in _clusters(site, seen, fired & site.scope.holds(selection))
+    if not fired.any():
+        return []
+    options = [
+        _ways(site, seen, selections, fired) for selections in _selections(site, seen, fired)
     ]
+    return min(options, key=_score)
+
+
+def _score(ways: list[Way]) -> float:
+    return sum(way.score for way in ways) - CLEARER * len(ways)
+
+
+def _ways(site: Site, seen: Transitions, selections: list[t.Term], fired: Mask) -> list[Way]:
+    rows = {selection: fired & site.scope.holds(selection) for selection in selections}
     # The commonest first, so that the rarer can borrow its conditions.
-    ways = {
-        at: _way(site, seen, *found[at])
-        for at in sorted(range(len(found)), key=lambda at: -found[at][1].sum())
+    commonest = sorted(selections, key=lambda selection: -rows[selection].sum())
+    found = {
+        selection: _selected(site, seen, selection, rows[selection]) for selection in commonest
     }
-    return [ways[at] for at in sorted(ways)]
+    return [way for selection in selections for way in found[selection]]
 
 
-def _way(
-    site: Site, seen: Transitions, selection: t.Term, fired: Mask, found: list[Reading]
-) -> Way:
-    effects = explained(found)
-    failed = site.scope.holds(selection) & ~fired
-    if (failed & ~seen.changed).any():
-        failed &= seen.changed | seen.steps.failed | moves(effects.all, site.scope)
-    fit = site.conditions.fit(fired, failed)
-    cases = fit.cases or [Case(t.TRUE, number(fired.sum() / (fired | failed).sum()))]
-    return Way(site, seen, selection, fired, failed, effects, cases, fit.score + effects.score)
+def _selected(site: Site, seen: Transitions, selection: t.Term, fired: Mask) -> list[Way]:
+    parts = parts_of(site, seen, fired)
+    whole = [_way(site, seen, selection, fired, parts)]
+    if len(clusters := _clusters(parts, seen.size)) < 2:
+        return whole
+    split = [_way(site, seen, selection, rows, parts_of(site, seen, rows)) for rows in clusters]
+    is_certain = all(case.chance == t.ONE for way in split for case in way.cases)
+    return min(split, whole, key=_score) if is_certain else whole
 
 
-def _selections(site: Site, seen: Transitions, fired: Mask) -> list[t.Term]:
-    """One for each value of a type or a choice, unless the effects just take that value on."""
-    terms = [f.term for f in site.grammar.given if f.kind == "name"]
-    if terms:
-        found = readings(site, seen, fired)
-        terms = [term for term in terms if not _is_passed_on(term, site, fired, found)]
-    actor = seen.timeline.schema.command[seen.command].variable("actor")
-    if (
-        actor
-        and not seen.timeline.watched
-        and _goes_by(kind := t.Fluent(t.TYPE, (t.Var(actor),)), terms, seen, fired)
-    ):
-        terms.append(kind)
-    decoded = seen.timeline.codes.decoded
-    values = dict.fromkeys(map(tuple, site.scope.values(terms)[:, fired].T)) if terms else [()]
-    return [
-        t.conjunction(
-            t.Compare("=", term, t.Const(decoded(v))) for term, v in zip(terms, row, strict=True)
+def _way(site: Site, seen: Transitions, selection: t.Term, fired: Mask, parts: list[Part]) -> Way:
+    """An execution that changed nothing may have failed, or have had only idle effects."""
+    others = site.scope.holds(selection) & ~fired
+    surely = others & (seen.changed | seen.steps.failed)
+
+    def way(effects: Effects, failed: Mask, fit: Fit) -> Way:
+        cases = fit.cases or [Case(t.TRUE, number(fired.sum() / (fired | failed).sum()))]
+        return Way(
+            site, seen, selection, fired, failed, effects.all, cases, fit.score + effects.score
         )
-        for row in values
-    ]
+
+    effects = explained(site, parts, fired)
+    failed = surely | (others & refuted(effects.all, seen)) if others.any() else others
+    first = way(effects, failed, fit := site.conditions.fit(fired, failed))
+    is_plain = all(isinstance(effect, t.Assign | t.Increase | t.Create) for effect in effects.all)
+    if not (others & ~surely).any() or (is_plain and fit.is_certain and len(parts) == 1):
+        return first
+    options = [first]
+    for region in _regions(site, parts, fired, others, surely):
+        rows = fired | (others & ~surely & site.scope.holds(region))
+        if (rows & ~fired).any():
+            gate = site.conditions.fit(rows, others & ~rows)
+            options += [way(explained(site, parts, rows), others & ~rows, gate)] * gate.is_certain
+    return min(options, key=lambda option: option.score)
 
 
-def _is_passed_on(term: t.Term, site: Site, fired: Mask, found: list[Reading]) -> bool:
-    values = site.scope.value(term)
-    uses = any(term in variables(reading.effect) for reading in found)
-    shown = [values[r.site.rows[r.positives]] for r in found if not r.site.bound]
-    unlike = any(len(rows) > 1 and not np.ptp(rows) for rows in shown) and np.ptp(values[fired])
-    made = any(reading.effect.fluent.symbol == t.TYPE for reading in found)
-    return uses and not unlike and not made
+def _regions(
+    site: Site, parts: list[Part], fired: Mask, others: Mask, surely: Mask
+) -> Iterator[t.Term]:
+    """Conditions under which the command may be taken to have worked, whatever came of it."""
+    anchors = [p.negatives for p in parts if p.site is site and not (p.negatives & fired).any()]
+    choices = [others & negatives for negatives in anchors[:2]] or [others]
+    for failed in choices:
+        fit = site.conditions.fit(fired, surely | failed)
+        needs = (part for case in fit.cases for part in t.conjuncts(case.condition))
+        yield t.conjunction(need for need in needs if site.scope.holds(need)[fired].all())
+    yield t.TRUE
+
+
+def _selections(site: Site, seen: Transitions, fired: Mask) -> Iterator[list[t.Term]]:
+    """Splits of the executions: by the value of each type or choice, unless effects take it on."""
+    terms = [f.term for f in site.grammar.given if f.kind == "name"]
+    actor = seen.timeline.schema.command[seen.command].variable("actor")
+    kind = t.Fluent(t.TYPE, (t.Var(actor or ""),))
+    timed = (
+        [kind] if actor and not seen.timeline.watched and _goes_by(kind, terms, seen, fired) else []
+    )
+    splits = [[*terms, *timed]]
+    if terms and any(
+        variables(effect) & set(terms)
+        for part in parts_of(site, seen, fired)
+        for effect in part.effects
+        if not isinstance(effect, t.Create)
+    ):
+        splits.append(timed)
+    decoded = seen.timeline.codes.decoded
+    for split in splits:
+        rows = dict.fromkeys(map(tuple, site.scope.values(split)[:, fired].T))
+        yield [
+            t.conjunction(
+                t.Compare("=", term, t.Const(decoded(v)))
+                for term, v in zip(split, row, strict=True)
+            )
+            for row in rows
+        ]
 
 
 def _goes_by(kind: t.Term, others: list[t.Term], seen: Transitions, fired: Mask) -> bool:
-    """Whether it takes each type of actor a time of its own, or no failure says who can do it."""
+    """Whether it takes each type of actor a time of its own."""
     table = np.vstack([seen.before.values([*others, kind]), seen.steps.frames])[:, fired]
     if np.isnan(table).any():
         return False
@@ -116,26 +160,12 @@ def _goes_by(kind: t.Term, others: list[t.Term], seen: Transitions, fired: Mask)
     return bool(kinds == timed > max(1, untyped) and np.ptp(table[-1]))
 
 
-def _clusters(site: Site, seen: Transitions, fired: Mask) -> Iterator[tuple[Mask, list[Reading]]]:
-    """Effects that never come together are ways of their own, if it is not chance that decides."""
-    found = readings(site, seen, fired)
-    shown: dict[object, Mask] = {}
-    for reading in found:
-        effect = reading.effect
-        is_flag = seen.timeline.schema.kinds.get(effect.fluent.symbol) == "flag"
-        key = effect if is_flag else (effect.fluent, getattr(effect, "sign", 0))
-        shown[key] = shown.get(key, np.False_) | (
-            np.bincount(reading.site.rows[reading.positives], minlength=seen.size) > 0
-        )
-    table = np.array(list(shown.values())).reshape(len(shown), seen.size)
+def _clusters(parts: list[Part], size: int) -> list[Mask]:
+    """The executions in sets that have no part in common."""
+    table = np.array(
+        [np.bincount(p.site.rows[p.positives], minlength=size) > 0 for p in parts]
+    ).reshape(len(parts), size)
+    if not table.size or table[:, table.any(axis=0)].all(axis=1).any():
+        return []
     groups = nx.connected_components(nx.Graph(table @ table.T))
-    parts = [np.asarray(table[sorted(group)].any(axis=0)) for group in groups]
-    if len(parts) < 2 or not all(_is_exact(site, rows, fired & ~rows) for rows in parts):
-        yield fired, found
-        return
-    yield from ((rows, readings(site, seen, rows)) for rows in parts)
-
-
-def _is_exact(site: Site, positives: Mask, negatives: Mask) -> bool:
-    fit = site.conditions.fit(positives, negatives)
-    return bool(fit.cases) and fit.is_certain
+    return [np.asarray(table[sorted(group)].any(axis=0)) for group in groups]

@@ -1,13 +1,13 @@
 """World events: what happens whatever the command is.
 
 Changes of a kind that is seen under most commands are set apart first. The world's operators are
-learned from them, and the commands' from what is left once the world's part is taken back.
+learned from them, leaving out the commands that make such changes too.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,32 +16,25 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
-from drillmaster.learner.effects import Effects, explained, readings
+from drillmaster.learner.effects import explained
 from drillmaster.learner.features import Grammar
-from drillmaster.learner.replay import draws
+from drillmaster.learner.parts import parts_of
+from drillmaster.learner.replay import replay
 from drillmaster.learner.scope import Overlay
 from drillmaster.learner.sites import Site
-from drillmaster.learner.timeline import (
-    Floats,
-    Ints,
-    Mask,
-    Steps,
-    Timeline,
-    cell_keys,
-    keys,
-    positions,
-)
-from drillmaster.learner.transitions import Cells, Transitions, same
+from drillmaster.learner.timeline import Floats, Ints, Mask, Steps, keys
+from drillmaster.learner.transitions import Cells, Transitions
 from drillmaster.learner.writes import settled, writes
 
 MAX_ROWS = 1500
 MOST = 0.7  # of the commands
-ODD = 0.1  # the share of a command's changes that may be unlike the world's
-MAX_AMOUNTS = 6  # that are tried in taking the world's part back
+ALONE = 0.2  # of its usual rate, at which a world event must occur where nothing else does
+STRIKING = 3.0  # standard errors
+MAX_AMOUNTS = 8
 
 
 class Kinds(NamedTuple):
-    """For each change of a command: its symbol and its entity's type, and its amount or value."""
+    """For each change: its symbol and its entity's type; and its amount, or its new value."""
 
     kinds: Ints
     amounts: Floats
@@ -49,232 +42,220 @@ class Kinds(NamedTuple):
     @classmethod
     def of(cls, seen: Transitions, cells: Cells) -> Kinds:
         grounds, schema = seen.timeline.grounds, seen.timeline.schema
-        subjects = grounds.arguments[cells.grounds, 0]
-        types = seen.after.lookup(t.TYPE, keys(t.TYPE, [subjects], len(subjects)), cells.rows)
-        symbols = grounds.symbol[cells.grounds]
-        is_number = np.array([schema.kinds.get(symbol) == "number" for symbol in grounds.symbols])[
-            symbols
-        ]
-        is_new = np.isnan(
-            seen.before.lookup(t.TYPE, keys(t.TYPE, [subjects], len(subjects)), cells.rows)
-        ) & ~np.isnan(types)
-        values = np.where(np.isin(cells.new, seen.timeline.ids) & (cells.new > 1), -1, cells.new)
-        amounts = np.where(
-            is_new, 0, np.where(is_number, np.nan_to_num(cells.new - cells.old), values)
-        )
-        return cls(
-            keys("", [np.where(is_new, -1.0, symbols), types], len(symbols)), amounts.round(6)
-        )
+        subjects = keys(t.TYPE, [grounds.arguments[cells.grounds, 0]], len(cells.rows))
+        before, types = (s.lookup(t.TYPE, subjects, cells.rows) for s in (seen.before, seen.after))
+        is_new, symbols = np.isnan(before) & ~np.isnan(types), grounds.symbol[cells.grounds]
+        kinds = np.array([schema.kinds.get(symbol, "name") for symbol in grounds.symbols])[symbols]
+        # That an attribute takes an argument's value is never the same under two commands.
+        given = (seen.steps.arguments[cells.rows] == cells.new[:, None]).any(axis=1)
+        values = np.where(given & (kinds != "flag"), np.nan, cells.new)
+        amounts = np.where(kinds == "number", np.nan_to_num(cells.new - cells.old), values)
+        kinds = keys("", [np.where(is_new, -1.0, symbols), types], len(symbols))
+        return cls(kinds, np.where(is_new, 0, amounts).round(6))
 
 
-class World:
-    def __init__(self, timeline: Timeline, seen: dict[str, Transitions]) -> None:
-        self.timeline, self.seen = timeline, seen
-        self.operators: list[Operator] = []
-        self.score = 0.0
-        self._changes = (
-            {} if timeline.watched else {n: Kinds.of(s, s.changes) for n, s in seen.items()}
-        )
-        self._meddlers: dict[int, set[str]] = {}  # by kind of change, the commands that make it too
-        self._amounts: dict[int, list[float]] = {}
-        for kind in sorted({int(kind) for each in self._changes.values() for kind in each.kinds}):
-            self._consider(kind)
-        if self._meddlers:
-            self.rows = self._rows()
-            site = Site(Grammar.of(self.rows.before, Signature(WORLD, ())))
-            effects = explained(readings(site, self.rows, np.ones(self.rows.size, bool)))
-            self.operators, self.score = list(_operators(effects)), effects.score
+class Law(NamedTuple):
+    """What the world does to one kind of fluent."""
 
-    def without(self, seen: Transitions) -> Transitions:
-        """The executions as they would have ended without the world's events."""
-        if not self.operators:
-            return seen
-        kinds = Kinds.of(seen, seen.changes).kinds
-        cells = seen.changes.take(np.isin(kinds, list(self._meddlers)))
-        shared = [kind for kind, names in self._meddlers.items() if seen.command in names]
-        values = cells.old
-        if shared:
-            cells, values = self._taken_back(seen, cells, shared)
-        return seen.between(None, Overlay.of(seen.after.times[cells.rows], cells.keys, values))
+    kind: int
+    amounts: list[float]  # the commonest
+    operators: list[Operator]
+    rows: Transitions  # that it was learned from
+    score: float  # in nats
 
-    def _consider(self, kind: int) -> None:
-        amounts = {name: each.amounts[each.kinds == kind] for name, each in self._changes.items()}
-        sizes = np.array([self.seen[name].size for name in amounts])
+
+def laws_of(
+    seen: Mapping[str, Transitions],
+    commands: Mapping[str, Sequence[Operator]],
+    earlier: Sequence[Law],
+) -> list[Law]:
+    """With the commands' operators and earlier laws, their own changes are known and allowed for."""
+    changes = {name: Kinds.of(each, each.changes) for name, each in seen.items()}
+    meddlers = dict(_shared_kinds(seen, changes))
+    middles = {
+        name: _Middle.of(each, changes[name], list(meddlers), commands.get(name), earlier)
+        for name, each in seen.items()
+    }
+    return [_law(kind, names, seen, changes, middles) for kind, names in meddlers.items()]
+
+
+def _shared_kinds(
+    seen: Mapping[str, Transitions], changes: Mapping[str, Kinds]
+) -> Iterator[tuple[int, set[str]]]:
+    """Each kind of change that the world makes, with the commands that seem to make it too."""
+    sizes = np.array([each.size for each in seen.values()])
+    spread = Counter(kind for each in changes.values() for kind in set(each.kinds.tolist()))
+    rare = [kind for kind, commands in spread.items() if commands < MOST * len(seen)]
+    for kind in sorted(spread):
+        amounts = {name: each.amounts[each.kinds == kind] for name, each in changes.items()}
         for coarse in (np.asarray, np.sign):  # amounts may differ too much to be compared
-            counts = Counter(
-                value for each in amounts.values() for value in set(coarse(each).tolist())
-            )
-            totals = Counter(value for each in amounts.values() for value in coarse(each).tolist())
+            counts = [Counter(coarse(each[~np.isnan(each)]).tolist()) for each in amounts.values()]
             common = [
                 value
-                for value, commands in counts.items()
-                if commands
-                >= max(
-                    min(3, len(sizes)),
-                    2,
-                    MOST * (1 - np.exp(-totals[value] * sizes / sizes.sum())).sum(),
-                )
+                for value in sum(counts, Counter())
+                if _is_common(np.array([c[value] for c in counts]), sizes)
             ]
             meddlers = {
                 name
                 for name, each in amounts.items()
-                if len(each) and np.isin(coarse(each), common, invert=True).mean() > ODD
+                if np.isin(coarse(each), common, invert=True).sum() > 1 + 0.05 * len(each)
             }
-            if common and len(meddlers) <= len(sizes) / 2 and self._comes_alone(kind, amounts):
-                self._meddlers[kind] = meddlers
-                quiet = Counter(
-                    v
-                    for name, each in amounts.items()
-                    if name not in meddlers
-                    for v in each.tolist()
-                )
-                self._amounts[kind] = [value for value, _ in quiet.most_common(MAX_AMOUNTS)]
-                return
+            if common and len(meddlers) < len(seen) and _comes_alone(kind, rare, seen, changes):
+                yield kind, meddlers
+                break
 
-    def _comes_alone(self, kind: int, amounts: dict[str, Floats]) -> bool:
-        """A price that all commands share is paid only when they work; the world does not wait."""
-        idle = shown = 0
-        for name, each in self._changes.items():
-            seen = self.seen[name]
-            rare = np.isin(each.kinds, self._rare_kinds())
-            quiet = np.bincount(seen.changes.rows[rare], minlength=seen.size) == 0
-            idle, shown = (
-                idle + quiet.sum(),
-                shown + quiet[seen.changes.rows[each.kinds == kind]].sum(),
-            )
-        rate = sum(map(len, amounts.values())) / sum(seen.size for seen in self.seen.values())
-        return shown >= 0.2 * min(1, rate) * idle
 
-    def _rare_kinds(self) -> list[int]:
-        counts = Counter(
-            kind for each in self._changes.values() for kind in set(each.kinds.tolist())
-        )
-        return [kind for kind, commands in counts.items() if commands < MOST * len(self._changes)]
+def _is_common(counts: Ints, sizes: Ints) -> bool:
+    """Whether it was seen under about as many commands as it would be if they did not matter."""
+    expected = (1 - np.exp(-counts.sum() * sizes / sizes.sum())).sum()
+    return bool((counts > 0).sum() >= max(2, min(3, len(sizes)), MOST * expected))
 
-    def _rows(self) -> Transitions:
-        """From the state that each command led to. Commands that meddle are left out if they can be."""
-        meddlers = set().union(*self._meddlers.values())
-        parts, overlays = list[Steps](), []
-        for name, seen in self.seen.items():
-            each, cells = self._changes[name], seen.changes
-            theirs = np.isin(each.kinds, list(self._meddlers))
-            odd = [
-                (each.kinds == k) & ~np.isin(each.amounts, self._amounts[k])
-                for k, names in self._meddlers.items()
-                if name in names
+
+def _comes_alone(
+    kind: int, rare: list[int], seen: Mapping[str, Transitions], changes: Mapping[str, Kinds]
+) -> bool:
+    """A price that all commands share is paid only when they work; the world does not wait."""
+    idle, shown, rows = np.concatenate(
+        [
+            [
+                _rows_with(each, ~np.isin(changes[name].kinds, rare), False),
+                _rows_with(each, changes[name].kinds == kind),
+                np.ones(each.size, bool),
             ]
-            acted = (
-                np.bincount(cells.rows[np.any([~theirs, *odd], axis=0)], minlength=seen.size) > 0
-            )
-            kept = np.full(seen.size, name not in meddlers) | (
-                ~acted & (2 * len(meddlers) > len(self.seen))
-            )
-            parts.append(seen.steps.take(kept)._replace(arguments=np.zeros((kept.sum(), 0))))
-            overlays.append(
-                (seen.before.times[cells.rows[~theirs]], cells.keys[~theirs], cells.new[~theirs])
-            )
-        steps = Steps(*map(np.concatenate, zip(*parts, strict=True)))
-        steps = steps.take(np.argsort(steps.times)[:: len(steps.times) // MAX_ROWS + 1])
-        overlay = Overlay.of(*map(np.concatenate, zip(*overlays, strict=True)))
-        return Transitions.of(self.timeline, WORLD, steps).between(overlay, None)
-
-    def _taken_back(
-        self, seen: Transitions, cells: Cells, shared: list[int]
-    ) -> tuple[Cells, Floats]:
-        """Of the values from which the world may have led to a new one, the command's most usual."""
-        others = seen.changes.take(
-            ~np.isin(
-                cell_keys(seen.changes.rows, seen.changes.keys), cell_keys(cells.rows, cells.keys)
-            )
-        )
-        cells = self._with_unchanged(seen, cells, others)
-        kinds = Kinds.of(seen, cells).kinds
-        padded = {
-            kind: (self._amounts[kind] + [0.0] * MAX_AMOUNTS)[:MAX_AMOUNTS] for kind in shared
-        }
-        amounts = np.array(
-            [padded.get(kind, [0.0] * MAX_AMOUNTS) for kind in kinds.tolist()]
-        ).reshape(-1, MAX_AMOUNTS)
-        options = np.vstack([cells.old, cells.new, cells.new - amounts.T])
-        options = np.where(np.isin(kinds, shared), options, cells.old)
-        possible = np.array([self._leads_to(seen, cells, others, values) for values in options])
-        votes = np.zeros(options.shape)
-        for readings_ in (options - cells.old, options):
-            marks = keys(
-                "",
-                [np.broadcast_to(kinds % 2**40, options.shape).astype(float), 1000 * readings_],
-                options.shape,
-            )
-            distinct = np.unique(
-                np.stack(
-                    [np.broadcast_to(np.arange(len(kinds)), marks.shape)[possible], marks[possible]]
-                ),
-                axis=1,
-            )
-            values, counts = np.unique(distinct[1], return_counts=True)
-            at, found = positions(values, marks)
-            votes = np.maximum(votes, np.where(found, counts[at] if len(counts) else 0, 0))
-        votes[0] = np.where(possible[0], np.maximum(votes[0], 1), 0)
-        best = np.where(
-            possible.any(axis=0), (votes * possible).argmax(axis=0), np.isin(kinds, shared)
-        )
-        return cells, options[best, np.arange(len(best))]
-
-    def _with_unchanged(self, seen: Transitions, cells: Cells, others: Cells) -> Cells:
-        """A command may also have undone just what the world then did."""
-        middle = seen.between(
-            Overlay.of(seen.before.times[others.rows], others.keys, others.new), None
-        ).before
-        effects = [t.When(operator.condition, operator.effects) for operator in self.operators]
-        found = writes(effects, middle, np.ones(seen.size, bool))
-        _, first = np.unique(cell_keys(found.rows, found.keys), return_index=True)
-        found = found.take(first)
-        grounds, known = self.timeline.ground(found.keys)
-        extra = (
-            known
-            & ~np.isin(
-                cell_keys(found.rows, found.keys), cell_keys(seen.changes.rows, seen.changes.keys)
-            )
-            & ~np.isnan(found.old)
-        )
-        still = Cells(found.rows, grounds, found.keys, found.old, found.old).take(extra)
-        return Cells._make(map(np.concatenate, zip(cells, still, strict=True)))
-
-    def _leads_to(self, seen: Transitions, cells: Cells, others: Cells, values: Floats) -> Mask:
-        rows, fluents = (
-            np.concatenate(pair) for pair in ((cells.rows, others.rows), (cells.keys, others.keys))
-        )
-        middle = seen.between(
-            Overlay.of(seen.before.times[rows], fluents, np.concatenate([values, others.new])), None
-        ).before
-        possible = np.zeros(len(values), bool)
-        for chance, effects in draws(self.operators, middle):
-            result = settled(writes(effects, middle, chance > 0), seen.after)
-            order = np.argsort(written := cell_keys(result.rows, result.keys))
-            at, there = positions(written[order], cell_keys(cells.rows, cells.keys))
-            ends = np.where(there, result.values[order][at] if len(order) else 0, values)
-            possible |= (chance[cells.rows] > 0) & same(ends, cells.new)
-        return possible
+            for name, each in seen.items()
+        ],
+        axis=1,
+    )
+    return bool((idle & shown).sum() >= ALONE * shown.sum() / rows.sum() * idle.sum())
 
 
-def _operators(effects: Effects) -> Iterator[Operator]:
-    def operator(
-        condition: t.Term, parts: tuple[t.Effect, ...], chance: t.Term = t.ONE
-    ) -> Operator:
-        return Operator(WORLD, t.conjuncts(condition), (), parts, chance, t.ZERO)
+def _rows_with(seen: Transitions, changes: Mask, some: bool = True) -> Mask:
+    """The executions in which some of the changes, or else all, are among these."""
+    counts = np.bincount(seen.changes.rows[changes if some else ~changes], minlength=seen.size)
+    return np.asarray((counts > 0) == some)
 
-    if plain := tuple(e for e in effects.certain if not isinstance(e, t.When | t.Each)):
-        yield operator(t.TRUE, plain)
-    for effect in (e for e in effects.certain if e not in plain):
-        yield (
-            operator(effect.condition, effect.effects)
-            if isinstance(effect, t.When)
-            else operator(t.TRUE, (effect,))
+
+class _Middle(NamedTuple):
+    """What a command changed before the world's turn; NaN where that is not known."""
+
+    times: Ints
+    keys: Ints
+    values: Floats
+    is_known: Mask  # for each execution
+
+    @classmethod
+    def of(
+        cls,
+        seen: Transitions,
+        changes: Kinds,
+        kinds: list[int],
+        own: Sequence[Operator] | None,
+        earlier: Sequence[Law],
+    ) -> _Middle:
+        cells = seen.changes.take(~np.isin(changes.kinds, kinds))
+        found = [(cells.rows, cells.keys, cells.new)]
+        is_known = np.zeros(seen.size, bool)
+        if own is not None:
+            played = replay(own, [o for law in earlier for o in law.operators], seen)
+            likeliest = np.where(played.fits.any(axis=0), played.posteriors, played.chances)
+            is_known = likeliest.max(axis=0) > 0.95
+            for at, operator in enumerate(own):
+                result = settled(
+                    writes(operator.effects, seen.before, likeliest.argmax(axis=0) == at),
+                    seen.after,
+                )
+                grounds, known = seen.timeline.ground(result.keys)
+                written = Cells(result.rows, grounds, result.keys, result.old, result.values)
+                theirs = known & np.isin(Kinds.of(seen, written).kinds, kinds)
+                is_known[result.rows[theirs & (result.likelihoods < 1)]] = False
+                found.append((result.rows[theirs], result.keys[theirs], result.values[theirs]))
+        rows, fluents, values = map(np.concatenate, zip(*found, strict=True))
+        return cls(seen.steps.times[rows], fluents, values, is_known)
+
+
+def _law(
+    kind: int,
+    meddlers: set[str],
+    seen: Mapping[str, Transitions],
+    changes: Mapping[str, Kinds],
+    middles: Mapping[str, _Middle],
+) -> Law:
+    """A command under which the law fails strikingly often is left out too."""
+    while True:
+        kept = {name: middles[name].is_known | (name not in meddlers) for name in seen}
+        rows = _rows(kind, kept, seen, changes, middles)
+        site = Site(Grammar.of(rows.before, Signature(WORLD, ())))
+        everywhere = np.ones(rows.size, bool)
+        effects = explained(site, parts_of(site, rows, everywhere), everywhere)
+        amounts = Counter(Kinds.of(rows, rows.changes).amounts.tolist()).most_common(MAX_AMOUNTS)
+        law = Law(
+            kind,
+            [amount for amount, _ in amounts],
+            list(_operators(effects.all)),
+            rows,
+            effects.score,
         )
-    for draw in effects.draws:
-        first, *others = draw.branches
-        yield (
-            operator(draw.condition, (t.Chance(draw.branches),))
-            if others
-            else operator(draw.condition, first.effects, first.probability)
-        )
+        losses = -np.log(replay([], law.operators, rows).likelihoods + 0.02)
+        names = [name for name in seen if name not in meddlers]
+        excess = [
+            _excess(losses, np.isin(rows.steps.times, seen[name].steps.times)) for name in names
+        ]
+        if len(names) < 3 or max(excess) < STRIKING:
+            return law
+        meddlers = meddlers | {names[int(np.argmax(excess))]}
+
+
+def _excess(losses: Floats, own: Mask) -> float:
+    if own.all() or not own.any():
+        return 0.0
+    error = losses.std() * np.sqrt(1 / own.sum() + 1 / (~own).sum())
+    return float((losses[own].mean() - losses[~own].mean()) / (error + 1e-9))
+
+
+def _rows(
+    kind: int,
+    kept: Mapping[str, Mask],
+    seen: Mapping[str, Transitions],
+    changes: Mapping[str, Kinds],
+    middles: Mapping[str, _Middle],
+) -> Transitions:
+    """From the state that each command led to, with only the changes of one kind."""
+    parts = (
+        each.steps.take(kept[name])._replace(arguments=np.zeros((kept[name].sum(), 0)))
+        for name, each in seen.items()
+    )
+    steps = Steps._make(map(np.concatenate, zip(*parts, strict=True)))
+    steps = steps.take(np.argsort(steps.times)[:: len(steps.times) // MAX_ROWS + 1])
+    before = Overlay.of(
+        *map(np.concatenate, zip(*(middle[:3] for middle in middles.values()), strict=True))
+    )
+    rows = Transitions.of(next(iter(seen.values())).timeline, WORLD, steps).between(before, None)
+    # The world may also have undone just what a command did, so that no change was recorded.
+    undone = np.concatenate(
+        [rows.cells(middle.times, middle.keys) for middle in middles.values()], axis=1
+    )
+    rows = rows.with_cells(*undone)
+    others = rows.changes.take(Kinds.of(rows, rows.changes).kinds != kind)
+    return rows.between(
+        before, Overlay.of(rows.after.times[others.rows], others.keys, others.old)
+    ).with_cells(*undone)
+
+
+def _operators(effects: tuple[t.Effect, ...], condition: t.Term = t.TRUE) -> Iterator[Operator]:
+    match effects:
+        case (t.Chance((branch,)),):
+            yield Operator(
+                WORLD, t.conjuncts(condition), (), branch.effects, branch.probability, t.ZERO
+            )
+        case (t.When(inner, parts),):
+            yield from _operators(parts, t.conjunction((condition, inner)))
+        case (_,):
+            yield Operator(WORLD, t.conjuncts(condition), (), effects, t.ONE, t.ZERO)
+        case _ if any(isinstance(effect, t.When | t.Chance) for effect in effects) and not any(
+            isinstance(e, t.Create) for e in effects
+        ):
+            yield from (
+                operator for effect in effects for operator in _operators((effect,), condition)
+            )
+        case (_, *_):
+            yield Operator(WORLD, t.conjuncts(condition), (), effects, t.ONE, t.ZERO)

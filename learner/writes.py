@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,9 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.learner.scope import Overlay, Scope
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
-from drillmaster.learner.transitions import same
+from drillmaster.learner.transitions import Transitions, same
+
+MAX_DRAWS = 32
 
 
 class Writes(NamedTuple):
@@ -51,6 +53,45 @@ def moves(effects: Iterable[t.Effect], scope: Scope) -> Mask:
     """The rows in which the effects might change something."""
     found = writes(effects, scope, np.ones(scope.size, bool))
     return np.bincount(found.rows, ~same(found.values, found.old, found.tolerances), scope.size) > 0
+
+
+def refuted(effects: Iterable[t.Effect], seen: Transitions) -> Mask:
+    """The executions in which some write of the effects did not come about."""
+    found = writes(effects, seen.before, np.ones(seen.size, bool))
+    after = seen.after.lookup(None, found.keys, found.rows)
+    allowed = same(found.values, np.where(np.isnan(after), found.old, after), found.tolerances)
+    if seen.hindsight:
+        allowed |= seen.hindsight(found.rows, found.keys, found.values)
+    return np.bincount(found.rows, ~allowed, seen.size) > 0
+
+
+def draws(effects: Sequence[t.Effect], scope: Scope) -> list[tuple[Floats, tuple[t.Effect, ...]]]:
+    """Each way that chance may fall, with its probability in each row.
+
+    Draws for each of many entities, and those beyond MAX_DRAWS, stay among the effects.
+    """
+    found: list[tuple[Floats, tuple[t.Effect, ...]]] = [(np.ones(scope.size), ())]
+    for effect in effects:
+        options = _options(effect, scope)
+        if len(found) * len(options) > MAX_DRAWS:
+            options = [(np.ones(scope.size), (effect,))]
+        joint = ((p * q, (*ours, *theirs)) for p, ours in found for q, theirs in options)
+        found = [(chance, chosen) for chance, chosen in joint if chance.any()]
+    return found
+
+
+def _options(effect: t.Effect, scope: Scope) -> list[tuple[Floats, tuple[t.Effect, ...]]]:
+    match effect:
+        case t.When(condition, inner) if any(isinstance(e, t.Chance | t.When) for e in inner):
+            branches = [(scope.holds(condition).astype(float), inner)]
+        case t.Chance():
+            branches = [
+                (np.nan_to_num(scope.value(b.probability)), b.effects) for b in effect.branches
+            ]
+        case _:
+            return [(np.ones(scope.size), (effect,))]
+    options = [(p * q, chosen) for p, inner in branches for q, chosen in draws(inner, scope)]
+    return [*options, (np.maximum(0, 1 - sum(p for p, _ in branches)).round(3), ())]
 
 
 def settled(found: Writes, after: Scope) -> Result:

@@ -1,0 +1,116 @@
+"""Takes the world's events back, to see what a command did by itself.
+
+Several values may lead to the one that was seen, as when both stop at a cap. So besides its best
+guess, it tells of any value whether the fluent may have had it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from drillmaster.learner.replay import world_effects
+from drillmaster.learner.scope import Overlay
+from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys, keys, positions
+from drillmaster.learner.transitions import Cells, Transitions, same
+from drillmaster.learner.world import Kinds, Law
+from drillmaster.learner.writes import draws, settled, writes
+
+
+def without_world(seen: Transitions, laws: Sequence[Law]) -> Transitions:
+    if not laws:
+        return seen
+    hindsight = Hindsight(seen, laws)
+    cells = hindsight.cells
+    result = seen.between(
+        None, Overlay.of(seen.after.times[cells.rows], cells.keys, hindsight.guess)
+    )
+    result = result.with_cells(cells.rows, cells.grounds)
+    result.hindsight = hindsight.allows
+    return result
+
+
+class Hindsight:
+    def __init__(self, seen: Transitions, laws: Sequence[Law]) -> None:
+        self.seen, self.laws = seen, laws
+        self.effects = world_effects([operator for law in laws for operator in law.operators])
+        theirs = np.isin(Kinds.of(seen, seen.changes).kinds, [law.kind for law in laws])
+        self.others = seen.changes.take(~theirs)
+        self.cells = self._with_unchanged(seen.changes.take(theirs))
+        self.guess = self.cells.old
+        for _ in laws[:2]:  # one law may hang on what another changes
+            self.guess = self._guessed()
+
+    def allows(self, rows: Ints, fluents: Ints, values: Floats) -> Mask:
+        grounds, known = self.seen.timeline.ground(fluents)
+        new = self.seen.after.lookup(None, fluents, rows)
+        cells = Cells(rows, grounds, fluents, values, new)
+        theirs = (
+            known
+            & ~np.isnan(values + new)
+            & np.isin(Kinds.of(self.seen, cells).kinds, [law.kind for law in self.laws])
+        )
+        allowed = np.zeros(len(rows), bool)
+        if theirs.any():
+            allowed[theirs] = self._leads_to(cells.take(theirs), values[theirs])
+        return allowed
+
+    def _with_unchanged(self, cells: Cells) -> Cells:
+        """A command may also have undone just what the world then did."""
+        seen, others = self.seen, self.others
+        middle = seen.overlaid(Overlay.of(seen.before.times[others.rows], others.keys, others.new))
+        found = writes(self.effects, middle, np.ones(seen.size, bool))
+        cell, first = np.unique(cell_keys(found.rows, found.keys), return_index=True)
+        found, changed = found.take(first), cell_keys(seen.changes.rows, seen.changes.keys)
+        grounds, known = seen.timeline.ground(found.keys)
+        still = Cells(found.rows, grounds, found.keys, found.old, found.old)
+        still = still.take(known & ~np.isin(cell, changed) & ~np.isnan(found.old))
+        return Cells._make(map(np.concatenate, zip(cells, still, strict=True)))
+
+    def _guessed(self) -> Floats:
+        """The old value if it is possible; else, of those that are, what the command most often gives."""
+        cells, kinds = self.cells, Kinds.of(self.seen, self.cells).kinds
+        schema, grounds = self.seen.timeline.schema, self.seen.timeline.grounds
+        sorts = np.array([schema.kinds.get(symbol) for symbol in grounds.symbols])[
+            grounds.symbol[cells.grounds]
+        ]
+        options = [cells.old, cells.new, np.where(sorts == "flag", 1 - cells.new, cells.old)]
+        for law in self.laws:
+            own = (kinds == law.kind) & (sorts == "number")
+            options += [
+                np.where(own, cells.new - amount, cells.old) for amount in law.amounts if own.any()
+            ]
+        table = np.array(options)
+        possible = np.array([self._leads_to(cells, values) for values in table])
+        possible[1:] &= ~possible[0] & ~same(table[1:], cells.old)
+        possible[0] |= np.isnan(cells.old)
+        votes = np.zeros(table.shape)
+        for reading in (table - cells.old, table):
+            marks = keys("", [1000 * reading], table.shape) + kinds
+            voters = np.unique(np.stack([np.nonzero(possible)[1], marks[possible]]), axis=1)
+            values, counts = np.unique(voters[1], return_counts=True)
+            votes = np.maximum(votes, counts[positions(values, marks)[0]] if len(counts) else 0)
+        # Where the world would have stopped at the new value anyway, the command may have, too.
+        votes[1] = np.inf
+        best = np.where(possible.any(axis=0), np.where(possible, votes + 1, 0).argmax(axis=0), 1)
+        return np.asarray(table[best, np.arange(len(best))])
+
+    def _leads_to(self, cells: Cells, values: Floats) -> Mask:
+        """Whether the world can make the new values of these, with all others as guessed."""
+        seen, asked = self.seen, cell_keys(cells.rows, cells.keys)
+        parts = (
+            (cells.rows, cells.keys, values),
+            (self.cells.rows, self.cells.keys, self.guess),
+            (self.others.rows, self.others.keys, self.others.new),
+        )
+        rows, fluents, middles = map(np.concatenate, zip(*parts, strict=True))
+        middle = seen.overlaid(Overlay.of(seen.before.times[rows], fluents, middles))
+        possible = np.zeros(len(values), bool)
+        for chance, effects in draws(self.effects, middle):
+            result = settled(writes(effects, middle, chance > 0), seen.after)
+            order = np.argsort(written := cell_keys(result.rows, result.keys))
+            at, there = positions(written[order], asked)
+            ends = np.where(there, result.values[order][at] if len(order) else 0, values)
+            possible |= (chance[cells.rows] > 0) & same(ends, cells.new)
+        return possible

@@ -1,0 +1,294 @@
+"""Reads the changes of executions as parts: what happens to each fluent, where anything does.
+
+A change belongs to the first part that accounts for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.schema import Kind
+from drillmaster.learner.amounts import CONSTANT, Amounts, Change, Rival
+from drillmaster.learner.conditions import Fit
+from drillmaster.learner.features import NUMBER, Feature, references
+from drillmaster.learner.formulas import combination, difference
+from drillmaster.learner.sites import Site, guarded
+from drillmaster.learner.targets import Target, targets
+from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
+from drillmaster.learner.transitions import NEW, Transitions, same
+from drillmaster.learner.writes import result_of
+
+MAX_NAMES = 6  # that an attribute may be set to, before its value is given up as unknown
+MAX_ORDERED = 3  # alternatives, of which every order is tried
+
+
+class Part(NamedTuple):
+    """Effects, with the rows of their site that show them and those that refute them."""
+
+    site: Site
+    effects: tuple[t.Effect, ...]
+    positives: Mask
+    negatives: Mask
+    score: float = 0.0  # in nats, of the effects where they show
+
+    def fit(self, rows: Mask | bool = True) -> Fit:
+        """The conditions, judged on some executions' rows."""
+        return self.site.conditions.fit(self.positives & rows, self.negatives & rows)
+
+
+def parts_of(site: Site, seen: Transitions, fired: Mask) -> list[Part]:
+    """They account for the changes in the fired rows. Their negatives are among all rows."""
+    grounds, kinds = seen.timeline.grounds, seen.timeline.schema.kinds
+    changed = np.unique(grounds.symbol[seen.changes.grounds[fired[seen.changes.rows]]])
+    present = {grounds.symbols[at] for at in changed}
+    found: list[Part] = []
+    # Numbers come first, since other effects often hang on where they end up.
+    for symbol in sorted({t.TYPE: "name"} | kinds, key=lambda s: kinds.get(s) != "number"):
+        if symbol in present:
+            reader = _Reader(site, seen, fired, symbol)
+            found += reader.flags() if kinds.get(symbol) == "flag" else reader.values()
+    return found
+
+
+class _Reader:
+    def __init__(self, site: Site, seen: Transitions, fired: Mask, symbol: str) -> None:
+        self.site, self.seen, self.fired, self.symbol = site, seen, fired, symbol
+        self.cells = seen.changes.take(seen.of_symbol(symbol) & fired[seen.changes.rows])
+        self._taken: list[Ints] = []
+
+    def flags(self) -> Iterator[Part]:
+        for value in (1, 0):
+            yield from self._flags(value, list(self._taken))
+
+    def _flags(self, value: int, added: list[Ints]) -> Iterator[Part]:
+        def refuted(target: Target) -> Mask:
+            """A fact that is ended may be added again under another name."""
+            other = _Subject(self.seen, target).refutes(np.full(target.site.scope.size, value))
+            return other & ~self._among(target, added) if other.any() else other
+
+        def doubts(fluent: t.Fluent) -> float:
+            idle = (self.site.scope.value(fluent) == value)[self.fired].mean()
+            return float(
+                refuted(Target(self.site, fluent))[self.fired].sum() + idle * (1 - value) / 2
+            )
+
+        cells = self.cells.take(self.cells.new == value)
+        for target in targets(self.site, self.symbol, cells, doubts) if len(cells.rows) else ():
+            subject = _Subject(self.seen, target)
+            ends = self.fired[target.site.rows] & (subject.new == value)
+            shown = ends & (subject.old != value) & ~self._among(target, self._taken)
+            yield Part(
+                target.site, (t.Assign(target.fluent, t.Const(value)),), shown, refuted(target)
+            )
+            self._taken.append(self._cells(target)[shown if target.site.bound else ends])
+
+    def values(self) -> Iterator[Part]:
+        def doubts(fluent: t.Fluent) -> float:
+            subject = _Subject(self.seen, Target(self.site, fluent))
+            return float((self.fired & same(subject.old, subject.new)).sum())
+
+        found = list(targets(self.site, self.symbol, self.cells, doubts))
+        for target in found:
+            subject = _Subject(self.seen, target, self._among(target, self._taken))
+            named = [other for other in found if other != target and not other.site.bound]
+            if not target.site.bound:  # where two names stand for one fluent, neither shows alone
+                subject.known &= ~self._among(target, list(map(self._cells, named)))
+            changed = self.fired[target.site.rows] & subject.known & ~same(subject.old, subject.new)
+            if (changed := changed & ~np.isnan(subject.new)).any():
+                is_number = self.seen.timeline.schema.kinds.get(self.symbol) == "number"
+                yield (self._number if is_number else self._name)(subject, changed)
+            self._taken.append(self._cells(target)[changed])
+
+    def _number(self, subject: _Subject, changed: Mask) -> Part:
+        site, fired = subject.site, self.fired[subject.site.rows]
+
+        def totals() -> list[Feature]:
+            """Also over the entities whose presence goes with any change at all."""
+            still = fired & subject.known & ~changed & (subject.old != np.nanmin(subject.new))
+            return site.quantifiers.totals(changed, still)
+
+        amounts = Amounts(subject.fluent, site.scope, subject.new, changed, subject.allows)
+        rivals = amounts.rivals(site.grammar.numbers, totals)
+        best, least = subject.part(rivals[0], changed), np.inf
+        for rival in rivals if len(rivals) > 1 else ():
+            if rival.cost < least and (part := subject.part(rival, changed)).score < least:
+                best, least = min(
+                    (best, least),
+                    (part, part.score + part.fit(fired).score),
+                    key=lambda pair: pair[1],
+                )
+        for effect in t.nodes(best.effects):
+            if isinstance(effect, t.Increase) and not isinstance(effect.amount, t.Const | t.About):
+                site.conditions.hint(_results(effect, site))
+        return best
+
+    def _name(self, subject: _Subject, changed: Mask) -> Part:
+        site, timeline, fluent = subject.site, self.seen.timeline, subject.fluent
+        is_entity = self.symbol in references(timeline)
+        kind: Kind = "entity" if is_entity else "name"
+        options = [f for f in site.grammar.attributes if f.kind == kind and f.term != fluent]
+        options += [Feature(e.term, kind, e.cost) for e in site.grammar.entities if is_entity]
+        options += [Feature(variable, kind, 0) for variable in NEW if is_entity]
+        names = (
+            c for c in np.unique(subject.new[changed]) if not (is_entity and c in timeline.ids)
+        )
+        options += [Feature(t.Const(timeline.codes.decoded(c)), kind, CONSTANT / 4) for c in names]
+        agree = site.scope.values([option.term for option in options]) == subject.new
+        rivals = []
+        for usable in (True, [isinstance(option.term, t.Const) for option in options]):
+            covers = agree & np.array(usable).reshape(-1, 1)
+            effects, left = list[Change](), changed
+            while left.any() and len(effects) < MAX_NAMES and (covers & left).any():
+                ranks = (
+                    [f.cost for f in options],
+                    -covers[:, self.fired[site.rows]].sum(axis=1),
+                    -(covers & left).sum(axis=1),
+                )
+                best = np.lexsort(ranks)[0]
+                effects.append(t.Assign(fluent, options[best].term))
+                left = left & ~covers[best]
+            rivals += [] if left.any() else [Rival(effects, CONSTANT * (len(effects) - 1), 0)]
+            if rivals and len(rivals[0].effects) == 1:
+                break
+        found = [subject.part(rival, changed) for rival in rivals]
+        if is_entity and not site.bound and (not found or found[0].score):
+            found += self._singled_out(subject, changed)
+        unknown = Part(
+            site, (t.Vary(fluent),), changed, np.zeros_like(changed), CONSTANT * changed.sum()
+        )
+        return min([*found, unknown], key=lambda part: part.score)
+
+    def _singled_out(self, subject: _Subject, changed: Mask) -> Iterator[Part]:
+        """The new value is an entity that no term names, but that meets some condition."""
+        inner = subject.site.each(variable := subject.site.grammar.fresh("?each"), t.ANY)
+        chosen = inner.scope.value(variable) == subject.new[inner.rows]
+        if (chosen & changed[inner.rows]).any():
+            fit = inner.conditions.fit(chosen & changed[inner.rows], ~chosen & changed[inner.rows])
+            if fit.cases and fit.is_certain:
+                effects = inner.wrapped(
+                    fit.cases[0].condition, (t.Assign(subject.fluent, variable),)
+                )
+                some = np.bincount(
+                    inner.rows, inner.scope.holds(fit.cases[0].condition) & ~chosen, len(changed)
+                )
+                yield Part(
+                    subject.site, effects, changed, (some > 0) & ~changed, fit.score + CONSTANT
+                )
+
+    def _cells(self, target: Target) -> Ints:
+        return cell_keys(target.site.rows, target.site.scope.key(target.fluent))
+
+    def _among(self, target: Target, cells: list[Ints]) -> Mask:
+        if not cells:
+            return np.zeros(target.site.scope.size, bool)
+        return np.isin(self._cells(target), np.concatenate(cells))
+
+
+class _Subject:
+    """A fluent in the rows of its site. Where another part has `taken` its change, it had none."""
+
+    def __init__(self, seen: Transitions, target: Target, taken: Mask | bool = False) -> None:
+        self.seen, (self.site, self.fluent), self.taken = seen, target, taken
+        self.keys, self.old = self.site.scope.key(self.fluent), self.site.scope.value(self.fluent)
+        self.new: Floats = np.where(
+            taken, self.old, seen.after.lookup(self.fluent.symbol, self.keys, self.site.rows)
+        )
+        # Where nothing was made, that it has no attributes is known too.
+        self.known: Mask = ~np.isnan(self.new) | bool(set(self.fluent.args) & set(NEW))
+
+    def allows(self, values: Floats, tolerance: float = 0) -> Mask:
+        """Whether it may have had these values after the command."""
+        plain = same(values, self.new, tolerance)
+        if self.seen.hindsight is None:
+            return plain
+        return plain | (
+            self.seen.hindsight(self.site.rows, self.keys, values) & ~np.array(self.taken)
+        )
+
+    def refutes(self, values: Floats, tolerance: float = 0) -> Mask:
+        return np.asarray(self.known & ~np.isnan(values) & ~self.allows(values, tolerance))
+
+    def part(self, rival: Rival, changed: Mask) -> Part:
+        """The rival's effects as alternatives, each of which applies where no earlier one does."""
+        results = [result_of(effect, self.site.scope) for effect in rival.effects]
+        agree = [self.allows(*result) for result in results]
+        count = len(results)
+        orders = permutations(range(count)) if count <= MAX_ORDERED else [range(count)]
+        lists = (
+            self._listed([(self._created(rival.effects[at]), agree[at]) for at in order], changed)
+            for order in orders
+        )
+        effects, used, score = min(lists, key=lambda found: found[2])
+        refuted = np.zeros_like(changed)
+        for effect, result in zip(rival.effects, results, strict=True):
+            refuted |= used.get(self._created(effect), False) & self.refutes(*result)
+        stray = changed & ~np.any(agree, axis=0)
+        return Part(
+            self.site,
+            effects,
+            changed,
+            refuted & ~changed,
+            rival.cost + score + 2 * CONSTANT * stray.sum(),
+        )
+
+    def _listed(
+        self, options: list[tuple[t.Effect, Mask]], rows: Mask
+    ) -> tuple[tuple[t.Effect, ...], dict[t.Effect, Mask], float]:
+        """Also gives, for each alternative, the rows in which it may apply."""
+        (first, agrees), *others = options
+        everywhere = np.ones_like(rows)
+        rest = np.any([np.zeros_like(rows), *(mask for _, mask in others)], axis=0)
+        positives, negatives = rows & agrees & ~rest, rows & ~agrees & rest
+        if not negatives.any():
+            return (first,), {first: everywhere}, 0.0
+        fit = self.site.conditions.fit(positives, negatives) if positives.any() else Fit([], 0.0)
+        holds = self.site.scope.holds
+        sure = next((case.condition for case in fit.cases if case.chance == t.ONE), t.FALSE)
+        risky = [case for case in fit.cases if case.chance != t.ONE]
+        may = holds(t.disjunction(case.condition for case in fit.cases))
+        later, used, score = self._listed(others, rows & ~holds(sure) & ~(may & agrees))
+        effects = list(guarded(sure, (first,)))
+        for case in risky:
+            otherwise = combination([(-1, case.chance)], 1)
+            effects += guarded(
+                case.condition,
+                (t.Chance((t.Branch(case.chance, (first,)), *_branches(otherwise, later))),),
+            )
+        effects += guarded(t.negation(t.disjunction(case.condition for case in fit.cases)), later)
+        return (
+            tuple(effects),
+            {first: may} | {e: mask & ~holds(sure) for e, mask in used.items()},
+            fit.score + score,
+        )
+
+    @staticmethod
+    def _created(effect: Change) -> t.Effect:
+        match effect:
+            case t.Assign(t.Fluent(t.TYPE, (t.Var() as made,)), kind) if made in NEW:
+                return t.Create(made, kind)
+        return effect
+
+
+def _branches(share: t.Term, effects: tuple[t.Effect, ...]) -> Iterator[t.Branch]:
+    """A draw inside a draw is one draw with more branches."""
+    match (share, *effects):
+        case (t.Const(float(outer)), t.Chance(branches)):
+            yield from (
+                t.Branch(combination([(outer, b.probability)]), b.effects) for b in branches
+            )
+        case _:
+            yield t.Branch(share, effects)
+
+
+def _results(effect: t.Increase, site: Site) -> Iterator[Feature]:
+    """Where the number would end up, by itself and beside the others."""
+    result = combination([(1, effect.fluent), (effect.sign, effect.amount)])
+    yield Feature(result, "number", NUMBER)
+    for other in site.grammar.numbers:
+        if other.term not in t.nodes(result):
+            yield Feature(difference(result, other.term), "number", 3 * NUMBER + other.cost)
