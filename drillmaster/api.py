@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from drillmaster.agent_bridge.protocol import TIMEOUT
-from drillmaster.files import File, check_output, listed, write_whole
+from drillmaster.files import File, listed
 from drillmaster.history import Difference
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.store import Store
+from drillmaster.kb.trace_files import trace_lines
 from drillmaster.knowledge import current, knowledge_for
+from drillmaster.output_kinds import RECORD, REPORT
+from drillmaster.outputs import Outputs
 from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.results import Evaluation, Explanation, Lesson, Outcome, Progress, Viewing
 
@@ -93,26 +96,26 @@ def play(
     """
     from drillmaster.jobs import workers, worthwhile
     from drillmaster.opening import Agent, read_maps
-    from drillmaster.playing import Rules, checked_maps, play_maps, recorded, told
+    from drillmaster.playing import Rules, checked_maps, play_maps, told
 
     if learn and (cluster or (jobs or 1) > 1):
         raise InputError(
             "each map learns from the one before; drop --learn, or --jobs and --cluster"
         )
     paths, rules = listed(maps), Rules(max_commands, selector, seed, bool(report), bool(record))
-    for out in filter(None, (report, record)):  # before the games, which may take long
-        check_output(Path(out), map(Path, paths))
+    outputs = Outputs({RECORD: record, REPORT: report}, [kb, *paths])
     agent = Agent.of(read_maps(paths[:1])[0], connect, timeout)
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths))
     with workers(agent, jobs, cluster) as spread:
         found = checked_maps(spread, paths, goal, remote=bool(cluster))
         schema, played = found[0].reader.schema, play_maps(spread, found, kb, learn, rules)
         outcomes = told(played, on_outcome, bool(keep or report or record))
+    outputs.write(RECORD, lambda: trace_lines(schema, (t for o in outcomes for t in o.traces)))
     if report:
         from drillmaster.report.game import game_html
 
-        write_whole(Path(report), game_html(outcomes, schema), [Path(o.map) for o in outcomes])
-    return recorded(outcomes, schema, record)
+        outputs.write(REPORT, lambda: game_html(outcomes, schema))
+    return outcomes
 
 
 def do(
@@ -129,12 +132,16 @@ def do(
 ) -> list[Outcome]:
     """Runs the commands in turn on each map, with no planning. Only a tactic needs `kb`."""
     from drillmaster.opening import opened_maps
-    from drillmaster.playing import do_commands, recorded, told
+    from drillmaster.playing import do_commands, told
 
     sources = [commands] if isinstance(commands, str) else list(commands)
-    with opened_maps(maps, goal, connect, timeout) as (client, found):
+    paths = listed(maps)
+    outputs = Outputs({RECORD: record}, [kb, *paths])
+    with opened_maps(paths, goal, connect, timeout) as (client, found):
         outcomes = told(do_commands(client, found, sources, seed, kb, bool(record)), on_outcome)
-    return recorded(outcomes, client.schema, record)
+    traces = (trace for outcome in outcomes for trace in outcome.traces)
+    outputs.write(RECORD, lambda: trace_lines(client.schema, traces))
+    return outcomes
 
 
 def watch(
@@ -180,9 +187,10 @@ def write_report(kb: File, out: File) -> None:
     """Writes the knowledge base as one HTML page that works offline."""
     from drillmaster.report.knowledge import Report
 
+    outputs = Outputs({REPORT: out}, [kb])
     with Store(Path(kb)) as store:
         report = Report(store, current(store, store.schema))
-        write_whole(Path(out), report.html(f"What {Path(kb).name} knows"))
+        outputs.write(REPORT, lambda: report.html(f"What {Path(kb).name} knows"))
 
 
 def explain(

@@ -1,18 +1,17 @@
 """PDDL for other people's planners, and their plans back as commands."""
 
-import re
 from pathlib import Path
 
-from drillmaster.files import File, write_whole
+from drillmaster.files import File
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.pddl.domain import relational_domain
 from drillmaster.kb.pddl.game import Translation
 from drillmaster.kb.relations import text
-from drillmaster.kb.syntax import read_text
 from drillmaster.knowledge import knowledge_for
-
-_PLAN_LINE = re.compile(r"(?:[\d.]+\s*:)?\s*\(([^()]+)\)[\s\[\]\d.]*|([\w-]+)(?:\(([^()]*)\))?")
+from drillmaster.output_kinds import PROBLEM, domain_like
+from drillmaster.outputs import Outputs
+from drillmaster.plan_files import read_steps
 
 
 def export(
@@ -21,36 +20,33 @@ def export(
     knowledge = knowledge_for(kb)
     if (map is None) != (problem is None):
         raise InputError("a problem needs both a scenario (--map) and a file to write (--problem)")
-    inputs = [Path(file) for file in (kb, map) if file and not isinstance(file, Knowledge)]
     if knowledge.schema.predicates and map is None:
         domain = relational_domain(knowledge)
     else:
         domain = (translation := Translation(knowledge)).domain
-    if map is not None and problem is not None:
+    kind = domain_like(domain.text())
+    outputs = Outputs({kind: pddl, PROBLEM: problem}, [kb, map])
+    if map is not None:
         from drillmaster.opening import opened_maps
 
         with opened_maps(map, goal, None) as (client, [found]):
             knowledge_for(knowledge, client.schema)
-            write_whole(
-                problem, translation.problem(found.load(client, 0), found.needed_goal()), inputs
-            )
-    write_whole(pddl, domain.text(), inputs)
+            start, wanted = found.load(client, 0), found.needed_goal()
+        outputs.write(PROBLEM, lambda: translation.problem(start, wanted))
+    outputs.write(kind, domain.text)
     return domain.omissions
 
 
 def plan_commands(plan: Path, map: File, kb: File | Knowledge, connect: str | None) -> list[str]:
     from drillmaster.opening import opened_maps
 
-    lines = read_text(plan).splitlines()
+    steps = read_steps(plan)
     with opened_maps(map, None, connect) as (client, [found]):
         translation, state = Translation(knowledge_for(kb, client.schema)), found.load(client, 0)
     commands = []
-    for number, line in enumerate(lines, 1):
-        if line := line.partition(";")[0].strip():
-            step = _PLAN_LINE.fullmatch(line)
-            words = " ".join(filter(None, step.groups() if step else ())).replace(",", " ").split()
-            try:
-                commands.append(text(translation.command(words or [line], state)))
-            except InputError as fault:
-                raise InputError(f"{plan}:{number}: {fault}") from None
+    for step in steps:
+        try:
+            commands.append(text(translation.command(step.words, state)))
+        except InputError as fault:
+            raise InputError(f"{plan}:{step.line}: {fault}") from None
     return commands

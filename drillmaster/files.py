@@ -1,8 +1,10 @@
-"""Paths as the API takes them, and output files."""
+"""Paths as the API takes them, and writing a file whole. A user's outputs go through `outputs`."""
 
+import errno
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -15,12 +17,20 @@ def listed(files: File | Iterable[File]) -> list[File]:
     return [files] if isinstance(files, str | PathLike) else list(files)
 
 
+def real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def is_same(a: Path, b: Path) -> bool:
+    return a.samefile(b) if os.path.exists(a) and os.path.exists(b) else real(a) == real(b)
+
+
 def write_whole(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> None:
     """Replaces the file in one step, so that a failure leaves the old one as it was."""
-    try:
-        check_output(path, inputs)
-        target = Path(os.path.realpath(path))  # a link stays a link
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
+    with writing(path):
+        check_writable(path, inputs)
+        target = real(path)  # a link stays a link
+        draft = target.with_name(f".{target.name[:50]}.{os.getpid()}")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
@@ -32,16 +42,24 @@ def write_whole(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as fault:
         raise InputError(f"cannot write {path}: {fault.strerror}; choose another place") from None
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    if not path.exists():
-        return
-    if not path.is_file():
+def check_writable(path: Path, inputs: Iterable[Path]) -> None:
+    if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a device; give the name of a file to write")
-    with path.open("rb") as file:
-        is_database = file.read(15) == b"SQLite format 3"
-    if is_database or any(each.exists() and path.samefile(each) for each in inputs):
-        raise InputError(f"{path} is an input or a knowledge base; choose another name to write to")
+    if any(is_same(path, each) for each in inputs):
+        raise InputError(f"{path} is an input of this call; choose another name to write to")
+    target = real(path)
+    folder = next(each for each in target.parents if each.exists())
+    if not folder.is_dir():
+        raise OSError(errno.ENOTDIR, f"{folder} is not a folder")
+    if not all(os.access(each, os.W_OK) for each in (folder, target) if each.exists()):
+        raise OSError(errno.EACCES, "it is read-only, or its folder is")

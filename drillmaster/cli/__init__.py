@@ -6,11 +6,14 @@ import sys
 from drillmaster.cli import learning, looking, playing, serving, tactics, writing  # noqa: F401
 from drillmaster.cli.common import BAD_INPUT, GAME_FAILED, app
 from drillmaster.kb.errors import GameError, InputError
+from drillmaster.terminal import Escaped
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # whatever the locale
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")  # whatever the locale
+    sys.stderr = sys.stderr and Escaped(sys.stderr)
     try:
         app(prog_name="drillmaster")
     except (InputError, GameError, OSError) as fault:  # the last, if the output itself has no room

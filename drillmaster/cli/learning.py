@@ -1,6 +1,7 @@
 """Commands that add to a knowledge base, or measure learning."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,8 +21,9 @@ from drillmaster.cli.common import (
     finish,
 )
 from drillmaster.demo import comparison, comparison_lines
-from drillmaster.files import write_whole
 from drillmaster.kb.errors import pick
+from drillmaster.output_kinds import PLOT, SCORES
+from drillmaster.outputs import Outputs
 from drillmaster.terminal import emit, progress_bar
 
 
@@ -121,6 +123,7 @@ def evaluate(
 ) -> None:
     """Measure learning on random maps, beside baselines."""
     ways = {"yes": [True], "no": [False], "both": [True, False]}
+    outputs = Outputs({SCORES: csv, PLOT: plot}, [kb])
     if plot:
         charts.check_plotting()
     with progress_bar() as progress:
@@ -139,11 +142,11 @@ def evaluate(
             seed=seed,
             progress=progress,
         )
-    emit(json, result, charts.table_lines(result))
-    if csv:
-        write_whole(csv, charts.csv_text(result))
-    if plot:
-        write_whole(plot, charts.svg(lambda figure: charts.draw_curves(result, figure)))
+    try:
+        emit(json, result, charts.table_lines(result))
+    finally:
+        outputs.write(SCORES, lambda: charts.csv_text(result))
+        outputs.write(PLOT, lambda: charts.svg(partial(charts.draw_curves, result)))
 
 
 @app.command()

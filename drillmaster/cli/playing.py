@@ -1,6 +1,6 @@
 """Commands that plan or act on a map."""
 
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -79,7 +79,7 @@ def play(
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Plan, act and replan, one try a map."""
-    failures: set[str] = set()
+    printer = _Printer(json, has_files=bool(record or report or learn))
     api.play(
         maps,
         kb,
@@ -95,9 +95,9 @@ def play(
         timeout=timeout,
         record=record,
         keep=False,
-        on_outcome=partial(_show, json, failures),
+        on_outcome=printer.show,
     )
-    finish(not failures)
+    printer.finish()
 
 
 @app.command()
@@ -122,7 +122,7 @@ def do(
         command = api.read_plan(plan, maps[0], kb, connect=connect)
     elif plan or not command:
         raise InputError("give either --command, or --plan with --kb")
-    failures: set[str] = set()
+    printer = _Printer(json, has_files=bool(record))
     api.do(
         maps,
         command,
@@ -132,12 +132,31 @@ def do(
         connect=connect,
         timeout=timeout,
         record=record,
-        on_outcome=partial(_show, json, failures),
+        on_outcome=printer.show,
     )
-    finish(not failures)
+    printer.finish()
 
 
-def _show(json: bool, failures: set[str], outcome: Outcome) -> None:
-    emit(json, views.outcome_json(outcome), prose.outcome_lines(outcome))
-    if outcome.achieved is False:
-        failures.add(outcome.map)
+@dataclass
+class _Printer:
+    """Prints each outcome. If that fails, play goes on only for the sake of its files."""
+
+    json: bool
+    has_files: bool
+    achieved: bool = True
+    fault: OSError | None = None
+
+    def show(self, outcome: Outcome) -> None:
+        self.achieved &= outcome.achieved is not False
+        try:
+            heard = emit(self.json, views.outcome_json(outcome), prose.outcome_lines(outcome))
+        except OSError as fault:
+            heard, self.fault = False, fault
+        if not (heard or self.has_files):
+            self.achieved = False  # the other maps are left unplayed
+            self.finish()
+
+    def finish(self) -> None:
+        if self.fault:
+            raise self.fault
+        finish(self.achieved)

@@ -1,5 +1,6 @@
 """Commands for a game's agent."""
 
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from typer import Argument, Option
 from drillmaster import api
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import GAME_FAILED, Json, Timeout, agent
-from drillmaster.terminal import emit
+from drillmaster.terminal import emit, unescaped_stderr
 
 GAMES = "An installed game, such as skirmish, or module:Class."
 
@@ -23,8 +24,9 @@ def serve(
     from drillmaster.agent_bridge.game import game_class
     from drillmaster.agent_bridge.server import Server
 
-    with Server(game_class(game), host, port) as server:
-        print(f"{game} is listening on {server.address}", flush=True)
+    # A game may draw a progress bar as it fetches its engine.
+    with redirect_stderr(unescaped_stderr()), Server(game_class(game), host, port) as server:
+        emit(False, None, [f"{game} is listening on {server.address}"])
         server.serve_forever()
 
 

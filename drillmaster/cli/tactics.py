@@ -1,5 +1,6 @@
 """The command that reruns a paper's experiment."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,8 @@ from typer import Argument, Option
 
 from drillmaster import api, charts
 from drillmaster.cli.common import Jobs, Json, Seed, app
-from drillmaster.files import write_whole
+from drillmaster.output_kinds import PLOT
+from drillmaster.outputs import Outputs
 from drillmaster.terminal import emit
 
 
@@ -26,9 +28,11 @@ def tactics(
     """Rerun a paper's experiment, beside its published result."""
     from drillmaster.papers import paper_named
 
+    outputs = Outputs({PLOT: plot}, [kb])
     if plot:
         charts.check_plotting()
     paper, result = paper_named(name), api.tactics(name, games=games, kb=kb, jobs=jobs, seed=seed)
-    emit(json, result, paper.lines(result))
-    if plot:
-        write_whole(plot, charts.svg(lambda figure: paper.draw(result, figure)))
+    try:
+        emit(json, result, paper.lines(result))
+    finally:
+        outputs.write(PLOT, lambda: charts.svg(partial(paper.draw, result)))

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 
 from drillmaster import words
+from drillmaster.escaping import visible_lines
 from drillmaster.kb.relations import text
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Trace
@@ -35,7 +36,7 @@ def _templates() -> jinja2.Environment:
 
 
 def rendered(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(**values)
+    return visible_lines(_templates().get_template(template).render(**values))
 
 
 def scene(schema: Schema) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """A PDDL domain as plain data, its text, and the domain that a watched signature's events make."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Expr, Relation, atoms, text
+from drillmaster.kb.pddl.names import Names, identifier
+from drillmaster.kb.relations import COMPARISONS, Expr, Relation, atoms, substitute, text
 from drillmaster.kb.schema import Parameter
 
 Typed = list[tuple[str, str]]
@@ -34,7 +34,10 @@ class Domain:
         needs = [":strips", ":typing", *[":numeric-fluents"] * bool(self.functions)]
         needs += [":negative-preconditions"] * ("not" in atoms(tuple(conditions)))
         needs += [":disjunctive-preconditions"] * ("or" in atoms(tuple(conditions)))
-        lines = [f"; Left out: {' '.join(omission.split())}" for omission in self.omissions]
+        lines = [
+            f"; Left out: {omission.encode('unicode_escape').decode()}"
+            for omission in self.omissions
+        ]
         lines += [f"(define (domain {self.name})", f"  (:requirements {' '.join(needs)})"]
         lines += [
             f"  ({title} {typed(pairs)})"
@@ -48,7 +51,7 @@ class Domain:
             lines += [f"  ({title}{terms})"] if declared else []
         for action in self.actions:
             lines += [
-                f"  (:action {action.name}",
+                f"\n  (:action {action.name}",
                 f"    :parameters ({typed(action.parameters)})",
                 f"    :precondition {conjunction(action.preconditions)}",
                 f"    :effect {conjunction(action.effects)})",
@@ -69,10 +72,6 @@ def _plain(expr: Expr) -> str:
     if isinstance(expr, tuple):
         return f"({' '.join(map(_plain, expr))})"
     return f"{expr:.9f}".rstrip("0").rstrip(".") if isinstance(expr, float) else str(expr)
-
-
-def identifier(name: object) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", str(name))
 
 
 def relational_domain(knowledge: Knowledge) -> Domain:
@@ -99,6 +98,29 @@ def relational_domain(knowledge: Knowledge) -> Domain:
                 )
         if not any(event.effects or event.side_effects for event in events):
             domain.omissions.append(f"{name}, which was never seen to do anything")
+    return _with_identifiers(domain)
+
+
+def _with_identifiers(domain: Domain) -> Domain:
+    declared = domain.predicates | domain.functions
+    lists = [domain.types, domain.constants, *declared.values()]
+    lists += [action.parameters for action in domain.actions]
+    words = [*declared, *(word for pairs in lists for pair in pairs for word in pair)]
+    names = Names(["object"]).of_all(w for w in words if w not in ("object", *COMPARISONS))
+    actions = Names().of_all(action.name for action in domain.actions)
+    for pairs in lists:
+        pairs[:] = [(names.get(name, name), names.get(kind, kind)) for name, kind in pairs]
+    domain.name = identifier(domain.name)
+    domain.predicates, domain.functions = (
+        {names.get(name, name): pairs for name, pairs in table.items()}
+        for table in (domain.predicates, domain.functions)
+    )
+    for action in domain.actions:
+        action.name = actions[action.name]
+        for relations in (action.preconditions, action.effects):
+            relations[:] = [substitute(relation, names) for relation in relations]
+    changed = {old: new for old, new in (names | actions).items() if old != new}
+    domain.omissions += [f"the name {old}, which is written {new}" for old, new in changed.items()]
     return domain
 
 

@@ -5,6 +5,7 @@ number. Units are objects u1, u2 and so on. One that makes a unit takes the next
 which is the id that the shipped games give it when commands run one at a time.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +13,8 @@ from typing import Any
 
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.events import Event, Knowledge, Precondition
-from drillmaster.kb.pddl.domain import Action, Domain, conjunction, identifier, typed
+from drillmaster.kb.pddl.domain import Action, Domain, conjunction, typed
+from drillmaster.kb.pddl.names import KEYWORDS, Names, identifier
 from drillmaster.kb.relations import (
     COMPARISONS,
     Command,
@@ -26,6 +28,8 @@ from drillmaster.kb.relations import (
 from drillmaster.kb.state import ANY_TYPE, State
 
 ENTITY = "entity"
+UNIT = re.compile(r"u?(-?\d{1,18})", re.IGNORECASE)
+NEW = "? new"  # the unit that an action makes; no parameter of a game is spelled so
 SPARE_UNITS = 24  # that a plan may make, beyond those that its goal counts
 
 
@@ -42,8 +46,13 @@ class Translation:
         self.domain = Domain(identifier(self.schema.game), [(ENTITY, "object")])
         self.events: dict[str, Event] = {}
         self._meanings: dict[str, Any] = {}  # of each predicate and function
+        self._names = Names([*KEYWORDS, ENTITY, "unused", "next", "?new", "?after"])
+        actions = {  # named first, so that no predicate takes a command's name
+            command: [(self._name(name, command, n), e) for n, name, e in _named(command, events)]
+            for command, events in self.knowledge.by_command.items()
+        }
         for command, events in self.knowledge.by_command.items():
-            for name, event in _named(command, [event for event in events if event.success]):
+            for name, event in actions[command]:
                 self._add(name, event)
             for event in (e for e in events if e.prevents):
                 needs = " ".join(map(str, event.preconditions))
@@ -53,32 +62,39 @@ class Translation:
         self.domain.omissions.append("probabilities and durations")
 
     def problem(self, state: State, goal: Relation) -> str:
+        objects = self._objects(state)
         try:
             wanted = self._relation(goal, declare=False)
         except Unsayable as fault:
             raise InputError(
                 f"the domain cannot say {text(fault.args[0])}; give another --goal"
             ) from None
-        units = {entity: _object(entity) for entity in state.living()}
+        units = {entity: objects[entity] for entity in state.living()}
         last = max((entity for entity in state.entities if isinstance(entity, int)), default=0)
         room = SPARE_UNITS + sum(_counts(goal)) if "next" in self.domain.predicates else 0
-        spare = [_object(last + n) for n in range(1, room + 1)]
+        spare = [self._object(last + n) for n in range(1, room + 1)]
         facts = [fact for name in self._meanings for fact in self._facts(name, state, units)]
         facts += [("unused", name) for name in spare[:1]] + [
             ("next", *pair) for pair in pairwise(spare)
         ]
         return (
-            f"(define (problem map) (:domain {self.domain.name})\n"
+            f"(define (problem map)\n  (:domain {self.domain.name})\n"
             f"  (:objects {typed([(name, ENTITY) for name in (*units.values(), *spare)])})\n"
             f"  (:init{conjunction(facts).removeprefix('(and')}\n"
-            f"  (:goal {conjunction([wanted])}))\n"
+            f"  (:goal {conjunction([wanted])})\n)\n"
         )
 
     def command(self, words: list[str], state: State) -> Command:
         """A point, which PDDL does not carry, is where our first unit stands."""
-        event = self.events[pick(words[0], self.events, "action")]
-        known = {_object(entity).lower(): entity for entity in state.entities}
-        objects = (known.get(w.lower(), int(w[1:]) if w[1:].isdecimal() else w) for w in words[1:])
+        name = pick(words[0], self.events, "action")
+        event, action = self.events[name], next(a for a in self.domain.actions if a.name == name)
+        if len(words) - 1 > len(action.parameters):
+            raise InputError(f"{name} has too many arguments; give one step a line")
+        known = {word: entity for entity, word in self._objects(state).items()}
+        objects = (
+            int(unit[1]) if (unit := UNIT.fullmatch(w)) else known[pick(w, known, "object")]
+            for w in words[1:]
+        )
         values = event.arguments
         home = next(filter(None, map(state.position, state.ready(self.schema.player))), ())
         point = dict(zip("xy", home, strict=False))
@@ -91,6 +107,23 @@ class Translation:
         if None in arguments:
             raise InputError(f"{words[0]} lacks an argument; copy the planner's line whole")
         return (event.command, *arguments)
+
+    def _name(self, name: str, *thing: object) -> str:
+        """Not one that a numbered unit could have."""
+        name = identifier(name).replace("?", "x")
+        return self._names.of(f"{name}_" if UNIT.fullmatch(name) else name, thing)
+
+    def _argument(self, word: Any) -> str:
+        if is_variable(word):
+            return "?new" if word == NEW else self._names.of(word)
+        return self._object(word)
+
+    def _object(self, entity: Id) -> str:
+        return f"u{entity}" if isinstance(entity, int) else self._name(entity, ENTITY, entity)
+
+    def _objects(self, state: State) -> dict[Id, str]:
+        """Always in one order, so that a plan is read with the names that its problem had."""
+        return {entity: self._object(entity) for entity in state.entities}
 
     def _add(self, name: str, event: Event) -> None:
         signature, role = self.schema.command[event.command], self.schema.role
@@ -116,7 +149,7 @@ class Translation:
         self.domain.omissions += [
             f"{name} also has {text(effect)}" for effect in event.side_effects
         ]
-        action = Action(name, [(variable, ENTITY) for variable in variables], needs, effects)
+        action = Action(name, [(self._argument(v), ENTITY) for v in variables], needs, effects)
         for effect in (e for e in event.effects if e[0] == "increase" and e[1][0] == "count"):
             self._make(action, *effect[1][1:])
         self.domain.actions.append(action)
@@ -140,11 +173,11 @@ class Translation:
         action.parameters += [("?new", ENTITY), ("?after", ENTITY)]
         action.preconditions += [("unused", "?new"), ("next", "?new", "?after")]
         action.effects += [("not", ("unused", "?new")), ("unused", "?after")]
-        for name, value in self.schema.fresh("?new", kind, owner).items():
+        for name, value in self.schema.fresh(NEW, kind, owner).items():
             if name == "type" or name == self.schema.role.get("owner"):
-                action.effects.append(self._relation(("=", (name, "?new"), value)))
+                action.effects.append(self._relation(("=", (name, NEW), value)))
             elif name == self.schema.role.get("existence"):
-                action.effects.append(self._relation((name, "?new")))
+                action.effects.append(self._relation((name, NEW)))
 
     def _effect(self, effect: Relation, variables: list[str]) -> Relation:
         loose = [w for w in (*subject(effect), effect[-1]) if is_variable(w) and w not in variables]
@@ -152,7 +185,7 @@ class Translation:
             raise Unsayable(effect)
         ways = {"=": "assign", "yields": "increase", "increase": "increase", "decrease": "decrease"}
         return (
-            (ways[effect[0]], self._term(effect[1]), effect[2])
+            (ways[effect[0]], self._term(effect[1]), self._term(effect[2]))
             if effect[0] in ways
             else self._relation(effect)
         )
@@ -167,16 +200,20 @@ class Translation:
                 *(self._relation(("=", relation[1], value), declare) for value in relation[2]),
             )
         if head == "=" and isinstance(relation[2], str):
-            name = identifier(f"{relation[1][0]}-{relation[2]}")
+            name = self._name(f"{relation[1][0]}-{relation[2]}", "=", relation[1][0], relation[2])
             return self._declared(self.domain.predicates, name, relation[1], declare, relation[2])
         if head in COMPARISONS:
             return (head, *(self._term(side, declare) for side in relation[1:]))
-        return self._declared(self.domain.predicates, identifier(head), relation, declare, True)
+        name = self._name(head, "flag", head)
+        return self._declared(self.domain.predicates, name, relation, declare, True)
 
     def _term(self, term: Expr, declare: bool = True) -> Expr:
+        if isinstance(term, str):
+            raise Unsayable(term)
         if not isinstance(term, tuple):
             return term
-        name = identifier("-".join(term) if term[0] == "count" else term[0])
+        parts = term if term[0] == "count" else term[:1]
+        name = self._name("-".join(parts), "number", *parts)
         return self._declared(self.domain.functions, name, term, declare, None)
 
     def _declared(
@@ -194,7 +231,7 @@ class Translation:
         whole = term[0] == "count" or term[1] == self.schema.player
         table.setdefault(name, [] if whole else [("?u", ENTITY)])
         self._meanings.setdefault(name, (term, whole, value))
-        return (name,) if whole else (name, term[1] if is_variable(term[1]) else _object(term[1]))
+        return (name,) if whole else (name, self._argument(term[1]))
 
     def _facts(self, name: str, state: State, units: dict[Id, str]) -> Iterator[Relation]:
         term, whole, wanted = self._meanings[name]
@@ -206,23 +243,20 @@ class Translation:
         ):
             value = state.get(entity, term[0])
             if wanted is None:
-                yield ("=", fact, value or 0)
+                yield ("=", fact, 0 if isinstance(value, str) else value or 0)
             elif value == wanted:
                 yield fact
 
 
-def _named(command: str, events: list[Event]) -> Iterator[tuple[str, Event]]:
+def _named(command: str, events: list[Event]) -> Iterator[tuple[int, str, Event]]:
+    events = [event for event in events if event.success]
     for number, event in enumerate(events, 1):
         kinds = list(event.arguments.values())
         alike = sum(
             event.preconditions[: len(kinds)] == other.preconditions[: len(kinds)]
             for other in events
         )
-        yield identifier("-".join([command, *kinds, *[str(number)] * (alike > 1)])), event
-
-
-def _object(entity: Id) -> str:
-    return f"u{entity}" if isinstance(entity, int) else identifier(entity)
+        yield number, "-".join([command, *kinds, *[str(number)] * (alike > 1)]), event
 
 
 def _counts(goal: Relation) -> Iterator[int]:
