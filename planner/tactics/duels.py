@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 
+from drillmaster.kb.cache import compiled
 from drillmaster.planner.tactics.anchors import SPAN, Controller
 
 Profile = Callable[[Any], Any]  # damage a unit of time, for an array of distances
@@ -14,10 +14,8 @@ SPEED, DRAIN, LONGEST = 2.0, 1.0, 30.0  # the paper omits the first two; these r
 SAMPLES = 1001  # of a damage profile
 REACH = SPAN / 2  # where the kiter's reach lies on the chase's first axis
 
-_compiled: Any = numba.njit(cache=True)
 
-
-@_compiled  # type: ignore[untyped-decorator]
+@compiled
 def control(controller: Controller, x: float, y: float) -> tuple[float, float]:
     nearest, least = 0, np.inf
     for at in range(len(controller)):
@@ -43,7 +41,7 @@ class Siege:
         return float(_siege(controller, self._profiles, step, grid))
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@compiled
 def _siege(controller: Controller, profiles: Any, step: float, grid: int) -> float:
     total = 0.0
     for start in range(grid * grid):
@@ -59,7 +57,7 @@ def _siege(controller: Controller, profiles: Any, step: float, grid: int) -> flo
     return total / grid**2
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@compiled
 def chase(controller: Controller) -> float:
     """A kiter against slower pursuers of shorter reach: its shots, less the blows that it takes.
 

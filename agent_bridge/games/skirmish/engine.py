@@ -9,12 +9,12 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from drillmaster.agent_bridge.games.skirmish import units as c
 from drillmaster.agent_bridge.games.skirmish.units import Rows
+from drillmaster.kb import cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Whole = NDArray[np.int64]
@@ -36,8 +36,7 @@ FRAME, WIDTH, HEIGHT, FOG, JITTER = range(5)
 
 def compiled(function: F) -> F:
     # Without reference counting, which nothing here needs, calls are several times as fast.
-    result: F = numba.njit(cache=True, nogil=True, _nrt=False)(function)
-    return result
+    return cache.compiled(function, nogil=True, _nrt=False)
 
 
 @compiled

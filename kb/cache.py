@@ -1,0 +1,53 @@
+"""Where compiled code and fetched engines are kept between runs."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import platformdirs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def cached(name: str) -> Path | None:
+    """The place for this entry: in the user's cache or, without a home, in a temporary folder.
+
+    None if nothing can be written.
+    """
+    with suppress(OSError, RuntimeError):
+        folder = platformdirs.user_cache_path("drillmaster")
+        # Without a home, the path may still start with `~`.
+        if folder.is_absolute() and (_can_write(folder) or (folder / name).exists()):
+            return folder / name
+    with suppress(OSError):
+        user = os.getuid() if hasattr(os, "getuid") else 0  # Windows has a folder for each
+        folder = Path(tempfile.gettempdir(), f"drillmaster-cache-{user}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if folder.lstat().st_uid == user:  # its content is run, so it must not be another's
+            return folder / name
+    return None
+
+
+def compiled(function: F, **options: Any) -> F:
+    """`numba.njit`, with its result kept beside the source or, in a read-only install, cached."""
+    import numba
+
+    usual = numba.config.CACHE_DIR
+    if not (usual or _can_write(Path(function.__code__.co_filename).with_name("__pycache__"))):
+        numba.config.CACHE_DIR = str(cached("numba") or "")
+    try:
+        result: F = numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # it found no folder to write to
+        result = numba.njit(**options)(function)
+    finally:
+        numba.config.CACHE_DIR = usual
+    return result
+
+
+def _can_write(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return os.path.isdir(folder) and os.access(folder, os.W_OK)
