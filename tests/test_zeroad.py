@@ -102,6 +102,26 @@ def test_without_the_game_the_error_says_how_to_install_it(monkeypatch):
         Client(address)
 
 
+@pytest.mark.parametrize(
+    ("said", "refusal"),
+    [
+        ("Pyrogenesis 0.27.1", "is 0.27.1; install"),
+        ("Pyrogenesis 0.0.25", "is 0.0.25; install"),
+        ("", "is unknown; install"),
+        ("Pyrogenesis 0.0.26", "did not open its interface"),
+    ],
+)
+def test_only_the_known_version_is_started(monkeypatch, said, refusal):
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "pyrogenesis")
+        program.write_text(f"#!/bin/sh\necho {said}\n")
+        for path in (folder, program):
+            os.chmod(path, 0o755)  # the game may run as another user
+        monkeypatch.setenv("PATH", folder)
+        with pytest.raises(drillmaster.GameError, match=refusal):
+            engine.Engine()
+
+
 @real
 def test_the_real_game_conforms_and_leaves_nothing_behind():
     with tempfile.TemporaryDirectory() as folder:

@@ -2,9 +2,11 @@
 
 import http.client
 import os
+import re
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -17,6 +19,7 @@ import msgspec
 
 from drillmaster.kb.errors import GameError
 
+VERSION = "0.0.26"  # later ones have other units and buildings
 PATCH = 64  # metres
 MOST_PATCHES = 17
 START_SECONDS = 60
@@ -49,18 +52,15 @@ class Engine:
     """Stopped, and its folder removed, when it is collected or the program ends."""
 
     def __init__(self) -> None:
-        program = executable()
-        if program is None:
-            raise GameError(
-                "0 A.D. is not installed; install version 0.0.26 (`apt install 0ad`), with pyrogenesis on the PATH"
-            )
+        user: dict[str, Any] = {}
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+        program = _checked_program(user)
         home = Path(tempfile.mkdtemp(prefix="drillmaster-0ad-"))
         _furnish(home)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
-        user: dict[str, Any] = {}
-        if hasattr(os, "geteuid") and os.geteuid() == 0:
-            user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+        if user:
             for path in (home, *home.rglob("*")):
                 os.chown(path, NOBODY, NOBODY)
         options = [
@@ -109,8 +109,25 @@ class Engine:
                     return
             time.sleep(0.05)
         raise GameError(
-            "0 A.D. did not open its interface; check that `pyrogenesis -version` says 0.0.26"
+            "0 A.D. did not open its interface; check that `pyrogenesis` starts by itself"
         )
+
+
+def _checked_program(user: dict[str, Any]) -> str:
+    if sys.platform in ("win32", "darwin"):  # there it would not find the mod in its private home
+        raise GameError("0 A.D. can be driven only on Linux; serve it there, and use --connect")
+    program = executable()
+    if program is None:
+        raise GameError(
+            f"0 A.D. is not installed; install version {VERSION} (`apt install 0ad`), with pyrogenesis on the PATH"
+        )
+    said = subprocess.run([program, "-version"], capture_output=True, timeout=START_SECONDS, **user)
+    found = re.search(r"Pyrogenesis (\d+(\.\d+)*)", said.stdout.decode(errors="replace"))
+    if (version := found[1] if found else "unknown") != VERSION:
+        raise GameError(
+            f"the version of {program} is {version}; install 0 A.D. {VERSION}, and put it first on the PATH"
+        )
+    return program
 
 
 def _furnish(home: Path) -> None:
