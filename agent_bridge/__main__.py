@@ -7,27 +7,50 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 
 from drillmaster.agent_bridge.game import game_class
 from drillmaster.agent_bridge.server import Server
 from drillmaster.kb.errors import InputError
 
+STDIN, STDOUT, STDERR = range(3)
 
-def _exit_with_parent(servers: list[Server]) -> None:
-    os.read(sys.stdin.fileno(), 1)
-    for server in servers:
-        server.server_close()
+
+def _taken(stream: int) -> int:
+    """A private copy of a standard stream, which itself then leads nowhere."""
+    copy, nowhere = os.dup(stream), os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, stream)
+    os.close(nowhere)
+    return copy
+
+
+def _exit_with_parent(lifeline: int, servers: list[Server]) -> None:
+    try:
+        os.read(lifeline, 1)
+        for server in servers:
+            server.server_close()
+    finally:
+        _kill_children()
+        os._exit(0)
+
+
+def _kill_children() -> None:
     if hasattr(os, "killpg") and os.getpgid(0) == os.getpid():
-        os.killpg(0, signal.SIGKILL)  # with whatever the game has started
-    os._exit(0)
+        os.killpg(0, signal.SIGKILL)  # which takes this process too
+    import psutil
+
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
 
 
 if __name__ == "__main__":
     servers: list[Server] = []
-    threading.Thread(target=_exit_with_parent, args=(servers,), daemon=True).start()
-    parent = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    silence = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(silence, sys.stdout.fileno())
+    # On Windows, loading numpy hangs while a thread waits on the standard input itself.
+    lifeline = _taken(STDIN)
+    parent = os.fdopen(_taken(STDOUT), "w", encoding="utf-8", errors="replace")
+    sys.stdout = os.fdopen(STDOUT, "w", encoding="utf-8", errors="replace", closefd=False)
+    threading.Thread(target=_exit_with_parent, args=(lifeline, servers), daemon=True).start()
     try:
         servers.append(server := Server(game_class(sys.argv[1])))
     except Exception as fault:
@@ -38,6 +61,6 @@ if __name__ == "__main__":
             flush=True,
         )
         os._exit(1)
-    os.dup2(silence, sys.stderr.fileno())  # until now it was open for a download's progress
+    os.close(_taken(STDERR))  # until now it was open for a download's progress
     print("listening", server.address, file=parent, flush=True)
     server.serve_forever()

@@ -5,6 +5,8 @@ import pkgutil
 import sys
 from abc import ABC, abstractmethod
 from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from typing import Any
 
 from drillmaster.agent_bridge.protocol import Capability, Edit, Frames, View
@@ -72,14 +74,13 @@ def installed_game(name: object) -> str:
 
 
 def game_class(name: str) -> type[Game]:
-    """An installed game, or `module:Class`, whose module may be in the current folder."""
+    """An installed game, or `module:Class`, whose module is sought in the current folder first."""
     found: Any
     if ":" not in name:
         found = _installed()[installed_game(name)].load()
     else:
-        sys.path.append(os.getcwd())
         try:
-            found = pkgutil.resolve_name(name)
+            found = pkgutil.resolve_name(_from_current_folder(name))
         except Exception as fault:  # whatever the user's module raises
             raise InputError(
                 f"cannot load {name} ({type(fault).__name__}: {fault}); check the name and the module"
@@ -87,3 +88,24 @@ def game_class(name: str) -> type[Game]:
     if not (isinstance(found, type) and issubclass(found, Game)):
         raise InputError(f"{name} is not a game; make it a subclass of drillmaster.Game")
     return found
+
+
+def _from_current_folder(name: str) -> str:
+    """Imports the module of `name` if the current folder holds it, and says what it is called now."""
+    folder, top = os.getcwd(), name.partition(":")[0].partition(".")[0]
+    sys.path.append(folder)  # last, so that its other files cannot replace what we import
+    here = PathFinder.find_spec(top, [folder])
+    if top == "drillmaster" or not (here and here.origin):
+        return name
+    usual = find_spec(top)
+    if usual and usual.origin == here.origin:
+        return name
+    # A `platform.py` or `lark.py` leaves its name to the library. A package, such as the checkout
+    # of an installed game, takes it if it can, since its files import each other by it.
+    is_free = top not in sys.modules and top not in sys.stdlib_module_names
+    alias = top if is_free and here.submodule_search_locations else f"_here_{top}"
+    spec = spec_from_file_location(alias, here.origin)
+    assert spec and spec.loader
+    sys.modules[alias] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[alias])
+    return alias + name.removeprefix(top)

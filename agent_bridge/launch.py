@@ -37,10 +37,14 @@ def open_agent(where: str, timeout: float = TIMEOUT) -> Iterator[Client]:
 
 @contextmanager
 def _process(name: str) -> Iterator[str]:
-    # -P keeps the user's folder off the import path; a new session keeps Ctrl-C for us alone.
+    # -P keeps the user's folder off the import path.
     call = [sys.executable, "-P", "-m", "drillmaster.agent_bridge", name]
     pipe = subprocess.PIPE
-    with subprocess.Popen(call, stdin=pipe, stdout=pipe, start_new_session=True) as child:
+    # A new session, or on Windows a new group, keeps Ctrl-C for us alone.
+    group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    with subprocess.Popen(
+        call, stdin=pipe, stdout=pipe, start_new_session=True, creationflags=group
+    ) as child:
         watchdog = threading.Timer(START_SECONDS, child.kill)
         watchdog.start()
         try:

@@ -1,5 +1,6 @@
 """Serves a Python game over the protocol. Each connection gets a game of its own."""
 
+import os
 import socketserver
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -20,7 +21,7 @@ MAX_RUN = 1_000_000
 
 
 class Server(socketserver.ThreadingTCPServer):
-    allow_reuse_address = True
+    allow_reuse_address = os.name == "posix"  # on Windows it would share a port that is in use
     daemon_threads = True
 
     def __init__(self, make_game: Callable[[], Game], host: str = "127.0.0.1", port: int = 0):

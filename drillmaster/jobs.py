@@ -20,6 +20,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 START_SECONDS = 1.5  # of a worker and its game
+SAFE_PATH = "PYTHONSAFEPATH"
 
 _games: dict[tuple[int, Agent], tuple[Client, ExitStack]] = {}  # in a worker, by its thread
 
@@ -39,9 +40,13 @@ def worthwhile(jobs: int | None, agent: Agent, seconds: float) -> int:
         raise InputError(f"jobs is {jobs}; use 1 or more")
     if jobs or agent.connect or seconds < 2 * START_SECONDS:
         return jobs or 1
+    return int(min(_cores(), seconds // START_SECONDS))
+
+
+def _cores() -> int:
     from joblib import cpu_count
 
-    return int(min(cpu_count(), seconds // START_SECONDS))
+    return int(cpu_count())
 
 
 def schema_of(spread: Spread) -> Schema:
@@ -63,7 +68,7 @@ def workers(agent: Agent, jobs: int | None, cluster: str | None = None) -> Itera
     with ExitStack() as stack:
         if cluster:
             parallel = stack.enter_context(_on_cluster(cluster))
-        elif jobs == 1:
+        elif (jobs := jobs or _cores()) == 1:
             client = stack.enter_context(agent.opened())
             yield lambda work, items: (work(client, item) for item in items)
             return
@@ -75,18 +80,36 @@ def workers(agent: Agent, jobs: int | None, cluster: str | None = None) -> Itera
 
 
 @contextmanager
-def _on_cores(jobs: int | None) -> Iterator[Any]:
+def _on_cores(jobs: int) -> Iterator[Any]:
     from joblib import Parallel
     from joblib.externals import loky
 
+    # Workers start as `python -m`, where the user's own queue.py or random.py would replace Python's.
+    usual = os.environ.get(SAFE_PATH)
+    _set_safe_path("1")
     try:
-        with Parallel(jobs or -1, return_as="generator", initializer=_exit_with_parent) as parallel:
+        with Parallel(
+            jobs, return_as="generator", initializer=_start, initargs=(usual,)
+        ) as parallel:
             yield parallel
     except loky.BrokenProcessPool:
         raise GameError("a worker process was stopped; run this again, with fewer --jobs") from None
     finally:
-        _close_games()  # on a single core, joblib works in this process
+        _close_games()  # where it cannot start processes, joblib works in this one
         loky.get_reusable_executor(reuse=True).shutdown()
+        _set_safe_path(usual)
+
+
+def _set_safe_path(value: str | None) -> None:
+    if value is None:
+        os.environ.pop(SAFE_PATH, None)
+    else:
+        os.environ[SAFE_PATH] = value
+
+
+def _start(safe_path: str | None) -> None:
+    _set_safe_path(safe_path)
+    _exit_with_parent()
 
 
 @contextmanager

@@ -32,6 +32,24 @@ def test_the_tutorial(tmp_path):
     assert len((folder / "locksmith.py").read_text().splitlines()) < 150
 
 
+@pytest.mark.parametrize(
+    "name", ["planner", "kb", "platform", "time", "tty", "lark", "networkx", "tqdm.rules"]
+)
+def test_a_module_in_the_current_folder_comes_first(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "examples/locksmith.py", "beside.py")
+    path = tmp_path / f"{name.replace('.', '/')}.py"
+    if "." in name:  # a package that imports itself, with an installed namesake
+        path.parent.mkdir()
+        path.with_name("__init__.py").write_text("from beside import Locksmith")
+        path.write_text("from tqdm import Locksmith as Game")
+    else:
+        path.write_text("from beside import Locksmith as Game")
+    for other in ("random", "numpy", "psutil"):
+        (tmp_path / f"{other}.py").write_text("raise SystemExit('not ours')")
+    assert set(drillmaster.check_agent(f"{name}:Game").values()) == {None}
+
+
 def test_a_file_cannot_name_code_to_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "trap.py").write_text("open('sprung', 'w').close()")
