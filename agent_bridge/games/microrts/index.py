@@ -110,11 +110,12 @@ def _get(url: str, settings: Settings) -> requests.Response:
     parts, proxy = urlsplit(url), settings.get("proxy")
     names = {parts.hostname, f"{parts.hostname}:{parts.port}"}
     trusted = names & set(settings.get("trusted-host", "").split())
+    authorities = os.environ.get("REQUESTS_CA_BUNDLE") or settings.get("cert", True)
     reply = requests.get(
         url,
         stream=True,
         timeout=TIMEOUT,
-        verify=False if trusted else settings.get("cert", True),
+        verify=False if trusted else authorities,
         cert=settings.get("client-cert"),
         proxies={"http": proxy, "https": proxy} if proxy else None,
     )
