@@ -110,7 +110,7 @@ def _get(url: str, settings: Settings) -> requests.Response:
     parts, proxy = urlsplit(url), settings.get("proxy")
     names = {parts.hostname, f"{parts.hostname}:{parts.port}"}
     trusted = names & set(settings.get("trusted-host", "").split())
-    authorities = os.environ.get("REQUESTS_CA_BUNDLE") or settings.get("cert", True)
+    authorities = os.environ.get("REQUESTS_CA_BUNDLE") or settings.get("cert") or True
     reply = requests.get(
         url,
         stream=True,
