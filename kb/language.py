@@ -8,7 +8,7 @@ from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.relations import COMPARISONS, Command, Expr, Id, Relation
 from drillmaster.kb.schema import Parameter, Schema
 from drillmaster.kb.state import ANY_TYPE
-from drillmaster.kb.syntax import Node, parse
+from drillmaster.kb.syntax import Node, as_name
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,10 @@ class Reader:
     size: Collection[float] = ()
 
     def goal(self, source: str) -> Relation:
-        return self._relation(parse(source))
+        return self._relation(_parsed(source))
 
     def command(self, source: str) -> Command:
-        node = parse(source)
+        node = _parsed(source)
         signature = self.schema.command[self._head(node, self.schema.command, "command")]
         nodes = _operands(node, *(parameter.name for parameter in signature.parameters))
         return (signature.name, *map(self._argument, signature.parameters, nodes))
@@ -60,6 +60,8 @@ class Reader:
         if head == "=" and self._kind(left) in ("name", "entity"):
             if left[0] == self.schema.role.get("owner"):
                 right = self._pick(nodes[1], self.schema.owners, "owner", right)
+            elif self._kind(left) == "name" and isinstance(nodes[1].atom, int | float):
+                right = as_name(nodes[1].word())
             return (head, left, right)
         for term, side in zip(terms, nodes, strict=True):
             if self._kind(term) not in ("number", "flag"):
@@ -143,6 +145,12 @@ class Reader:
             return pick(node.expression() if word is None else word, known, what)
         except InputError as fault:
             raise node.error(fault) from None
+
+
+def _parsed(source: str) -> Node:
+    from drillmaster.kb.grammar import parse_relation  # lark is slow to load
+
+    return parse_relation(source)
 
 
 def _tag(node: Node) -> str:

@@ -5,10 +5,13 @@ from hypothesis import strategies as st
 
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.errors import InputError
+from drillmaster.kb.grammar import parse_relation
 from drillmaster.kb.language import Reader
+from drillmaster.kb.pddl.signature import read_signature
 from drillmaster.kb.relations import alternatives, text
 from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State
+from drillmaster.kb.syntax import parse
 
 READER = Reader(SCHEMA, dict.fromkeys((1, 2, 3), "Terran_Marine"), (1024, 512))
 STATE = State.of(
@@ -136,3 +139,31 @@ def test_any_text_is_a_goal_that_has_a_truth_or_an_input_error(words):
         assert "column" in str(fault)
     else:
         assert is_true(goal, STATE) in (True, False)
+
+
+@given(st.text("(()) a1.;\n\ufeff", max_size=14))
+def test_the_scanner_and_the_grammar_agree(inside):
+    def read(parser):
+        try:
+            return parser(f"({inside})")
+        except InputError:
+            return None
+
+    assert read(parse) == read(parse_relation)
+
+
+@pytest.mark.parametrize(
+    ("source", "place"),
+    [("(a\n (b", "line 2, column 2"), ("(a)\n)", "line 2, column 1"), ("(" * 51, "column 51")],
+)
+def test_the_scanner_points_at_the_fault(source, place):
+    with pytest.raises(InputError, match=f"^{place}:"):
+        parse(source)
+
+
+def test_a_domain_may_be_long_and_a_goal_may_not(tmp_path):
+    actions = "".join(f"(:action go{n} :effect (p)) ; {'-' * 500}\n" for n in range(2500))
+    (tmp_path / "d.pddl").write_text(f"(define (domain d) (:predicates (p))\n{actions})")
+    assert len(read_signature(tmp_path / "d.pddl").commands) == 2500
+    with pytest.raises(InputError, match="200,000"):
+        READER.goal(f"(and {'(alive 1) ' * 20_000})")
