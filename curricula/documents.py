@@ -1,34 +1,52 @@
-"""YAML files as plain data that remembers its lines, so that an error can name one."""
+"""YAML files as plain data that remembers its lines, so that an error can name one.
+
+Values stay text, since only the reader of a key knows whether `no` or `1.10` is a name.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from drillmaster.kb.errors import InputError, Place
-from drillmaster.kb.syntax import MAX_FILE, number_or_name
+from drillmaster.kb.scenario import Quoted, Written, given_twice
 
+MAX_FILE = 1_000_000
 MAX_VALUES = 200_000  # with aliases expanded
 MAX_DEPTH = 20
 
-# YAML 1.1's own guesses are not used: they read 010 as 8 and 1:30 as 90.
-WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_YAML = "tag:yaml.org,2002:"
+_NULL, _MERGE, _TEXT, _PLAIN = (_YAML + name for name in ("null", "merge", "str", "plain"))
+_TAGS = {_NULL, _MERGE, _TEXT, _PLAIN} | {
+    _YAML + name for name in ("bool", "int", "float", "map", "seq", "python/tuple")
+}
+
+
+class _Loader(yaml.CBaseLoader):
+    """Tells plain values from quoted ones, and guesses no types."""
+
+
+for _tag, _form in ((_NULL, r"(|~|null)\Z"), (_MERGE, r"<<\Z"), (_PLAIN, "")):
+    _Loader.add_implicit_resolver(_tag, re.compile(_form), None)
 
 
 @dataclass(frozen=True)
 class Document:
-    """A file's data, or a part of it. Keys without a value are left out."""
+    """A file's data, or a part of it. A key without a value holds None."""
 
     path: str  # as the user gave it
     data: Any
     lines: dict[Place, int]
     place: Place = ()
+    folder: Path | None = None  # of the file, if it came from one
 
     @classmethod
     def read(cls, file_name: str | PathLike[str]) -> Document:
@@ -46,13 +64,16 @@ class Document:
             line = fault.problem_mark.line + 1 if fault.problem_mark else 1
             remedy = "check the brackets and colons here and just above, and remove any tab, no-break space or ```"
             raise InputError(f"{path}:{line}: not valid YAML ({fault.problem}); {remedy}") from None
-        except yaml.YAMLError:
-            raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        except yaml.reader.ReaderError as fault:
+            line = raw.count(b"\n", 0, fault.position) + 1
+            raise InputError(
+                f"{path}:{line}: not UTF-8 text ({fault.reason}); save it as plain UTF-8"
+            ) from None
         if root is None:
             raise InputError(
                 f"{path}: the file is empty; start it with a line such as `game: skirmish`"
             )
-        return cls(path, reader.value(root, ()), reader.lines)
+        return cls(path, reader.value(root, ()), reader.lines, folder=Path(path).parent)
 
     @classmethod
     def of(cls, name: str, data: Any) -> Document:
@@ -60,13 +81,13 @@ class Document:
         return cls(name, data, {(): 1})
 
     def part(self, data: Any, *place: str | int) -> Document:
-        return Document(self.path, data, self.lines, self.place + place)
+        return replace(self, data=data, place=self.place + place)
 
     def split(self, *keys: str) -> tuple[dict[str, Any], dict[str, Any]]:
         """The values of these keys, in any letter case, and the rest."""
         if not isinstance(self.data, dict):
             raise InputError("expected lines of the form `key: value`")
-        taken = {key.lower(): value for key, value in self.data.items() if key.lower() in keys}
+        taken = {k.lower(): v for k, v in self.data.items() if k.lower() in keys and v is not None}
         return taken, {key: value for key, value in self.data.items() if key.lower() not in keys}
 
     @contextmanager
@@ -91,13 +112,13 @@ class _PlacedError(InputError):
 def _composed(raw: bytes) -> yaml.Node | None:
     """The depth is checked first, since libyaml's composer would overflow the stack."""
     depth = 0
-    for event in yaml.parse(raw, yaml.CBaseLoader):
+    for event in yaml.parse(raw, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
             mark: Any = event.start_mark
             raise yaml.MarkedYAMLError(problem="nested too deep", problem_mark=mark)
-    root: yaml.Node | None = yaml.compose(raw, yaml.CBaseLoader)
+    root: yaml.Node | None = yaml.compose(raw, _Loader)
     return root
 
 
@@ -111,29 +132,44 @@ class _Reader:
         self.lines.setdefault(_folded(place), node.start_mark.line + 1)
         if next(self._values) > MAX_VALUES or len(place) > MAX_DEPTH:
             raise self._error(node, "too many or too deep values; use fewer aliases")
+        if node.tag not in _TAGS:
+            raise self._error(node, f"unknown tag {node.tag[:40]!r}; remove it, or quote the value")
         if isinstance(node, yaml.SequenceNode):
             return [self.value(item, (*place, at)) for at, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
-        word = node.value.strip()
-        if word in ("", "~", "null"):
+        if node.tag == _NULL:
             return None
-        return WORDS.get(word.lower(), number_or_name(word))
+        return Quoted(node.value) if node.tag == _TEXT else Written(node.value)
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
+        own: dict[str, tuple[str, Any]] = {}  # by the key in lower case
+        inherited: dict[str, tuple[str, Any]] = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self._error(key, "a key must be a single word")
-            if key.value == "<<" and isinstance(value, yaml.MappingNode):
-                inherited |= self.value(value, (*place, "<<"))
+            if key.tag == _MERGE:
+                inherited |= self._merged(value, (*place, "<<"))
                 continue
-            if _folded((*place, key.value)) in self.lines:
-                raise self._error(key, f"{key.value!r} is given twice; keep one")
+            if node.flow_style and value.tag == _NULL and not value.value:
+                raise self._error(
+                    key,
+                    f"{key.value[:60]!r} has no value; write `key: value` with a space after the "
+                    "colon, numbers without commas, and quotes around text that has one",
+                )
+            if key.value.lower() in own:
+                raise self._error(key, str(given_twice(key.value)))
             self.lines[_folded((*place, key.value))] = key.start_mark.line + 1
-            found[key.value] = self.value(value, (*place, key.value))
-        return {key: value for key, value in (inherited | found).items() if value is not None}
+            own[key.value.lower()] = key.value, self.value(value, (*place, key.value))
+        return dict((inherited | own).values())
+
+    def _merged(self, node: yaml.Node, place: Place) -> dict[str, tuple[str, Any]]:
+        """PyYAML's own merge knows no letter case and no limit. The first of a list wins."""
+        data = self.value(node, place)
+        sources = data[::-1] if isinstance(data, list) else [data]
+        if not all(isinstance(source, dict) for source in sources):
+            raise self._error(node, "`<<` merges mappings; write `<<: *a` or `<<: [*a, *b]`")
+        return {key.lower(): (key, value) for source in sources for key, value in source.items()}
 
     def _error(self, node: yaml.Node, problem: str) -> InputError:
         return _PlacedError(f"{self.path}:{node.start_mark.line + 1}: {problem}")

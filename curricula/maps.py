@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.attachments import attached
 from drillmaster.curricula.documents import Document
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.language import Reader
 from drillmaster.kb.relations import Command, Relation, text
-from drillmaster.kb.scenario import Scenario, checked_scenario
+from drillmaster.kb.scenario import Scenario, checked_scenario, single
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import State
-from drillmaster.kb.syntax import read_text
 
 
 @dataclass(frozen=True)
@@ -48,9 +47,11 @@ class Map:
                 )
             scenario = checked_scenario(rest, schema)
             for key in (key for key in schema.files if key in scenario.settings):
-                scenario.settings[key] = _file_text(document, key, str(scenario.settings[key]))
+                with document.blamed(key):
+                    name = str(scenario.settings[key])
+                    scenario.settings[key] = attached(name, document.folder, schema.game)
         reader = Reader(schema, scenario.types() or None, scenario.size)
-        found = cls(document, scenario, reader, str(own.get("name", Path(document.path).name)))
+        found = cls(document, scenario, reader, _text(document, "name", Path(document.path).name))
         if goal is not None:
             try:
                 return replace(found, goal=reader.goal(goal))
@@ -59,8 +60,9 @@ class Map:
         if "goal" not in own:
             return found
         with document.blamed("goal"):
+            source = _text(document, "goal").strip()
             try:
-                return replace(found, goal=reader.goal(str(own["goal"])))
+                return replace(found, goal=reader.goal(source))
             except InputError as fault:
                 raise InputError(f"in the goal, {fault}") from None
 
@@ -93,17 +95,14 @@ class Map:
         return state
 
 
-def _file_text(document: Document, key: str, name: str) -> str:
-    """The text of the file that a setting names or, if there is none, the name for the game."""
-    paths = (Path(document.path).parent / name, Path(name))
-    path = next((path for path in paths if os.path.isfile(path)), None)
-    with document.blamed(key):
-        return read_text(path) if path else name
-
-
 def game_of(document: Document) -> str:
     with document.blamed():
         own, _ = document.split("game")
         if "game" not in own:
             raise InputError("the file names no game; add a line such as `game: skirmish`")
-    return str(own["game"])
+    return _text(document, "game")
+
+
+def _text(document: Document, key: str, default: str = "") -> str:
+    with document.blamed(key):
+        return single(document.split(key)[0].get(key, default), key, ())

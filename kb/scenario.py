@@ -9,9 +9,19 @@ from drillmaster.kb.errors import InputError, Place, pick
 from drillmaster.kb.relations import Id, Value
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Entity
+from drillmaster.kb.syntax import as_name, number_or_name
 
 MAX_UNITS = 2000
 MAX_NUMBER = 1_000_000
+TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Written(str):
+    """A file's value as it was typed. Its key decides whether it is a number, a flag or a name."""
+
+
+class Quoted(Written):
+    """One in quotation marks."""
 
 
 class Scenario(Struct, omit_defaults=True):
@@ -27,11 +37,20 @@ class Scenario(Struct, omit_defaults=True):
 
 
 def keyed(data: Any, known: Iterable[str], place: Place = ()) -> dict[str, Any]:
-    """The mapping with each key spelt as in `known`."""
+    """The mapping with each key spelt as in `known`, less the known keys that have no value."""
     names = list(known)
     if not isinstance(data, dict):
         raise InputError(f"expected keys with values ({', '.join(names)})", place)
-    return {pick(key, names, "key", (*place, key)): value for key, value in data.items()}
+    fields: dict[str, Any] = {}
+    for key, value in data.items():
+        if (name := pick(key, names, "key", (*place, key))) in fields:
+            raise given_twice(name, (*place, key))
+        fields[name] = value
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def given_twice(key: str, place: Place = ()) -> InputError:
+    return InputError(f"{key[:60]!r} is given twice; keep one", place)
 
 
 def listed(data: Any, what: str, place: Place) -> list[Any]:
@@ -40,14 +59,29 @@ def listed(data: Any, what: str, place: Place) -> list[Any]:
     return data
 
 
+def single(value: Any, what: str, place: Place) -> str:
+    """The value's text."""
+    if not isinstance(value, Value):
+        raise InputError(f"{what} takes a single value; quote any [ or {{ in it", place)
+    return str(value)
+
+
 def number(value: Any, what: str, place: Place, low: float = 0, high: float = MAX_NUMBER) -> Any:
+    value = number_or_name(value.strip()) if isinstance(value, str) else value
     if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
         raise InputError(f"{what} is {value!r}; use a number from {low:.10g} to {high:.10g}", place)
     return value
 
 
+def whole(value: Any, what: str, place: Place, low: int = 0, high: int = MAX_NUMBER) -> int:
+    value = number(value, what, place, low, high)
+    if value != int(value):
+        raise InputError(f"{what} is {value!r}; use a whole number", place)
+    return int(value)
+
+
 def truth(value: Any, what: str, place: Place) -> bool:
-    value = {"true": True, "false": False}.get(str(value).lower(), value)
+    value = _guessed(value) if isinstance(value, str) else value
     if value not in (True, False):
         raise InputError(f"{what} is {value!r}; use true or false", place)
     return bool(value)
@@ -59,17 +93,13 @@ def checked_scenario(data: Any, schema: Schema) -> Scenario:
     resources = checked_resources(fields.pop("resources", {}), schema)
     units = listed(fields.pop("units", []), "units", ("units",))
     size = _size(fields.pop("size", None), needed=bool(units and schema.position))
-    scenario = Scenario(
+    return Scenario(
         size,
         truth(fields.pop("fog", False), "fog", ("fog",)),
         resources,
         checked_units(units, schema, size, "units"),
-        fields,
+        {name: _setting(value, name, schema) for name, value in fields.items()},
     )
-    for name, value in fields.items():
-        if not isinstance(value, Value):
-            raise InputError(f"{name} takes a single value", (name,))
-    return scenario
 
 
 def checked_units(
@@ -90,10 +120,33 @@ def checked_resources(data: Any, schema: Schema) -> dict[str, float]:
     stocks = {
         word: name for name in schema.stocks for word in (name, *schema.attribute[name].aliases)
     }
-    amounts = keyed(data, stocks, ("resources",))
-    return {
-        stocks[name]: number(amount, name, ("resources", name)) for name, amount in amounts.items()
-    }
+    amounts: dict[str, float] = {}
+    for word, amount in keyed(data, stocks, ("resources",)).items():
+        if stocks[word] in amounts:
+            raise given_twice(stocks[word], ("resources", word))
+        amounts[stocks[word]] = number(amount, word, ("resources", word))
+    return amounts
+
+
+def _guessed(word: str) -> Value:
+    """YAML 1.1's own guesses are not used: they read 010 as 8 and 1:30 as 90."""
+    return TRUTHS.get(word.lower(), number_or_name(word))
+
+
+def _setting(value: Any, name: str, schema: Schema) -> Any:
+    """A schema gives no kind for a setting, so its form decides."""
+    word = single(value, name, (name,))
+    if not isinstance(value, Written):
+        return value
+    return word if isinstance(value, Quoted) or name in schema.files else _guessed(word)
+
+
+def _id(value: Any, place: Place) -> Id:
+    """Quoted or not, 1 is the unit that a goal calls 1."""
+    value = number_or_name(value.strip()) if isinstance(value, Written) else value
+    if isinstance(value, bool) or not isinstance(value, int | str) or value == "":
+        raise InputError("an id is a whole number or a word", place)
+    return value
 
 
 def _unit(data: Any, schema: Schema, size: tuple[float, ...], place: Place) -> Entity:
@@ -104,8 +157,7 @@ def _unit(data: Any, schema: Schema, size: tuple[float, ...], place: Place) -> E
     )
     if missing := [key for key in needed if key not in unit]:
         raise InputError(f"this unit has no {missing[0]}; give it {', '.join(needed)}", place)
-    if isinstance(unit["id"], bool) or not isinstance(unit["id"], int | str):
-        raise InputError("an id is a whole number or a word", (*place, "id"))
+    unit["id"] = _id(unit["id"], (*place, "id"))
     unit["type"] = pick(unit["type"], schema.type_values, "unit type", (*place, "type"))
     if owner:
         unit[owner] = pick(unit[owner], schema.owners, "owner", (*place, owner))
@@ -123,9 +175,10 @@ def _attribute(unit: dict[str, Any], name: str, schema: Schema, place: Place) ->
     if attribute.kind == "flag":
         return int(truth(value, name, place))
     if attribute.kind != "number":
-        if not isinstance(value, Value):
-            raise InputError(f"{name} takes a single value", place)
-        return value
+        word = single(value, name, place)
+        if not isinstance(value, Written):
+            return value
+        return _id(value, place) if attribute.kind == "entity" else as_name(word)
     if name in schema.position:
         return number(value, name, place, -MAX_NUMBER)
     full: Any = schema.type_values[unit["type"]].get(
