@@ -1,25 +1,26 @@
 """Drillmaster's own trace format: JSON Lines, a header and then one trace a line."""
 
-import re
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
+from msgspec import inspect
 
-from drillmaster.kb.errors import InputError
-from drillmaster.kb.language import Reader
-from drillmaster.kb.relations import text
+from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.scenario import given_twice, keyed
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.soundness import schema_problems, value_problems
+from drillmaster.kb.soundness import schema_problems
 from drillmaster.kb.state import Trace
+from drillmaster.kb.trace_checks import TraceChecker
 
 T = TypeVar("T")
 
 VERSION = 1
 MAX_LINE = 64 * 2**20
-
-_HEADER = re.compile(r'"drillmaster"\s*:')
 
 
 class Header(msgspec.Struct):
@@ -33,35 +34,22 @@ def trace_lines(schema: Schema, traces: Iterable[Trace]) -> str:
 
 def read_schema(path: Path) -> Schema:
     for place, line in _lines(path):
-        header = _decoded(line, Header, place)
-        if header.drillmaster != VERSION:
-            raise InputError(
-                f"{place}: trace format {header.drillmaster} is newer; upgrade Drillmaster"
-            )
-        for problem in schema_problems(header.schema):
-            raise InputError(f"{place}: {problem}")
-        return header.schema
+        with _blamed(place):
+            return _schema(_decoded(line))
     raise InputError(f"{path}: the file is empty; start it with a header line")
 
 
 def read_traces(path: Path, schema: Schema) -> Iterator[tuple[str, Trace]]:
     """Each trace, with its file and line."""
+    checker = TraceChecker(schema)
     for place, line in _lines(path):
-        if _HEADER.search(line):  # files may be joined, headers and all
-            if _decoded(line, Header, place).schema != schema:
-                raise InputError(
-                    f"{place}: this header differs from the first; split the file here"
-                )
-            continue
-        trace = _decoded(line, Trace, place)
-        try:
-            ids = {entity.get("id", ""): None for entity in trace.entities}
-            trace.command = Reader(schema, ids).command(text(tuple(trace.command)))  # type: ignore[arg-type]
-        except InputError as fault:
-            raise InputError(f"{place}: in the command, {fault}") from None
-        pairs = [pair for entity in trace.entities for pair in entity.items()]
-        for problem in value_problems(schema, pairs + [change[2:] for change in trace.changes]):
-            raise InputError(f"{place}: {problem}")
+        with _blamed(place):
+            data = _decoded(line)
+            if _version(data) is not None:  # files may be joined, headers and all
+                if _schema(data) != schema:
+                    raise InputError("this header differs from the first; split the file here")
+                continue
+            trace = checker.checked(_converted(data, Trace))
         yield place, trace
 
 
@@ -77,10 +65,76 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
                 yield f"{path}:{number}", line
 
 
-def _decoded(line: str, kind: type[T], place: str) -> T:
+@contextmanager
+def _blamed(place: str) -> Iterator[None]:
     try:
-        return msgspec.json.decode(line, type=kind, strict=False)
-    except (msgspec.DecodeError, RecursionError, UnicodeError) as fault:
+        yield
+    except InputError as fault:
+        raise InputError(f"{place}: {fault}") from None
+
+
+def _decoded(line: str) -> dict[str, Any]:
+    """msgspec refuses NaN and broken text, and only `json` shows a repeated key."""
+    try:
+        msgspec.json.decode(line, type=dict)
+        data: dict[str, Any] = json.loads(line, object_pairs_hook=_unrepeated)
+    except UnicodeError:
+        raise InputError("not UTF-8 text; save the file as UTF-8") from None
+    except (msgspec.DecodeError, RecursionError) as fault:
         raise InputError(
-            f"{place}: not a {kind.__name__.lower()} ({fault}); mend or remove the line"
+            f"not one whole JSON object on a line ({fault}); mend or remove the line"
         ) from None
+    return data
+
+
+def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in data:
+            raise given_twice(key)
+        data[key] = value
+    return data
+
+
+def _version(data: dict[str, Any]) -> Any:
+    return next((value for key, value in data.items() if key.lower() == "drillmaster"), None)
+
+
+def _schema(data: dict[str, Any]) -> Schema:
+    if (version := _version(data)) is None:
+        raise InputError('no header; start the file with {"drillmaster":1,"schema":{...}}')
+    if version not in (VERSION, str(VERSION)):
+        raise InputError(
+            f"trace format {version!r:.20} is not {VERSION}; if it is newer, upgrade Drillmaster"
+        )
+    schema = _converted(data, Header).schema
+    for problem in schema_problems(schema):
+        raise InputError(problem)
+    return schema
+
+
+def _converted(data: Any, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(_respelt(data, _shape(kind)), kind, strict=False)
+    except msgspec.ValidationError as fault:
+        raise InputError(
+            f"not a {kind.__name__.lower()} ({fault}); mend or remove the line"
+        ) from None
+
+
+_shape: Callable[[Any], inspect.Type] = cache(inspect.type_info)
+
+
+def _respelt(data: Any, shape: inspect.Type) -> Any:
+    """The data with the keys and fixed words that its type declares. Other keys are refused."""
+    match shape, data:
+        case inspect.StructType(fields=fields), dict():
+            shapes = {field.name: field.type for field in fields}
+            return {key: _respelt(value, shapes[key]) for key, value in keyed(data, shapes).items()}
+        case inspect.VarTupleType(item_type=item), list():
+            return [_respelt(each, item) for each in data]
+        case inspect.LiteralType(values=words), str():
+            return pick(data, map(str, words), "kind or role")
+        case inspect.UnionType(types=(first, inspect.NoneType())), _:
+            return _respelt(data, first)
+    return data
