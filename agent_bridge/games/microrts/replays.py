@@ -5,23 +5,26 @@ it made. An action is left out when another that ended with it touched the same 
 unit table at the head of a replay is not read: that is what there is to learn.
 """
 
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
-from xml.etree import ElementTree
+from typing import Any
 
 from drillmaster.agent_bridge.games.microrts.maps import STEPS
-from drillmaster.kb.errors import InputError
+from drillmaster.agent_bridge.games.microrts.replay_files import (
+    Entry,
+    Order,
+    Unit,
+    is_replay,
+    read_entries,
+)
+from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.schema import Attribute, EntityType, Parameter, Schema, Signature
 from drillmaster.kb.state import Change, Entity, Trace
 
-MAX_BYTES = 2**30  # of XML in one replay
-MAX_ENTRY = 4 * 2**20
+__all__ = ["SCHEMA", "is_replay", "read_replay"]
+
 NAMES = {1: "move", 2: "harvest", 3: "return", 4: "produce", 5: "attack"}
 TYPES = ("Resource", "Base", "Barracks", "Worker", "Light", "Heavy", "Ranged")
 
@@ -51,7 +54,7 @@ class Moment:
     time: int
     size: tuple[float, ...]
     stocks: dict[int, int]
-    units: dict[int, dict[str, Any]]
+    units: dict[int, Unit]
 
 
 @dataclass
@@ -64,100 +67,69 @@ class Act:
 
     @property
     def player(self) -> int:
-        return int(self.start.units[self.actor]["player"])
+        return self.start.units[self.actor].player
 
     def occupant(self, moment: Moment) -> int | None:
-        return next((key for key, u in moment.units.items() if (u["x"], u["y"]) == self.cell), None)
+        return next((key for key, u in moment.units.items() if (u.x, u.y) == self.cell), None)
 
 
 def read_replay(path: Path) -> Iterator[tuple[str, Trace]]:
-    time = 0
-    try:
-        with ExitStack() as stack:
-            pending: dict[int, Act] = {}
-            previous = None
-            for moment, issued in _entries(_xml(path, stack)):
-                time = moment.time
-                ended = [
-                    act for key, act in pending.items() if key in issued or key not in moment.units
-                ]
-                pending = {key: act for key, act in pending.items() if act not in ended}
-                if previous and ended:
-                    yield from (
-                        (f"{path}, time {time}", t) for t in _traces(ended, previous, moment)
-                    )
-                pending |= {key: act for key, act in issued.items() if act}
-                previous = moment if not previous or time > previous.time or ended else previous
-            if previous is None:
-                raise InputError(f"{path}: it has no rts.TraceEntry; give a microRTS replay")
-    except ElementTree.ParseError as fault:
-        raise InputError(
-            f"{path}:{fault.position[0]}: broken XML ({fault}); record it again"
-        ) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as fault:
-        raise InputError(f"{path}: not a whole zip file ({fault}); copy it again") from None
-    except (KeyError, ValueError, IndexError) as fault:
-        raise InputError(
-            f"{path}: the entry after time {time} is malformed ({fault}); record it again"
-        ) from None
+    pending: dict[int, Act] = {}
+    previous = None
+    for entry in read_entries(path):
+        place = f"{path}, time {entry.time}"
+        try:
+            moment = _moment(entry, previous)
+            issued = {order.unit: _act(order, moment) for order in entry.orders}
+        except InputError as fault:
+            raise InputError(f"{place}: {fault}") from None
+        ended = [act for key, act in pending.items() if key in issued or key not in moment.units]
+        pending = {key: act for key, act in pending.items() if act not in ended}
+        if previous and ended:
+            yield from ((place, trace) for trace in _traces(ended, previous, moment))
+        pending |= {key: act for key, act in issued.items() if act}
+        previous = moment if not previous or moment.time > previous.time or ended else previous
 
 
-def _xml(path: Path, stack: ExitStack) -> IO[bytes]:
-    file = stack.enter_context(path.open("rb"))
-    if file.peek(2)[:2] != b"PK":
-        return file
-    archive = stack.enter_context(zipfile.ZipFile(file))
-    members = [
-        m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX")
-    ]
-    if len(members) != 1 or members[0].file_size > MAX_BYTES:
+def _moment(entry: Entry, previous: Moment | None) -> Moment:
+    board = entry.board
+    if previous and entry.time < previous.time:
+        raise InputError(f"this entry comes after time {previous.time}; give one game, in order")
+    if sorted(player.id for player in board.players) != [0, 1]:
+        raise InputError("the board needs players 0 and 1, once each; record it again")
+    units = {unit.id: unit for unit in board.units}
+    if len(units) < len(board.units):
+        raise InputError("two units have the same ID; record it again")
+    if len({order.unit for order in entry.orders}) < len(entry.orders):
+        raise InputError("a unit has two actions; record it again")
+    for unit in board.units:
+        unit.type = pick(unit.type, TYPES, "unit type")
+        if unit.x >= board.width or unit.y >= board.height:
+            raise InputError(f"unit {unit.id} lies outside the board; record it again")
+    stocks: dict[int, int] = {player.id: player.resources for player in board.players}
+    return Moment(entry.time, (board.width, board.height), stocks, units)
+
+
+def _act(order: Order, moment: Moment) -> Act | None:
+    """None for a wait."""
+    action, unit = order.action, moment.units.get(order.unit)
+    if unit is None:
         raise InputError(
-            f"{path}: a replay holds one file of at most {MAX_BYTES >> 30} GB; unpack it"
+            f"an action names unit {order.unit}, which is not on the board; record it again"
         )
-    return stack.enter_context(archive.open(members[0]))
-
-
-def _elements(file: IO[bytes]) -> Iterator[ElementTree.Element]:
-    """Each entry. A file that goes on and on without one is refused before it fills the memory."""
-    parser: Any = ElementTree.XMLPullParser()
-    unused = 0
-    while chunk := file.read(2**16):
-        parser.feed(chunk)
-        if (unused := unused + len(chunk)) > MAX_ENTRY:
-            raise ValueError(f"it is larger than {MAX_ENTRY >> 20} MB")
-        for _, element in parser.read_events():
-            if element.tag == "rts.TraceEntry":
-                unused = 0
-                yield element
-    parser.close()
-
-
-def _entries(file: IO[bytes]) -> Iterator[tuple[Moment, dict[int, Act | None]]]:
-    for entry in _elements(file):
-        [board] = entry.iterfind("rts.PhysicalGameState")
-        units = [
-            {k: v if k == "type" else int(v) for k, v in u.attrib.items()}
-            for u in board.iterfind("units/*")
-        ]
-        moment = Moment(
-            int(entry.attrib["time"]),
-            (int(board.attrib["width"]), int(board.attrib["height"])),
-            {int(p.attrib["ID"]): int(p.attrib["resources"]) for p in board.iterfind("players/*")},
-            {int(unit["ID"]): unit for unit in units},
-        )
-        actions = {int(a.attrib["unitID"]): a[0].attrib for a in entry.iterfind("actions/action")}
-        yield moment, {key: _act(key, action, moment) for key, action in actions.items()}
-        entry.clear()
-
-
-def _act(actor: int, action: dict[str, str], moment: Moment) -> Act | None:
-    name, unit = NAMES.get(int(action["type"])), moment.units.get(actor)
-    if name is None or unit is None:
+    if (name := NAMES.get(action.type)) is None:
         return None
+    if unit.player < 0:
+        raise InputError(f"an action names unit {unit.id}, which is no player's; record it again")
     if name == "attack":
-        return Act(name, actor, (int(action["x"]), int(action["y"])), None, moment)
-    dx, dy = STEPS[int(action["parameter"])]
-    return Act(name, actor, (unit["x"] + dx, unit["y"] + dy), action.get("unitType"), moment)
+        if action.x is None or action.y is None:
+            raise InputError(f"unit {unit.id}'s attack has no x and y; record it again")
+        return Act(name, unit.id, (action.x, action.y), None, moment)
+    if action.parameter not in range(len(STEPS)):
+        raise InputError(f"unit {unit.id}'s {name} has no direction from 0 to 3; record it again")
+    dx, dy = STEPS[action.parameter]
+    kind = pick(action.unit_type or "", TYPES, "unitType") if name == "produce" else None
+    return Act(name, unit.id, (unit.x + dx, unit.y + dy), kind, moment)
 
 
 def _traces(ended: list[Act], before: Moment, after: Moment) -> Iterator[Trace]:
@@ -219,7 +191,7 @@ def _entities(act: Act, target: int | None, moment: Moment, stock: int) -> dict[
     return {**units, "self": {"id": "self", "resources": stock}}
 
 
-def _entity(unit: dict[str, Any], player: int) -> Entity:
-    owner = {-1: "neutral", player: "self"}.get(unit["player"], "enemy")
-    values = {"x": unit["x"], "y": unit["y"], "hp": unit["hitpoints"], "load": unit["resources"]}
-    return {"id": unit["ID"], "type": unit["type"], "owner": owner, "alive": 1, **values}
+def _entity(unit: Unit, player: int) -> Entity:
+    owner = {-1: "neutral", player: "self"}.get(unit.player, "enemy")
+    values = {"x": unit.x, "y": unit.y, "hp": unit.hitpoints, "load": unit.resources}
+    return {"id": unit.id, "type": unit.type, "owner": owner, "alive": 1, **values}
