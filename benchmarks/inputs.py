@@ -5,7 +5,10 @@ from random import Random
 import yaml
 
 from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.kb.runs import Writer
+from drillmaster.kb.sources import Source, saved
 from drillmaster.kb.store import Store
+from drillmaster.knowledge import rebuild
 from drillmaster.learner.bank import Bank
 
 DOMAIN = """(define (domain ring) (:types cell) (:predicates (at ?c - cell) (next ?a ?b - cell))
@@ -39,9 +42,10 @@ def write_course(path, times):
 
 def write_bank(source, path, size):
     """A knowledge base of so many executions, copied from another in stages of 200."""
-    with Store(source) as known, Store(path, known.schema) as store, store.source("copies", ""):
-        bank, count = Bank(store), sum(known.executions().values())
+    with Store(source) as known, Store(path, known.schema) as store, store.transaction():
+        writer = Writer(store, saved(store, Source("play", "copies")))
+        bank, count = Bank(store, writer=writer), sum(known.executions().values())
         for n in range(size):
             bank.add(known.trace(1 + n % count), f"part {n // 200}", "trial")
-        bank.save()
+        rebuild(store)
     return path

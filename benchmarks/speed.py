@@ -19,7 +19,9 @@ from inputs import write_bank, write_course, write_walks
 
 import drillmaster as d
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.kb.runs import Writer
 from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.sources import sources
 from drillmaster.kb.store import Store
 from drillmaster.learner.bank import Bank
 from drillmaster.opening import opened_maps
@@ -139,7 +141,8 @@ def frames_per_second(size):
 def milliseconds_to_add(source, path):
     """The mean over 3,100 additions to a bank of 10,000, which spans one full rebuild."""
     with Store(write_bank(source, path, 10_000)) as store:
-        bank, traces = Bank(store), [store.trace(n + 1) for n in range(3100)]
+        writer = Writer(store, sources(store)[0])
+        bank, traces = Bank(store, writer=writer), [store.trace(n + 1) for n in range(3100)]
         start = time.perf_counter()
         for trace in traces:
             bank.add(trace, "benchmark", "trial")

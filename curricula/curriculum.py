@@ -14,10 +14,9 @@ from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.relations import Command
-from drillmaster.kb.scenario import keyed, listed, number, truth
+from drillmaster.kb.scenario import keyed, listed, single, truth, whole
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import State
-from drillmaster.learner.stamp import stamp
 from drillmaster.planner.explore import aimed
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -47,10 +46,14 @@ class Stage:
         return [command for command in commands if command]
 
 
-def fingerprint(stages: list[Stage], schema: Schema, *options: object) -> str:
-    """Stands for all that a run of the stages depends on, wherever their files are."""
+def fingerprint(stages: list[Stage], *options: object) -> str:
+    """Stands for the stages, wherever their files are, and the options."""
     facts = [(vars(stage) | {"map": (stage.map.scenario, stage.map.goal)}) for stage in stages]
-    return hashlib.sha256(msgspec.json.encode([stamp(schema), facts, options])).hexdigest()[:32]
+    return digest_of([facts, options])
+
+
+def digest_of(data: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(data)).hexdigest()[:32]
 
 
 def find_curriculum(name: str | PathLike[str]) -> Path:
@@ -96,21 +99,15 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
             ("commands",),
         )
         stage = Stage(
-            str(fields.get("name", f"Stage {position}")),
+            single(fields.get("name", f"Stage {position}"), "name", ("name",)),
             found,
             tuple(_command(document, found, word, at) for at, word in enumerate(commands)),
-            int(number(fields.get("attempts", 1), "attempts", ("attempts",), 1, 1000)),
-            int(
-                number(
-                    fields.get("experiments", 0),
-                    "experiments",
-                    ("experiments",),
-                    0,
-                    MAX_EXPERIMENTS,
-                )
+            whole(fields.get("attempts", 1), "attempts", ("attempts",), 1, 1000),
+            whole(
+                fields.get("experiments", 0), "experiments", ("experiments",), 0, MAX_EXPERIMENTS
             ),
             _types(fields["types"], schema) if "types" in fields else None,
-            int(number(fields.get("frames", schema.patience), "frames", ("frames",), 1)),
+            whole(fields.get("frames", schema.patience), "frames", ("frames",), 1),
             truth(fields.get("test", False), "test", ("test",)),
         )
     if stage.test or any(isinstance(command, str) for command in stage.commands):

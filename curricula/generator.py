@@ -62,6 +62,7 @@ class Generator:
                 "game": self.schema.game,
                 "name": kind,
                 "size": list(size),
+                **self.schema.rules,
                 "units": units,
                 "goal": goal,
             }

@@ -78,8 +78,8 @@ class Teacher:
     def bookmark(self) -> Bookmark:
         return Bookmark(self.results, self._dice.getstate(), sorted(self._tried), self.bank.covered)
 
-    def go_on_from(self, bookmark: Bookmark, stages: list[Stage], stored: list[int]) -> None:
-        """`stored` are the executions of the stage that was cut short."""
+    def go_on_from(self, bookmark: Bookmark, stages: list[Stage], stored: int) -> None:
+        """`stored` counts the executions of the stage that was cut short."""
         for stage, result in zip(stages, bookmark.results, strict=False):
             self._enter(stage, result)
         self._dice.setstate(frozen(bookmark.dice))

@@ -33,7 +33,8 @@ def learn(
 ) -> Lesson:
     """Runs a curriculum, a path or a shipped name, and adds what it teaches to the file `kb`.
 
-    A run that was cut short goes on where it stopped. Without `kb` nothing is stored.
+    A run that was cut short goes on where it stopped. If the curriculum or the game has changed,
+    the run replaces what the curriculum taught before. Without `kb` nothing is stored.
     `settings` go into every stage's map.
     `progress` is called with a label, the work done and the total.
     """
@@ -65,10 +66,11 @@ def plan(
     from drillmaster.opening import opened_maps
     from drillmaster.planner.planner import Planner
     from drillmaster.planner.selectors import selector_named
+    from drillmaster.rules import knowledge_on
 
     chooser = selector_named(selector, seed)
     with opened_maps([map], goal, connect, timeout) as (client, [found]):
-        planner = Planner(knowledge_for(kb, client.schema), chooser)
+        planner = Planner(knowledge_on(kb, [found], client), chooser)
         return planner.plan(found.load(client, seed), found.needed_goal(), max_commands)
 
 
@@ -97,6 +99,7 @@ def play(
     from drillmaster.jobs import workers, worthwhile
     from drillmaster.opening import Agent, read_maps
     from drillmaster.playing import Rules, checked_maps, play_maps, told
+    from drillmaster.rules import ruled
 
     if learn and (cluster or (jobs or 1) > 1):
         raise InputError(
@@ -108,7 +111,7 @@ def play(
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths))
     with workers(agent, jobs, cluster) as spread:
         found = checked_maps(spread, paths, goal, remote=bool(cluster))
-        schema, played = found[0].reader.schema, play_maps(spread, found, kb, learn, rules)
+        schema, played = ruled(found), play_maps(spread, found, kb, learn, rules)
         outcomes = told(played, on_outcome, bool(keep or report or record))
     outputs.write(RECORD, lambda: trace_lines(schema, (t for o in outcomes for t in o.traces)))
     if report:
@@ -133,14 +136,16 @@ def do(
     """Runs the commands in turn on each map, with no planning. Only a tactic needs `kb`."""
     from drillmaster.opening import opened_maps
     from drillmaster.playing import do_commands, told
+    from drillmaster.rules import ruled
 
     sources = [commands] if isinstance(commands, str) else list(commands)
     paths = listed(maps)
     outputs = Outputs({RECORD: record}, [kb, *paths])
     with opened_maps(paths, goal, connect, timeout) as (client, found):
+        schema = ruled(found) if record else client.schema  # a record has one set of rules
         outcomes = told(do_commands(client, found, sources, seed, kb, bool(record)), on_outcome)
     traces = (trace for outcome in outcomes for trace in outcome.traces)
-    outputs.write(RECORD, lambda: trace_lines(client.schema, traces))
+    outputs.write(RECORD, lambda: trace_lines(schema, traces))
     return outcomes
 
 
@@ -219,7 +224,7 @@ def gaps(kb: File | Knowledge) -> list[str]:
 
 
 def forget(kb: File, stage: str) -> int:
-    """Takes a stage, or a watched file, out of the bank. Returns how many executions went."""
+    """Takes a stage, a watched file or a curriculum out. Returns how many executions went."""
     from drillmaster import inspection
 
     return inspection.forget(kb, stage)

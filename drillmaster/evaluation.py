@@ -23,11 +23,12 @@ from drillmaster.jobs import Spread, batches, schema_of
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.store import Store
-from drillmaster.knowledge import knowledge_for
 from drillmaster.learner.bank import Bank
+from drillmaster.learner.stamp import stamp
 from drillmaster.opening import Agent, read_curriculum
 from drillmaster.planner.selectors import selector_named
 from drillmaster.results import Evaluation, Progress, Rate, Score
+from drillmaster.rules import knowledge_on, ruled
 from drillmaster.shelf import Shelf
 
 CHECKPOINTS = (2, 5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 500, 750, 1000, 1500, 3000, 10_000)
@@ -89,9 +90,10 @@ def evaluate(
     progress: Progress | None,
 ) -> Evaluation:
     schema, tell = schema_of(spread), progress or (lambda *_: None)
-    known, stages = knowledge_for(kb, schema) if kb else None, read_stages(document, schema)
-    generator = Generator.like(stages, schema)
-    shelf = Shelf(fingerprint(stages, schema, design, version("drillmaster")), spread)
+    stages = read_stages(document, schema)
+    known = knowledge_on(kb, [stage.map for stage in stages], spread) if kb else None
+    generator = _generator(stages)
+    shelf = Shelf(fingerprint(stages, stamp(schema), design, version("drillmaster")), spread)
     maps, questions = list(islice(generator.maps(f"exam {design.seed}"), design.maps)), []
     for batch in shelf.results(
         "exam", partial(_set, generator.commands, design.seed), batches(maps, BATCH)
@@ -115,7 +117,7 @@ def evaluate(
 def write_maps(folder: File, like: File, number: int, seed: int) -> list[Path]:
     document = read_curriculum(like)
     with Agent.of(document).opened() as client:
-        generator = Generator.like(read_stages(document, client.schema), client.schema)
+        generator = _generator(read_stages(document, client.schema))
     paths = [Path(folder, f"map-{seed}-{at:04}.yaml") for at in range(1, number + 1)]
     if taken := next((path for path in paths if path.exists()), None):
         raise InputError(f"{taken} exists; choose another folder or seed")
@@ -124,6 +126,10 @@ def write_maps(folder: File, like: File, number: int, seed: int) -> list[Path]:
             path, yaml.dump(data, None, yaml.CSafeDumper, sort_keys=False, default_flow_style=None)
         )
     return paths
+
+
+def _generator(stages: list[Stage]) -> Generator:
+    return Generator.like(stages, ruled([stage.map for stage in stages]))
 
 
 def _set(commands: list[str], seed: int, client: Client, batch: list[Any]) -> list[Question]:
@@ -135,7 +141,7 @@ def _learn(
     exam: Exam, stages: list[Stage], design: Design, client: Client, practice: Practice
 ) -> Sitting:
     order, edits, seed = practice
-    course = arranged(stages, order, Generator.like(stages, client.schema), seed)
+    course = arranged(stages, order, _generator(stages), seed)
     with Store(None, client.schema) as store:
         bank = Bank(store)
         practise(

@@ -28,9 +28,10 @@ def export(
     outputs = Outputs({kind: pddl, PROBLEM: problem}, [kb, map])
     if map is not None:
         from drillmaster.opening import opened_maps
+        from drillmaster.rules import knowledge_on
 
         with opened_maps(map, goal, None) as (client, [found]):
-            knowledge_for(knowledge, client.schema)
+            knowledge_on(kb, [found], client)
             start, wanted = found.load(client, 0), found.needed_goal()
         outputs.write(PROBLEM, lambda: translation.problem(start, wanted))
     outputs.write(kind, domain.text)
@@ -39,10 +40,11 @@ def export(
 
 def plan_commands(plan: Path, map: File, kb: File | Knowledge, connect: str | None) -> list[str]:
     from drillmaster.opening import opened_maps
+    from drillmaster.rules import knowledge_on
 
     steps = read_steps(plan)
     with opened_maps(map, None, connect) as (client, [found]):
-        translation, state = Translation(knowledge_for(kb, client.schema)), found.load(client, 0)
+        translation, state = Translation(knowledge_on(kb, [found], client)), found.load(client, 0)
     commands = []
     for step in steps:
         try:

@@ -1,6 +1,7 @@
 """How the events came to be: what each stage added, and what differs between two sets of events."""
 
-from collections import Counter
+import os
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,6 +9,7 @@ from itertools import groupby
 from drillmaster.kb.errors import pick
 from drillmaster.kb.events import Event, Knowledge
 from drillmaster.kb.relations import text
+from drillmaster.kb.sources import sources, storable
 from drillmaster.kb.store import Entry, Store
 
 
@@ -49,7 +51,18 @@ def stage_runs(entries: list[Entry]) -> list[list[Entry]]:
     return [list(run) for _, run in groupby(entries, key=lambda entry: entry.stage)]
 
 
-def stage_named(store: Store, name: str) -> list[Entry]:
-    entries = store.entries()
-    stage = pick(name, dict.fromkeys(entry.stage for entry in entries), "stage")
-    return [entry for entry in entries if entry.stage == stage]
+def stage_named(store: Store, name: str, unused: bool = False) -> list[Entry]:
+    """The entries of a watched file by its path, or else of a stage, or else of a curriculum."""
+    entries, path, name = store.entries(unused), storable(os.path.realpath(name)), storable(name)
+    named: dict[str, list[Entry]] = defaultdict(list)
+    by_id = {source.id: source for source in sources(store)}
+    for entry in entries:
+        named[entry.stage].append(entry)
+    stages = set(named)
+    for entry in entries:
+        if (whole := by_id[entry.source].name) not in stages:
+            named[whole].append(entry)
+    at_path = [entry for entry in entries if by_id[entry.source].path == path]
+    if at_path and (name not in stages or all(e.purpose == "watch" for e in named[name])):
+        return at_path
+    return named[pick(name, named, "stage")]

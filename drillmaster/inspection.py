@@ -9,6 +9,8 @@ from drillmaster.history import Difference, differences, stage_named
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge, Precondition
 from drillmaster.kb.relations import Value, text
+from drillmaster.kb.runs import busy_error, is_busy
+from drillmaster.kb.sources import remove, sources
 from drillmaster.kb.store import Store
 from drillmaster.knowledge import derived, knowledge_for, rebuild
 from drillmaster.results import Check, Explanation
@@ -35,9 +37,10 @@ def explain(
     from drillmaster.kb.chance import applicability, chance_of
     from drillmaster.kb.situation import Situation
     from drillmaster.opening import opened_maps, read_command
+    from drillmaster.rules import knowledge_on
 
     with opened_maps(map, None, connect) as (client, [found]):
-        knowledge, order = knowledge_for(kb, client.schema), read_command(found, command)
+        knowledge, order = knowledge_on(kb, [found], client), read_command(found, command)
         at = Situation(found.load(client, 0), order)
     events, explanations = knowledge.by_command[order[0]], list[Explanation]()
     for event in events:
@@ -84,12 +87,17 @@ def _as_of(kb: File, stage: str | None) -> Knowledge:
 
 
 def forget(kb: File, stage: str) -> int:
-    from drillmaster.kb.runs import forget_runs
-
-    with Store(Path(kb)) as store:
-        before = sum(store.executions().values())
-        with store.transaction():
-            store.forget(stage_named(store, stage)[0].stage)
-            forget_runs(store)  # they rest on what is gone
+    with Store(Path(kb)) as store, store.transaction():
+        before, entries = sum(store.executions().values()), stage_named(store, stage, unused=True)
+        known = {source.id: source for source in sources(store)}
+        for key, name in {(entry.source, entry.stage) for entry in entries}:
+            if is_busy(known[key]):
+                raise busy_error(store, known[key])
+            remove(store, key, name)
+        # Of the files of one name in a knowledge base of format 1, the first holds all the entries.
+        gone = {known[e.source].name for e in entries if not known[e.source].path}
+        for source in known.values():
+            if source.kind == "file" and not source.path and source.name in gone:
+                remove(store, source.id)
         knowledge = rebuild(store)
     return before - sum(knowledge.executions.values())

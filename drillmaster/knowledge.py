@@ -3,10 +3,14 @@
 from math import inf
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from drillmaster.files import File
+from drillmaster.kb.compatibility import check_same_game
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.store import Store, check_same_game
+from drillmaster.kb.sources import renumber
+from drillmaster.kb.store import Store
 from drillmaster.learner.stamp import stamp
 
 
@@ -21,6 +25,7 @@ def knowledge_for(kb: File | Knowledge, schema: Schema | None = None) -> Knowled
 
 def current(store: Store, schema: Schema) -> Knowledge:
     check_same_game(store.path, store.schema, schema)
+    schema = replace(schema, rules=store.schema.rules)
     stored = store.knowledge(stamp(schema))
     return stored if stored.executions == store.executions() else derived(store, schema)
 
@@ -38,6 +43,9 @@ def derived(store: Store, schema: Schema, until: float = inf) -> Knowledge:
 
 
 def rebuild(store: Store) -> Knowledge:
-    knowledge = derived(store, store.schema)
-    store.save_knowledge(stamp(store.schema), knowledge)
+    """Brings the stored events up to date, after the bank has changed."""
+    with store.transaction():
+        renumber(store)
+        knowledge = current(store, store.schema)
+        store.save_knowledge(stamp(store.schema), knowledge)
     return knowledge

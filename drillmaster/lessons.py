@@ -1,18 +1,32 @@
 """Runs a curriculum file for the API. With the same seed, a later call goes on with the same run."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
-from drillmaster.curricula.curriculum import Stage, fingerprint, read_stages
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.audit import audit, sample
+from drillmaster.curricula.curriculum import SHIPPED, Stage, fingerprint, read_stages
+from drillmaster.curricula.documents import Document
+from drillmaster.curricula.scripts import Recorder, Script
 from drillmaster.curricula.teacher import Bookmark, StageResult, Teacher
+from drillmaster.kb import store as storage
+from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Value, text
-from drillmaster.kb.runs import Run, claimed
+from drillmaster.kb.runs import Writer, busy_error, is_busy, releasing
 from drillmaster.kb.scenario import keyed
-from drillmaster.kb.store import Store
+from drillmaster.kb.sources import Source, located, sources
+from drillmaster.kb.store import Store, StoreError
+from drillmaster.knowledge import rebuild
 from drillmaster.learner.bank import Bank
+from drillmaster.learner.stamp import stamp
 from drillmaster.opening import Agent, read_curriculum
+from drillmaster.relearning import Course, Update
 from drillmaster.results import Attempt, Lesson, Progress, StageSummary
+from drillmaster.rules import ruled
 
 
 def run_curriculum(
@@ -27,26 +41,110 @@ def run_curriculum(
 ) -> Lesson:
     document = read_curriculum(curriculum)
     with Agent.of(document, connect, timeout).opened() as client:
-        stages = read_stages(document, client.schema)
-        stages = stages if experiments else [replace(stage, experiments=0) for stage in stages]
-        for stage in stages:  # the game may refuse a map; find out before anything is stored
-            stage.map.scenario.settings |= keyed(settings, client.schema.settings)
-            stage.map.load(client, seed)
-        key = fingerprint(stages, client.schema, seed)
-        with Store(kb, client.schema) as store, claimed(store, key) as run:
-            teacher, resumed = Teacher(client, Bank(store), seed), 0
-            if earlier := run.bookmark(Bookmark):
-                teacher.go_on_from(earlier[0], stages, earlier[1])
-                resumed = len(earlier[1]) + sum(result.executions for result in teacher.results)
-            else:
-                run.set_bookmark(teacher.bookmark())
-            _teach(teacher, stages, run, progress)
-            knowledge = teacher.bank.save()
+        course = _course(document, client, kb, seed, experiments, settings)
+        with Store(kb, course.schema) as store:
+            update = _begun(store, client, course, progress)
+            with releasing(store, update.run), _undone_if_refused(update):
+                return _lesson(update, progress)
+
+
+def _course(
+    document: Document,
+    client: Client,
+    kb: Path | None,
+    seed: int,
+    experiments: bool,
+    settings: dict[str, Value],
+) -> Course:
+    stages, settings = read_stages(document, client.schema), keyed(settings, client.schema.settings)
+    edition = fingerprint(stages)
+    stages = stages if experiments else [replace(stage, experiments=0) for stage in stages]
+    for stage in stages:
+        stage.map.scenario.settings |= settings
+    # The game may refuse a map; find out before anything is stored.
+    starts = [stage.map.load(client, seed) for stage in stages]
+    schema, path = ruled([stage.map for stage in stages]), Path(document.path)
+    options = [f"{k}={v}" for k, v in sorted(settings.items()) if k not in schema.rules]
+    run = (
+        Source("run", path.stem, path.stem) if path.parent == SHIPPED else located("run", path, kb)
+    )
+    run = run._replace(
+        options=", ".join([f"seed {seed}", *options]),
+        edition=edition,
+        digest=fingerprint(stages, stamp(schema), seed),
+    )
+    return Course(run, schema, seed, stages, starts)
+
+
+def _begun(store: Store, client: Client, course: Course, progress: Progress | None) -> Update:
+    """Waits while another program is at work on a run that this one goes on with or replaces."""
+    deadline, run = time.monotonic() + storage.WAIT, course.run
+    while True:
+        seen, own = (store.schema, sources(store)), course.runs_in(store)
+        in_the_way = [s for s in own if s.options == run.options or s.edition != run.edition]
+        if not any(map(is_busy, in_the_way)):
+            update = Update(store, client, course, own)
+            if not any(map(is_busy, in_the_way := update.replaced)):
+                with store.transaction():
+                    if seen == (store.schema, sources(store)):
+                        update.begin()
+                        return update
+                continue
+        for source in filter(is_busy, in_the_way):
+            if time.monotonic() > deadline:
+                raise busy_error(store, source)
+            if progress:
+                progress(f"waiting for another run of {source.name}", 0, 1)
+        time.sleep(0.2)
+
+
+@contextmanager
+def _undone_if_refused(update: Update) -> Iterator[None]:
+    """A game may refuse a stage's order only when it is given. That run can never be finished."""
+    try:
+        yield
+    except StoreError:
+        raise
+    except InputError:
+        with update.store.transaction():
+            update.undo()
+            rebuild(update.store)
+            update.store.discard_if_new()
+        raise
+
+
+def _lesson(update: Update, progress: Progress | None) -> Lesson:
+    store, course, client = update.store, update.course, Recorder(update.client)
+    writer = Writer(store, update.run, client.script if store.path else None)
+    teacher = Teacher(client, Bank(store, course.schema, writer, update.basis()), course.seed)
+    resumed = 0
+    if earlier := writer.bookmark(Bookmark):
+        teacher.go_on_from(earlier[0], course.stages, earlier[1])
+        resumed = earlier[1] + sum(result.executions for result in teacher.results)
+    else:
+        teacher.bank.knowledge()  # it starts from the same events, whether or not they were stored
+        writer.set_bookmark(teacher.bookmark())
+    if len(teacher.results) < len(course.stages):
+        _teach(teacher, course.stages, writer, progress)
+        _check_scripts(update.client, writer)
+    with store.transaction():
+        update.end()
+        knowledge = rebuild(store)
     summaries = tuple(map(_summary, teacher.results))
-    return Lesson(sum(summary.executions for summary in summaries), summaries, knowledge, resumed)
+    executions = sum(summary.executions for summary in summaries)
+    return Lesson(executions, summaries, knowledge, resumed, *update.losses())
 
 
-def _teach(teacher: Teacher, stages: list[Stage], run: Run, progress: Progress | None) -> None:
+def _check_scripts(client: Client, writer: Writer) -> None:
+    """A script loads its map anew. If a restore is not like that, it would show a false change."""
+    if "snapshot" in client.capabilities:
+        own = [e for e in writer.store.entries(unused=True) if e.source == writer.source.id]
+        found = audit(client, writer.store.played(sample(own), Script))
+        if found.differing or found.unreachable or found.erratic:
+            writer.drop_scripts()
+
+
+def _teach(teacher: Teacher, stages: list[Stage], run: Writer, progress: Progress | None) -> None:
     work = [0, *accumulate(len(s.commands) * (s.attempts + s.experiments) for s in stages)]
 
     def tell() -> None:

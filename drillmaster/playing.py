@@ -1,7 +1,6 @@
 """Plays maps for the API: by planning, or by given commands."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -9,24 +8,28 @@ from pathlib import Path
 from random import Random
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.audit import audit, sample
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
-from drillmaster.files import File, write_whole
+from drillmaster.curricula.scripts import Recorder, Script
+from drillmaster.files import File
 from drillmaster.jobs import Spread, batches, schema_of
+from drillmaster.kb.compatibility import check_same_game
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, text
-from drillmaster.kb.schema import Schema
+from drillmaster.kb.runs import Writer, claimed, releasing
+from drillmaster.kb.sources import Source
 from drillmaster.kb.state import State, Trace
 from drillmaster.kb.store import Store
-from drillmaster.kb.trace_files import trace_lines
-from drillmaster.knowledge import knowledge_for
+from drillmaster.knowledge import rebuild
 from drillmaster.learner.bank import Bank
 from drillmaster.opening import read_command, read_maps
 from drillmaster.planner.planner import Planner
 from drillmaster.planner.selectors import selector_named
 from drillmaster.results import Outcome
+from drillmaster.rules import check_settings, check_unchanged, knowledge_on, ruled
 
 MAX_FILMS = 20
 BATCH = 200  # files to read in one piece of work
@@ -72,15 +75,32 @@ def _checked(goal: str | None, client: Client, paths: list[File]) -> list[Map]:
 def play_maps(
     spread: Spread, maps: list[Map], kb: File | Knowledge, learn: bool, rules: Rules
 ) -> Iterator[Outcome]:
-    schema = maps[0].reader.schema
     selector_named(rules.selector)  # what can be refused is, before any map is played
     for found in maps:
         found.needed_goal()
-    with ExitStack() as stack:
-        bank = Bank(stack.enter_context(Store(_file(kb), schema))) if learn else None
-        yield from spread(partial(rules.play, bank or knowledge_for(kb, schema)), enumerate(maps))
-        if bank:
-            bank.save()
+    if learn:
+        yield from chain.from_iterable(spread(partial(_learning, _file(kb), rules), [maps]))
+    else:
+        yield from spread(partial(rules.play, knowledge_on(kb, maps, spread)), enumerate(maps))
+
+
+def _learning(kb: Path, rules: Rules, client: Client, maps: list[Map]) -> Iterator[Outcome]:
+    schema, recorder = ruled(maps), Recorder(client)
+    with Store(kb, schema if kb.exists() else None) as store:  # an empty file starts from nothing
+        check_same_game(kb, store.schema, schema)
+        check_settings(store, schema, client)
+        for found in maps:
+            found.load(client, rules.seed)
+        unedited = [entry for entry in store.entries() if entry.purpose != "experiment"]
+        check_unchanged(store, audit(client, store.played(sample(unedited), Script)))
+        with store.transaction():
+            check_same_game(kb, store.schema, schema)
+            store.set_schema(schema)
+            source = claimed(store, Source("play", "play"))
+        with releasing(store, source):
+            bank = Bank(store, schema, Writer(store, source, recorder.script))
+            yield from (rules.play(bank, recorder, job) for job in enumerate(maps))
+            rebuild(store)
 
 
 def _file(kb: File | Knowledge) -> Path:
@@ -97,7 +117,7 @@ def do_commands(
     kb: File | Knowledge | None,
     traces: bool,
 ) -> Iterator[Outcome]:
-    knowledge = knowledge_for(kb, client.schema) if kb else None
+    knowledge = knowledge_on(kb, maps, client) if kb else None
     scripts = [list(_script(found, sources)) for found in maps]
     for found, commands in zip(maps, scripts, strict=True):
         start = found.load(client, seed)
@@ -121,13 +141,6 @@ def told(
         if listener:
             listener(outcome)
     return heard
-
-
-def recorded(outcomes: list[Outcome], schema: Schema, file: File | None) -> list[Outcome]:
-    if file is not None:
-        traces = (trace for outcome in outcomes for trace in outcome.traces)
-        write_whole(Path(file), trace_lines(schema, traces), [Path(o.map) for o in outcomes])
-    return outcomes
 
 
 def _script(found: Map, sources: list[str]) -> Iterator[Command]:

@@ -44,6 +44,10 @@ def lesson_lines(lesson: Lesson) -> Iterator[str]:
         yield "This run was stored already, so nothing was added. For new traces, give another --seed."
     elif lesson.resumed:
         yield f"It went on after {_counted(lesson.resumed, 'execution')}, where an earlier run stopped."
+    for run, number in lesson.replaced.items():
+        yield f"It replaced {_counted(number, 'execution')} of {run}."
+    for source, number in lesson.set_aside.items():
+        yield f"The game has changed, so it set aside {_counted(number, 'execution')} of {source}."
     events = _counted(len(lesson.knowledge.events), "event")
     yield f"{_counted(lesson.executions, 'execution')}; the knowledge base now has {events}."
 

@@ -32,6 +32,8 @@ class Lesson:
     stages: tuple[StageSummary, ...]
     knowledge: Knowledge
     resumed: int = 0  # of the executions, those that an earlier call had stored
+    replaced: dict[str, int] = field(default_factory=dict)  # executions, by earlier run
+    set_aside: dict[str, int] = field(default_factory=dict)  # that the game contradicts, by source
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ def lesson_json(lesson: Lesson) -> Json:
     return {
         "executions": lesson.executions,
         "resumed": lesson.resumed,
+        "replaced": lesson.replaced,
+        "set_aside": lesson.set_aside,
         "stages": lesson.stages,
         "events": len(lesson.knowledge.events),
     }

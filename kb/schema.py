@@ -118,6 +118,9 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     settle: int = 0  # frames without change after which a resting unit counts as stable
     patience: int = 3000  # frames after which an order is taken never to end
     example: dict[str, Any] = {}  # a small scenario, for checking the agent on
+    # The settings that change the game's rules, each with its default. In a knowledge base or a
+    # trace file, each has the value that it was played with.
+    rules: dict[str, Value] = {}
 
     @cached_property
     def role(self) -> dict[str, str]:

@@ -2,15 +2,19 @@
 
 The event bank (raw traces, compressed) is the truth. Observations and events are derived from it;
 they are kept, under the stamp of the learner that made them, only to save time.
+
+Each entry of the bank has a source, an `id` that never changes, and a `number`: its place in the
+bank, by which events cite it. An entry whose number is 0 is not in use.
 """
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -20,28 +24,15 @@ from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Event, Knowledge
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Recording, Trace
+from drillmaster.kb.tables import APPLICATION_ID, FORMAT_VERSION, create, packed, unpacked, upgrade
 
 T = TypeVar("T")
 
-APPLICATION_ID = 0x4452494C  # "DRIL"
-FORMAT_VERSION = 1
-TABLES = (
-    "CREATE TABLE game (schema BLOB NOT NULL)",
-    """CREATE TABLE executions (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, purpose TEXT NOT NULL,
-        command TEXT NOT NULL, achieved INTEGER, trace BLOB NOT NULL)""",
-    """CREATE TABLE recordings (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, counts BLOB NOT NULL,
-        body BLOB NOT NULL)""",
-    "CREATE TABLE sources (digest TEXT PRIMARY KEY, stage TEXT NOT NULL)",
-    "CREATE INDEX executions_by_command ON executions (command)",
-    """CREATE TABLE observations (
-        id INTEGER PRIMARY KEY REFERENCES executions, stamp TEXT NOT NULL, body BLOB NOT NULL)""",
-    """CREATE TABLE events (
-        command TEXT PRIMARY KEY, stamp TEXT NOT NULL, executions INTEGER NOT NULL,
-        body BLOB NOT NULL)""",
-)
-MAX_BODY = 2**29  # bytes of one trace or recording, unpacked
+WAIT = 60  # seconds, for another program that is writing
+
+
+class StoreError(InputError):
+    """The file cannot be reached, written or read."""
 
 
 class Entry(NamedTuple):
@@ -51,101 +42,88 @@ class Entry(NamedTuple):
     stage: str
     command: str
     achieved: bool | None  # for a trial, whether it achieved its stage's goal
+    purpose: str
+    source: int
+    id: int
 
 
 class Store:
-    """An open knowledge base. With a schema it is open for writing, and made if it is missing."""
+    """An open knowledge base. Only a transaction changes the file.
+
+    With a schema it may be missing. The first transaction then makes it, as it upgrades an old one.
+    """
 
     def __init__(self, path: Path | None, schema: Schema | None = None) -> None:
-        self.path = path
-        self.on_add: Callable[[int], None] = lambda _: None  # called in the execution's transaction
-        if path and schema is None and not (path.exists() and path.stat().st_size):
-            raise InputError(f"{path}: no such knowledge base; make one with `drillmaster learn`")
-        with self._explained():
-            self._db = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)
-        try:
-            self.schema = self._open(schema)
-        except BaseException:
-            self._db.close()
-            raise
+        self.path, self._first_schema, self._packed_schema = path, schema, b""
+        self._file: sqlite3.Connection | None = None
+        self._unwanted = False
+        with ExitStack() as self._closing, self._explained():
+            self._db = self._readable()
+            self._read_schema()
+            self._closing = self._closing.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._db.close()
+        self._closing.close()
 
-    def add(
-        self,
-        trace: Trace,
-        stage: str,
-        purpose: str,
-        stamp: str,
-        observation: object,
-        achieved: bool | None = None,
-    ) -> int:
-        """Stores one execution, in one transaction, and returns its number."""
+    def discard_if_new(self) -> None:
+        """If this store made the file, and nobody else uses it, it is gone once it is closed."""
+        self._unwanted = not self.rows("SELECT 1 FROM sources")
+
+    def set_schema(self, schema: Schema) -> None:
         with self.transaction():
-            row = (stage, purpose, trace.command[0], achieved, packed(trace))
-            number = self._db.execute(
-                "INSERT INTO executions VALUES (NULL,?,?,?,?,?)", row
-            ).lastrowid
-            derived = (number, stamp, packed(observation))
-            self._db.execute("INSERT INTO observations VALUES (?,?,?)", derived)
-            self.on_add(number or 0)
-        return number or 0
+            if schema != self.schema:
+                self.rows("UPDATE game SET schema = ?", packed(schema))
+                self._read_schema()
 
     def executions(self) -> dict[str, int]:
-        counts = Counter(
-            dict(self.rows("SELECT command, count(*) FROM executions GROUP BY command"))
-        )
+        query = "SELECT command, count(*) FROM executions WHERE number > 0 GROUP BY command"
+        counts = Counter(dict(self.rows(query)))
         for (body,) in self.rows("SELECT counts FROM recordings"):
             counts.update(self.unpacked(body, dict[str, int]))
         return dict(counts)
 
-    @contextmanager
-    def source(self, stage: str, digest: str) -> Iterator[bool]:
-        """One transaction for all that a file adds. Says whether the file is new."""
-        with self.transaction():
-            added = self._db.execute("INSERT OR IGNORE INTO sources VALUES (?,?)", (digest, stage))
-            yield added.rowcount == 1
-
-    def add_recording(self, recording: Recording, stage: str) -> None:
-        counts = Counter(command[0] for command, _ in recording.steps)
-        with self.transaction():
-            row = (stage, packed(dict(counts)), packed(recording))
-            self._db.execute("INSERT INTO recordings VALUES (NULL,?,?,?)", row)
-
     def recordings(self) -> Iterator[tuple[int, Recording]]:
-        for (number,) in self.rows("SELECT id FROM recordings ORDER BY id"):
-            [(body,)] = self.rows("SELECT body FROM recordings WHERE id = ?", number)
-            yield number, self.unpacked(body, Recording)
+        for number, key in self.rows("SELECT number, id FROM recordings ORDER BY number"):
+            for (body,) in self.rows("SELECT body FROM recordings WHERE id = ?", key):
+                yield number, self.unpacked(body, Recording)
 
-    def entries(self) -> list[Entry]:
-        query = """SELECT id, stage, command, achieved FROM executions
-            UNION ALL SELECT id, stage, '', NULL FROM recordings ORDER BY 1"""
-        return [Entry(*row) for row in self.rows(query)]
-
-    def forget(self, stage: str) -> None:
-        with self.transaction():
-            self._db.execute(
-                "DELETE FROM observations WHERE id IN (SELECT id FROM executions WHERE stage = ?)",
-                (stage,),
-            )
-            for table in ("executions", "recordings", "sources"):
-                self._db.execute(f"DELETE FROM {table} WHERE stage = ?", (stage,))
-            self._db.execute("DELETE FROM events")
+    def entries(self, unused: bool = False) -> list[Entry]:
+        """Those in use, in order. With `unused`, the others come first."""
+        query = """SELECT number, stage, command, achieved, purpose, source, id FROM executions
+            UNION ALL SELECT number, stage, '', NULL, 'watch', source, id FROM recordings
+            ORDER BY number, id"""
+        return [Entry(*row) for row in self.rows(query) if row[0] or unused]
 
     def trace(self, number: int) -> Trace:
-        [(body,)] = self.rows("SELECT trace FROM executions WHERE id = ?", number)
+        [(body,)] = self.rows("SELECT trace FROM executions WHERE number = ?", number)
         return self.unpacked(body, Trace)
 
-    def observations(self, stamp: str, kind: type[T], after: int = 0) -> dict[int, T | None]:
-        """Each execution's observation; None where it has none under this stamp."""
-        query = """SELECT e.id, o.body FROM executions e
-            LEFT JOIN observations o ON o.id = e.id AND o.stamp = ? WHERE e.id > ? ORDER BY e.id"""
-        rows = self.rows(query, stamp, after)
-        return {number: body and self.unpacked(body, kind) for number, body in rows}
+    def played(
+        self, entries: list[Entry], kind: type[T]
+    ) -> Iterator[tuple[Entry, Trace, T | None]]:
+        """The executions among these, each with its trace and any script."""
+        query = "SELECT trace, script FROM executions WHERE id = ?"
+        for entry in entries:
+            for trace, script in self.rows(query, entry.id) if entry.command else ():
+                yield entry, self.unpacked(trace, Trace), script and self.unpacked(script, kind)
+
+    def observations(
+        self, stamp: str, kind: type[T], ids: list[int] | None = None
+    ) -> Iterator[tuple[int, T | Trace]]:
+        """Each execution in use: its observation or, if it has none under this stamp, its trace.
+
+        With `ids`, those executions instead, numbered from 1.
+        """
+        query = """SELECT e.id, e.number, o.body IS NULL, coalesce(o.body, e.trace)
+            FROM executions e LEFT JOIN observations o ON o.id = e.id AND o.stamp = ?"""
+        rows = {key: row for key, *row in self.rows(query, stamp)}
+        numbers = sorted((row[0], key) for key, row in rows.items() if row[0])
+        for number, key in numbers if ids is None else enumerate((k for k in ids if k in rows), 1):
+            _, missing, body = rows[key]
+            yield number, self.unpacked(body, Trace) if missing else self.unpacked(body, kind)
 
     def save_knowledge(self, stamp: str, knowledge: Knowledge) -> None:
         with self.transaction():
@@ -162,51 +140,81 @@ class Store:
         events = [event for name in names for event in self.unpacked(rows[name][1], list[Event])]
         return Knowledge(self.schema, tuple(events), {name: rows[name][0] for name in names})
 
-    def _open(self, schema: Schema | None) -> Schema:
-        if schema and not self.rows("SELECT 1 FROM sqlite_master"):
-            self._create(schema)
-        if self.rows("PRAGMA application_id") != [(APPLICATION_ID,)]:
-            raise self._foreign()
-        [(version,)] = self.rows("PRAGMA user_version")
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{self.path} has format {version}, and this Drillmaster reads up to "
-                f"{FORMAT_VERSION}; upgrade Drillmaster"
-            )
-        stored = self.unpacked(self.rows("SELECT schema FROM game")[0][0], Schema)
-        if schema is None or schema == stored:
-            return stored
-        check_same_game(self.path, stored, schema)
-        with self.transaction():
-            self._db.execute("UPDATE game SET schema = ?", (packed(schema),))
-        return schema
-
-    def _create(self, schema: Schema) -> None:
-        with self.transaction():
-            if self.rows("SELECT 1 FROM sqlite_master"):
-                return  # another process was first
-            for table in TABLES:
-                self._db.execute(table)
-            self._db.execute("INSERT INTO game VALUES (?)", (packed(schema),))
-            self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._explained():
             return self._db.execute(query, values).fetchall()
 
     def unpacked(self, body: bytes, kind: type[T]) -> T:
         with self._explained():
-            return msgspec.json.decode(zlib.decompressobj().decompress(body, MAX_BODY), type=kind)
+            return unpacked(body, kind)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """All that is done inside is stored, or none of it. An inner one joins the outer."""
         if self._db.in_transaction:
             yield
             return
-        with self._explained(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield
+        with self._explained():
+            self._db = self._file or self._connected()
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                self._prepare(self._db)
+                self._read_schema()
+                yield
+
+    def _readable(self) -> sqlite3.Connection:
+        """The file or, while it is missing or of an older format, a temporary stand-in."""
+        if self.path and os.path.isfile(self.path) and self.path.stat().st_size == 1:
+            raise self._foreign()  # SQLite would take it for empty
+        file = self._connected() if self.path is None or os.path.exists(self.path) else None
+        if file and self._format(file) == FORMAT_VERSION:
+            return file
+        copy = self._closing.enter_context(closing(sqlite3.connect("", isolation_level=None)))
+        if file and self._format(file):
+            file.backup(copy)
+        self._prepare(copy)
+        return copy
+
+    def _connected(self) -> sqlite3.Connection:
+        if self.path and not os.path.lexists(self.path):
+            self._closing.callback(self._remove_if_empty, self.path)  # runs once it is closed
+        self._file = sqlite3.connect(self.path or ":memory:", timeout=WAIT, isolation_level=None)
+        return self._closing.enter_context(closing(self._file))
+
+    def _remove_if_empty(self, path: Path) -> None:
+        with suppress(OSError):
+            if self._unwanted or not path.stat().st_size:
+                path.unlink()
+
+    def _format(self, db: sqlite3.Connection) -> int:
+        """0 if there is nothing in it yet."""
+        [(tables, application, version)] = db.execute(
+            """SELECT (SELECT count(*) FROM sqlite_master), application_id, user_version
+            FROM pragma_application_id, pragma_user_version"""
+        )
+        if tables and (application != APPLICATION_ID or version < 1):
+            raise self._foreign()
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{self.path} has format {version}, and this Drillmaster reads up to "
+                f"{FORMAT_VERSION}; upgrade Drillmaster"
+            )
+        return int(version) if tables else 0
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        if (version := self._format(db)) == 1:
+            upgrade(db)
+        elif not version and self._first_schema:
+            create(db, self._first_schema)
+        elif not version:
+            raise InputError(
+                f"{self.path}: no such knowledge base; make one with `drillmaster learn`"
+            )
+
+    def _read_schema(self) -> None:
+        [(body,)] = self.rows("SELECT schema FROM game")
+        if body != self._packed_schema:
+            self.schema, self._packed_schema = self.unpacked(body, Schema), body
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -216,26 +224,14 @@ class Store:
             remedy = "check that its folder exists, can be written and has room"
             if fault.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 remedy = "run this again when the program that is writing to it has finished"
-            raise InputError(f"{self.path}: {fault}; {remedy}") from None
+            raise StoreError(f"{self.path}: {fault}; {remedy}") from None
         except (sqlite3.DatabaseError, zlib.error, msgspec.DecodeError) as fault:
             if getattr(fault, "sqlite_errorname", "") == "SQLITE_NOTADB":
                 raise self._foreign() from None
-            raise InputError(f"{self.path} is damaged ({fault}); restore it from a copy") from None
+            raise StoreError(f"{self.path} is damaged ({fault}); restore it from a copy") from None
 
     def _foreign(self) -> InputError:
         return InputError(
             f"{self.path} is not a Drillmaster knowledge base; "
             "give --kb a file that `drillmaster learn` made, or a new name to learn into"
         )
-
-
-def check_same_game(path: object, stored: Schema, schema: Schema) -> None:
-    """A game may gain types, attributes and commands, but old traces must keep their meaning."""
-    if stored.game != schema.game:
-        raise InputError(f"{path} knows {stored.game}, not {schema.game}; use a file for each game")
-    if not set(stored.commands) <= set(schema.commands):
-        raise InputError(f"{path} knows commands that {schema.game} has lost; use a new file")
-
-
-def packed(data: object) -> bytes:
-    return zlib.compress(msgspec.json.encode(data), 3)

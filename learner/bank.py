@@ -5,6 +5,7 @@ from itertools import islice
 
 from drillmaster.kb.events import Event, Knowledge
 from drillmaster.kb.relations import Command
+from drillmaster.kb.runs import Writer
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Trace
 from drillmaster.kb.store import Store
@@ -30,17 +31,28 @@ class Observer:
 
 
 class Bank:
-    def __init__(self, store: Store, schema: Schema | None = None) -> None:
-        self.store, self.schema = store, schema or store.schema
+    def __init__(
+        self,
+        store: Store,
+        schema: Schema | None = None,
+        writer: Writer | None = None,
+        ids: list[int] | None = None,
+    ) -> None:
+        """Starts from the store's executions in use, or else from those with these `ids`.
+
+        What is added is stored only if there is a `writer`.
+        """
+        self.schema, self._writer = schema or store.schema, writer
         self.observations: dict[str, dict[int, Observation]] = defaultdict(dict)
         self._stamp = stamp(self.schema)
         self._generate = Observer(self.schema)
-        stored = store.knowledge(self._stamp)
+        stored = store.knowledge(self._stamp) if ids is None else Knowledge(self.schema)
         self._events: dict[str, list[Event]] = {n: stored.by_command[n] for n in stored.executions}
         self.covered = dict(stored.executions)
         self._latest = 0
         self._backlog: deque[tuple[int, Observation]] = deque()
-        self._read()
+        for number, kept in store.observations(self._stamp, Observation, ids):
+            self._take(number, self._generate(kept) if isinstance(kept, Trace) else kept)
 
     def add(
         self, trace: Trace, stage: str, purpose: str, achieved: bool | None = None
@@ -48,18 +60,16 @@ class Bank:
         if stored := self.recall(trace.command):
             return stored
         observation = self._generate(trace)
-        number = self.store.add(trace, stage, purpose, self._stamp, observation, achieved)
-        if number == self._latest + 1:
-            self.observations[trace.command[0]][number] = observation
-            self._latest = number
-        else:
-            self._read()  # another process has added some too
+        if self._writer:
+            self._writer.add(trace, stage, purpose, self._stamp, observation, achieved)
+        self._take(self._latest + 1, observation)
         return observation
 
-    def rewind(self, covered: dict[str, int], executions: list[int]) -> None:
-        """Sets the executions aside, to be recalled in turn, and takes up the events of that time."""
+    def rewind(self, covered: dict[str, int], executions: int) -> None:
+        """Holds the last executions back, to be recalled in turn, and takes up the earlier events."""
         names = {number: name for name, bank in self.observations.items() for number in bank}
-        self._backlog = deque((n, self.observations[names[n]].pop(n)) for n in executions)
+        last = sorted(names)[len(names) - executions :]
+        self._backlog = deque((n, self.observations[names[n]].pop(n)) for n in last)
         self._events = {
             name: self._events[name]
             if self.covered.get(name) == size
@@ -69,7 +79,7 @@ class Bank:
         self.covered = covered
 
     def recall(self, command: Command) -> Observation | None:
-        """The next execution that was set aside. If it is of another command, all are put back."""
+        """The next execution that was held back. If it is of another command, all are put back."""
         is_next = bool(self._backlog) and self._backlog[0][1].command == command
         for _ in range(1 if is_next else len(self._backlog)):
             number, observation = self._backlog.popleft()
@@ -95,18 +105,10 @@ class Bank:
                 counts[name] = len(bank)
         return Knowledge(self.schema, tuple(events), counts)
 
-    def save(self) -> Knowledge:
-        self.recall(())
-        knowledge = self.knowledge()
-        self.store.save_knowledge(self._stamp, knowledge)
-        return knowledge
-
     def _from_first(self, size: int, name: str) -> list[Event]:
         bank = dict(islice(self.observations[name].items(), size))
         return generalize(self.schema, self.schema.command[name], bank)
 
-    def _read(self) -> None:
-        for number, kept in self.store.observations(self._stamp, Observation, self._latest).items():
-            observation = kept or self._generate(self.store.trace(number))
-            self.observations[observation.command[0]][number] = observation
-            self._latest = number
+    def _take(self, number: int, observation: Observation) -> None:
+        self.observations[observation.command[0]][number] = observation
+        self._latest = number

@@ -2,6 +2,8 @@
 
 import zlib
 
+from msgspec.structs import asdict
+
 from drillmaster.kb.schema import Schema
 
 # Raise this with any change to what generate or generalize returns.
@@ -9,5 +11,6 @@ LEARNER_VERSION = 2
 
 
 def stamp(schema: Schema) -> str:
-    # Not of its JSON, which may or may not spell a default out.
-    return f"{LEARNER_VERSION}-{zlib.crc32(repr(schema).encode()):08x}"
+    # Not of its JSON, which may or may not spell a default out. The learner does not read `rules`.
+    fields = ", ".join(f"{k}={v!r}" for k, v in asdict(schema).items() if k != "rules")
+    return f"{LEARNER_VERSION}-{zlib.crc32(f'Schema({fields})'.encode()):08x}"

@@ -65,10 +65,12 @@ def table_of(knowledge):
     return {kind: (r.costs["resources"], *r.actors, r.event.duration) for kind, r in recipes}
 
 
-def test_every_cost_producer_and_time_is_learned(knowledge, engine):
+def test_every_cost_producer_and_time_is_learned(knowledge, engine, match):
     assert table_of(knowledge) == TABLE
     rebalanced = drillmaster.learn("microrts", settings={"table": 2}, connect=engine).knowledge
     assert table_of(rebalanced) == TABLE | REBALANCED
+    with pytest.raises(InputError, match="table 2"):
+        drillmaster.plan(match(map="8x8/basesWorkers8x8.xml"), rebalanced, connect=engine)
 
 
 @pytest.mark.parametrize(

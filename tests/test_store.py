@@ -44,10 +44,12 @@ def test_learning_adds_and_playing_writes_only_when_asked(kb, address):
     assert executions() == before + 1 + lesson.executions
 
 
-@pytest.mark.parametrize("spoil", ["text", "database", "newer", "cut"])
+@pytest.mark.parametrize("spoil", ["text", "byte", "database", "newer", "cut"])
 def test_a_file_that_cannot_be_used_is_refused_untouched(kb, spoil, address):
     if spoil == "text":
         kb.write_text("my notes\n" * 100)
+    elif spoil == "byte":
+        kb.write_text("1")
     elif spoil == "cut":
         kb.write_bytes(kb.read_bytes()[:9000])
     else:
@@ -73,13 +75,14 @@ def test_another_games_file_is_refused_untouched(kb, tmp_path):
 )
 def test_a_file_of_each_released_format_opens_whole(path, tmp_path):
     """These files are never made anew: each stands for those that users have."""
-    kb = shutil.copy(path, tmp_path / "old.kb")
+    kb, content = shutil.copy(path, tmp_path / "old.kb"), path.read_bytes()
     alter(kb, "DELETE FROM events; DELETE FROM observations")
     with closing(sqlite3.connect(kb)) as db:
         [(executions,)] = db.execute("SELECT count(*) FROM executions")
     for knowledge in map(drillmaster.load, (path, kb)):
         assert sum(knowledge.executions.values()) == (executions or 25)
         assert any(event.success and event.effects for event in knowledge.events)
+    assert path.read_bytes() == content
 
 
 def test_a_file_of_the_first_format_can_be_played_with_and_added_to(tmp_path, address):

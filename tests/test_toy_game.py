@@ -50,6 +50,7 @@ def test_a_blocked_precondition_is_solved_and_its_link_protected(lesson, boxes, 
 
 def test_with_nothing_known_untried_commands_are_explored_and_learned(lesson, boxes, tmp_path):
     path, kb = tmp_path / "map.yaml", tmp_path / "new.kb"
+    kb.touch()
     [outcome] = drillmaster.play(path, kb, goal="(open a)", learn=True, connect=boxes)
     assert outcome.achieved
     assert drillmaster.load(kb).events[0].effects == (("open", "?box"),)

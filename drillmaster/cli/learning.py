@@ -151,7 +151,7 @@ def evaluate(
 
 @app.command()
 def forget(
-    stage: Annotated[str, Argument(help="A stage's name, or a watched file's.")],
+    stage: Annotated[str, Argument(help="A stage, a watched file or a curriculum.")],
     kb: Kb,
     json: Json = False,
 ) -> None:

@@ -70,6 +70,7 @@ def schema_for(table: Any) -> Schema:
         goals={"won": "(= (count any enemy) 0)"},
         settings=("map", "side", "opponent", "table", "max_frames"),
         files=("map",),
+        rules={"table": 1},
         patience=1500,
         example={"map": "8x8/basesWorkers8x8.xml", "opponent": "RandomBiasedAI"},
     )
