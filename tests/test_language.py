@@ -7,12 +7,15 @@ from msgspec.structs import replace
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.genres import RTS
+from drillmaster.kb.grammar import parse_relation
 from drillmaster.kb.language import Reader
+from drillmaster.kb.pddl.signature import read_signature
 from drillmaster.kb.relations import alternatives, text
 from drillmaster.kb.schema import TERRAIN, Attribute, Schema
 from drillmaster.kb.situation import is_true
 from drillmaster.kb.soundness import schema_problems
 from drillmaster.kb.state import State
+from drillmaster.kb.syntax import parse
 from drillmaster.priors.rts.situation import MEASURES
 from drillmaster.priors.rts.tours import WAYS
 
@@ -156,3 +159,31 @@ def test_a_relation_may_speak_of_facts():
     state = State(replace(STATE.schema, terrain=("grass",)), {}, facts={(TERRAIN, 1, 2): "grass"})
     assert is_true(("=", (TERRAIN, 1, 2), "grass"), state)
     assert not is_true(("not", ("=", (TERRAIN, 2, 2), "grass")), state)
+
+
+@given(st.text("(()) a1.;\n\ufeff", max_size=14))
+def test_the_scanner_and_the_grammar_agree(inside):
+    def read(parser):
+        try:
+            return parser(f"({inside})")
+        except InputError:
+            return None
+
+    assert read(parse) == read(parse_relation)
+
+
+@pytest.mark.parametrize(
+    ("source", "place"),
+    [("(a\n (b", "line 2, column 2"), ("(a)\n)", "line 2, column 1"), ("(" * 51, "column 51")],
+)
+def test_the_scanner_points_at_the_fault(source, place):
+    with pytest.raises(InputError, match=f"^{place}:"):
+        parse(source)
+
+
+def test_a_domain_may_be_long_and_a_goal_may_not(tmp_path):
+    actions = "".join(f"(:action go{n} :effect (p)) ; {'-' * 500}\n" for n in range(2500))
+    (tmp_path / "d.pddl").write_text(f"(define (domain d) (:predicates (p))\n{actions})")
+    assert len(read_signature(tmp_path / "d.pddl").commands) == 2500
+    with pytest.raises(InputError, match="200,000"):
+        READER.goal(f"(and {'(alive 1) ' * 20_000})")
