@@ -9,7 +9,9 @@ from drillmaster.kb.runs import Writer
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Trace
 from drillmaster.kb.store import Store
+from drillmaster.learner.learning import learn
 from drillmaster.learner.stamp import stamp
+from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generalize import generalize
 from drillmaster.priors.rts.learning.generate import Observation, generate
@@ -50,6 +52,8 @@ class Bank:
         self._events: dict[str, list[Event]] = {n: stored.by_command[n] for n in stored.executions}
         self.covered = dict(stored.executions)
         self._latest = 0
+        self._entries = [] if is_rts(self.schema) else list(store.experience(ids))
+        self._learned: Knowledge | None = None
         self._backlog: deque[tuple[int, Observation]] = deque()
         for number, kept in store.observations(self._stamp, Observation, ids):
             self._take(number, self._generate(kept) if isinstance(kept, Trace) else kept)
@@ -63,6 +67,7 @@ class Bank:
         if self._writer:
             self._writer.add(trace, stage, purpose, self._stamp, observation, achieved)
         self._take(self._latest + 1, observation)
+        self._entries += [] if is_rts(self.schema) else [(self._latest, trace)]
         return observation
 
     def rewind(self, covered: dict[str, int], executions: int) -> None:
@@ -88,6 +93,11 @@ class Bank:
 
     def knowledge(self, exact: bool = True) -> Knowledge:
         """The events. Unless `exact`, they may leave out the latest few observations."""
+        if not is_rts(self.schema):
+            entries = self._entries[: len(self._entries) - len(self._backlog)]
+            if not self._learned or sum(self._learned.executions.values()) != len(entries):
+                self._learned = learn(self.schema, entries)
+            return self._learned
         for name, bank in self.observations.items():
             covered = self.covered.get(name, 0)
             if len(bank) != covered and (exact or len(bank) >= GROWTH * covered):
@@ -98,6 +108,8 @@ class Bank:
 
     def knowledge_after(self, execution: float) -> Knowledge:
         """The events as they stood after an earlier execution."""
+        if not is_rts(self.schema):
+            return learn(self.schema, (entry for entry in self._entries if entry[0] <= execution))
         events, counts = list[Event](), {}
         for name, signature in self.schema.command.items():
             if bank := {n: o for n, o in self.observations.get(name, {}).items() if n <= execution}:

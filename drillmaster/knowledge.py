@@ -1,5 +1,6 @@
 """The events of a knowledge base: those stored if they are current, or else derived afresh."""
 
+from itertools import takewhile
 from math import inf
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from drillmaster.kb.schema import Schema
 from drillmaster.kb.sources import renumber
 from drillmaster.kb.store import Store
 from drillmaster.learner.stamp import stamp
+from drillmaster.priors.rts import is_rts
 
 
 def knowledge_for(kb: File | Knowledge, schema: Schema | None = None) -> Knowledge:
@@ -32,10 +34,10 @@ def current(store: Store, schema: Schema) -> Knowledge:
 
 def derived(store: Store, schema: Schema, until: float = inf) -> Knowledge:
     """The events that the event bank gives now, or gave after one of its entries."""
-    if schema.predicates:
-        from drillmaster.learner.relational.generalize import generalize_recordings
+    if not is_rts(schema):
+        from drillmaster.learner.learning import learn
 
-        return generalize_recordings(schema, (r for r in store.recordings() if r[0] <= until))
+        return learn(schema, takewhile(lambda entry: entry[0] <= until, store.experience()))
     from drillmaster.curricula.bank import Bank
 
     bank = Bank(store, schema)

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import msgspec
 
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.events import Event, Knowledge
+from drillmaster.kb.events import WORLD, Event, Knowledge
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Recording, Trace
 from drillmaster.kb.tables import APPLICATION_ID, FORMAT_VERSION, create, packed, unpacked, upgrade
@@ -85,10 +85,17 @@ class Store:
             counts.update(self.unpacked(body, dict[str, int]))
         return dict(counts)
 
-    def recordings(self) -> Iterator[tuple[int, Recording]]:
-        for number, key in self.rows("SELECT number, id FROM recordings ORDER BY number"):
-            for (body,) in self.rows("SELECT body FROM recordings WHERE id = ?", key):
-                yield number, self.unpacked(body, Recording)
+    def experience(self, ids: list[int] | None = None) -> Iterator[tuple[int, Trace | Recording]]:
+        """The entries in use, in order; or those with these `ids`, numbered from 1."""
+        entries = self.entries(unused=ids is not None)
+        if ids is not None:
+            by_id = {entry.id: entry for entry in entries if entry.command}
+            entries = [by_id[key] for key in ids if key in by_id]
+        for place, entry in enumerate(entries, 1):
+            source = "trace FROM executions" if entry.command else "body FROM recordings"
+            kind: Any = Trace if entry.command else Recording
+            for (body,) in self.rows(f"SELECT {source} WHERE id = ?", entry.id):
+                yield entry.number if ids is None else place, self.unpacked(body, kind)
 
     def entries(self, unused: bool = False) -> list[Entry]:
         """Those in use, in order. With `unused`, the others come first."""
@@ -128,17 +135,22 @@ class Store:
     def save_knowledge(self, stamp: str, knowledge: Knowledge) -> None:
         with self.transaction():
             self._db.execute("DELETE FROM events")
-            for name, count in knowledge.executions.items():
-                row = (name, stamp, count, packed(knowledge.by_command[name]))
+            for name, count in (knowledge.executions | {WORLD: 0}).items():
+                events = [event for event in knowledge.events if event.command == name]
+                row = (name, stamp, count, packed((events, knowledge.predicted.get(name))))
                 self._db.execute("INSERT INTO events VALUES (?,?,?,?)", row)
 
     def knowledge(self, stamp: str) -> Knowledge:
         """The events stored under this stamp, with the number of executions behind them."""
         query = "SELECT command, executions, body FROM events WHERE stamp = ?"
         rows = {name: (count, body) for name, count, body in self.rows(query, stamp)}
-        names = [name for name in self.schema.command if name in rows]
-        events = [event for name in names for event in self.unpacked(rows[name][1], list[Event])]
-        return Knowledge(self.schema, tuple(events), {name: rows[name][0] for name in names})
+        events, executions, predicted = list[Event](), dict[str, int](), dict[str, int]()
+        for name in (name for name in (*self.schema.command, WORLD) if name in rows):
+            own, count = self.unpacked(rows[name][1], tuple[list[Event], int | None])
+            events += own
+            executions |= {name: rows[name][0]} if name != WORLD else {}
+            predicted |= {} if count is None else {name: count}
+        return Knowledge(self.schema, tuple(events), executions, predicted)
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._explained():

@@ -66,8 +66,8 @@ class Amounts:
         ):
             return plain[:1]
         found = plain
-        for features in (lambda: numbers, lambda: self._likeliest(numbers, more())):
-            chosen = features()
+        for is_needed in (False, True):
+            chosen = self._likeliest(numbers, more()) if is_needed else numbers
             found = found + [
                 r for limit in self._limits(numbers) for r in self._rivals(chosen, limit)
             ]

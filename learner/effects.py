@@ -36,7 +36,7 @@ def explained(site: Site, parts: list[Part], rows: Mask) -> Effects:
         blocks = _blocks([part for part in parts if part.site is inner], rows[inner.rows])
         own += [_lifted(site, block, rows) for block in blocks]
     found = _explained(own, rows)
-    order = {t.Create: 0, t.When: 2, t.Each: 2, t.Chance: 3}
+    order: dict[type, int] = {t.Create: 0, t.When: 2, t.Each: 2, t.Chance: 3}
     return Effects(
         tuple(sorted(found.all, key=lambda effect: order.get(type(effect), 1))), found.score
     )

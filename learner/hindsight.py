@@ -7,6 +7,7 @@ guess, it tells of any value whether the fluent may have had it.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -99,7 +100,7 @@ class Hindsight:
     def _leads_to(self, cells: Cells, values: Floats) -> Mask:
         """Whether the world can make the new values of these, with all others as guessed."""
         seen, asked = self.seen, cell_keys(cells.rows, cells.keys)
-        parts = (
+        parts: tuple[tuple[Any, ...], ...] = (
             (cells.rows, cells.keys, values),
             (self.cells.rows, self.cells.keys, self.guess),
             (self.others.rows, self.others.keys, self.others.new),

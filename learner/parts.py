@@ -206,9 +206,8 @@ class _Subject:
         plain = same(values, self.new, tolerance)
         if self.seen.hindsight is None:
             return plain
-        return plain | (
-            self.seen.hindsight(self.site.rows, self.keys, values) & ~np.array(self.taken)
-        )
+        hindsight = self.seen.hindsight(self.site.rows, self.keys, values)
+        return np.asarray(plain | (hindsight & ~np.array(self.taken)))
 
     def refutes(self, values: Floats, tolerance: float = 0) -> Mask:
         return np.asarray(self.known & ~np.isnan(values) & ~self.allows(values, tolerance))

@@ -198,7 +198,9 @@ class Quantifiers:
         """Along relations between entities of one type, perhaps only through some of them."""
         grammar, timeline = self.grammar, self.scope.timeline
         source, target = grammar.fresh("?here"), grammar.fresh("?next")
-        links: dict[t.Term, list[t.Term]] = {}  # by the type's entities that a command has at hand
+        links: dict[
+            t.Reachable, list[t.Term]
+        ] = {}  # by the type's entities that a command has at hand
         for predicate in grammar.schema.predicates:
             kinds = {p.type for p in predicate.parameters}
             if predicate.numeric or len(predicate.parameters) != 2 or len(kinds) > 1:

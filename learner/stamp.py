@@ -6,8 +6,8 @@ from msgspec.structs import asdict
 
 from drillmaster.kb.schema import Schema
 
-# Raise this with any change to what generate or generalize returns.
-LEARNER_VERSION = 2
+# Raise this with any change to what the learner derives.
+LEARNER_VERSION = 3
 
 
 def stamp(schema: Schema) -> str:

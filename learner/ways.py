@@ -126,7 +126,7 @@ def _selections(site: Site, seen: Transitions, fired: Mask) -> Iterator[list[t.T
     terms = [f.term for f in site.grammar.given if f.kind == "name"]
     actor = seen.timeline.schema.command[seen.command].variable("actor")
     kind = t.Fluent(t.TYPE, (t.Var(actor or ""),))
-    timed = (
+    timed: list[t.Term] = (
         [kind] if actor and not seen.timeline.watched and _goes_by(kind, terms, seen, fired) else []
     )
     splits = [[*terms, *timed]]
@@ -167,5 +167,5 @@ def _clusters(parts: list[Part], size: int) -> list[Mask]:
     ).reshape(len(parts), size)
     if not table.size or table[:, table.any(axis=0)].all(axis=1).any():
         return []
-    groups = nx.connected_components(nx.Graph(table @ table.T))
+    groups: Iterator[set[int]] = nx.connected_components(nx.from_numpy_array(table @ table.T))
     return [np.asarray(table[sorted(group)].any(axis=0)) for group in groups]

@@ -1,1 +1,0 @@
-"""Generalize for facts over several entities, seen in successes alone."""
