@@ -48,11 +48,8 @@ class Usage:
             for n in found
             if isinstance(n, t.Assign) or (isinstance(n, t.Increase) and n.sign > 0)
         }
-        self.spent = {symbol for symbol in lowered if not self.is_signed(symbol)}
+        self.spent = {symbol for symbol in lowered if not timeline.is_signed(symbol)}
         self.dwindling = self.spent - raised
-
-    def is_signed(self, symbol: str) -> bool:
-        return bool((self.timeline.changes.values[self.timeline.history(symbol)] < 0).any())
 
     def starts_at_zero(self, symbol: str) -> bool:
         return bool(
@@ -165,7 +162,7 @@ class Bounds:
             result - self.before[:, at],
             combination([(1, fluent), (effect.sign, effect.amount)]),
         )
-        if change.min() < 0 and not usage.is_signed(fluent.symbol):
+        if change.min() < 0 and not usage.timeline.is_signed(fluent.symbol):
             yield (
                 t.Compare(">=", fluent, effect.amount)
                 if effect.sign < 0

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.evidence import code_length
+from drillmaster.learner.evidence import code_length, split_loss
 from drillmaster.learner.features import Feature
 from drillmaster.learner.odds import Slope, best_slope
 from drillmaster.learner.table import EQUAL, UNEQUAL, Literal, Table
@@ -23,9 +23,11 @@ from drillmaster.learner.timeline import Mask
 BEAM = 4
 MAX_LITERALS = 6  # in a test
 MAX_TESTS = 10
-EXACT_BONUS = 5.0  # nats
+EXACT_BONUS = 2.0  # nats
+SCARCE_BONUS = 12.0  # more, shared among the rows of the rarer outcome: few cannot show chance
+BRANCH = 1.5  # nats for a test inside or after another
 PATIENCE = 7.0  # nats that a test may lose, in the hope that those below it gain more
-PLAIN = 9.0  # nats of an exact tree, beyond which quantified features may do better
+PLAIN = 11.0  # nats of an exact tree, beyond which quantified features may do better
 FAMILIAR = 0.5  # the share of its cost that a literal has once another rule uses it
 STRAY = 0.02  # a share of rows that is put down to what the language cannot say
 ROUNDS = 3
@@ -65,7 +67,8 @@ class Tree:
     def score(self) -> float:
         if not self.test:
             return self.slope.score if self.slope else float(code_length(*self.counts))
-        return sum(part.cost for part in self.test) + sum(b.score for b in self.branches)
+        below = sum(branch.score + BRANCH * bool(branch.test) for branch in self.branches)
+        return sum(literal.cost for literal in self.test) + below
 
     @property
     def is_exact(self) -> bool:
@@ -104,7 +107,6 @@ class Conditions:
             self.table.add(self._hints)
             tree = self._escalated(self._tree(positives, negatives))
             self._fits[key] = Fit(self._cases(tree), tree.score)
-            self.familiar.update(part for _, path in tree.leaves() for part in path)
         return self._fits[key]
 
     def _escalated(self, tree: Tree) -> Tree:
@@ -188,7 +190,7 @@ class Conditions:
         return best and self._trimmed(best, leaf)
 
     def _extensions(self, test: _Test, leaf: Tree) -> Iterator[_Test]:
-        table, (all_positives, all_negatives) = self.table, leaf.counts
+        table = self.table
         inside = leaf.positives & test.mask, leaf.negatives & test.mask
         if not inside[1].any():
             return
@@ -198,9 +200,7 @@ class Conditions:
         useful[UNEQUAL + 1 :] &= positives[EQUAL] > 0
         [places] = np.nonzero((useful & np.isfinite(table.costs)).ravel())
         hits, misses = positives.ravel()[places], negatives.ravel()[places]
-        lengths = code_length(hits, misses) + code_length(
-            all_positives - hits, all_negatives - misses
-        )
+        lengths = split_loss(hits, misses, *leaf.counts)
         spent = sum(literal.cost for literal in test.literals)
         for at in np.argsort((lengths + table.costs.ravel()[places]).round(9), kind="stable")[
             : 2 * BEAM
@@ -265,7 +265,7 @@ class _Test(NamedTuple):
 
 
 def _merit(tree: Tree) -> float:
-    return tree.score - EXACT_BONUS * tree.is_exact
+    return tree.score - tree.is_exact * (EXACT_BONUS + SCARCE_BONUS / max(1, min(tree.counts)))
 
 
 def _alike(

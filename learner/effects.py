@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.conditions import Fit
+from drillmaster.learner.conditions import EXACT_BONUS, PLAIN, STRAY, Fit
+from drillmaster.learner.evidence import mixture
+from drillmaster.learner.formulas import number
 from drillmaster.learner.parts import Part
 from drillmaster.learner.sites import Site, guarded
-from drillmaster.learner.timeline import Mask
+from drillmaster.learner.timeline import Floats, Mask
 
 EFFECT = 3.0  # nats, for one that is conditional or quantified
 
@@ -45,15 +47,58 @@ def explained(site: Site, parts: list[Part], rows: Mask) -> Effects:
 def _explained(parts: list[Part], rows: Mask) -> Effects:
     plain = [part for part in parts if not (part.negatives & rows).any()]
     effects, score = [e for part in plain for e in part.effects], sum(part.score for part in plain)
-    for block in _blocks([part for part in parts if (part.negatives & rows).any()], rows):
-        fit, inside = _fit(block), _explained(list(block.parts), block.positives)
-        effects += (
-            e
-            for case in fit.cases
-            for e in guarded(case.condition, _drawn(case.chance, inside.all))
+    for blocks in _draws(_blocks([part for part in parts if (part.negatives & rows).any()], rows)):
+        insides = [_explained(list(block.parts), block.positives) for block in blocks]
+        score += sum(inside.score + EFFECT for inside in insides)
+        if len(blocks) == 1:
+            fit = _fit(blocks[0])
+            effects += (
+                e
+                for case in fit.cases
+                for e in guarded(case.condition, _drawn(case.chance, insides[0].all))
+            )
+            score += fit.score
+            continue
+        shares, length = _shares(blocks)
+        branches = (
+            t.Branch(number(round(share, 3)), each.all)
+            for share, each in zip(shares, insides, strict=True)
         )
-        score += fit.score + inside.score + EFFECT
+        effects.append(t.Chance(tuple(branches)))
+        score += length
     return Effects(tuple(effects), score)
+
+
+def _draws(blocks: list[_Block]) -> list[list[_Block]]:
+    """Blocks that never occur together are branches of one draw, if that explains them better."""
+    found: list[list[_Block]] = []
+    for block in blocks:
+        for draw in found:
+            if not any((block.positives & other.positives).any() for other in draw):
+                alone = _fit(block).score + (
+                    _shares(draw)[1] if len(draw) > 1 else _fit(draw[0]).score
+                )
+                if _shares([*draw, block])[1] < alone - EXACT_BONUS and not (
+                    _fit(block).is_certain and _fit(draw[0]).is_certain and alone < 2 * PLAIN
+                ):
+                    draw.append(block)
+                    break
+        else:
+            found.append([block])
+    return found
+
+
+def _shares(blocks: list[_Block]) -> tuple[Floats, float]:
+    """The probability of each branch, and the nats that it takes to tell what was seen."""
+    shown = np.array([block.positives for block in blocks])
+    open_ = np.array([~block.negatives for block in blocks])
+    rows = shown.any(axis=0) | ~open_.all(axis=0)
+    fits = np.vstack([np.where(shown.any(axis=0), shown, open_), ~shown.any(axis=0)])[
+        :, rows
+    ].astype(float)
+    shares = mixture(fits)
+    length = -np.log(shares @ fits).sum() + (shares > STRAY).sum() * (np.log(rows.sum()) / 2 + 1)
+    return shares[:-1], float(length)
 
 
 def _drawn(chance: t.Term, effects: tuple[t.Effect, ...]) -> tuple[t.Effect, ...]:

@@ -89,6 +89,9 @@ class Grammar:
         roots = (*self.roots, Entity(variable, kind))
         return replace(self, scope=scope, roots=roots, focus=variable if alone else None)
 
+    def on(self, scope: Scope) -> Grammar:
+        return replace(self, scope=scope)
+
     def fresh(self, name: str) -> t.Var:
         variable = t.Var(name)
         return self.fresh(f"{name}2") if variable in self.scope.bindings else variable
@@ -101,7 +104,7 @@ class Grammar:
     def entities(self) -> list[Entity]:
         """The roots, and what one or two references lead to from them."""
         found, latest, timeline = list(self.roots), self.roots, self.scope.timeline
-        for _ in range(2):
+        for _ in range(1 if self.focus else 2):
             steps = product(latest, references(timeline))
             reached = (
                 Entity(t.Fluent(name, (e.term,)), t.ANY, e.cost + REFERENCE) for e, name in steps
@@ -177,7 +180,13 @@ class Grammar:
     @cached_property
     def features(self) -> list[Feature]:
         found = [*self.facts, *self.attributes, *self.numbers, *self.relations]
-        found += [*self._differences(), *self._terrain(), *self._geometry(), *self._meetings()]
+        found += [
+            *self._differences(),
+            *self._terrain(),
+            *self._geometry(),
+            *self._meetings(),
+            *self._families(),
+        ]
         return [f for f in found if self.focus is None or self.focus in variables(f.term)]
 
     def cells(self, place: Place) -> Iterator[Place]:
@@ -220,6 +229,16 @@ class Grammar:
         for a, b in combinations(plain[:MAX_PAIRED], 2):
             yield Feature(
                 difference(a.term, b.term), "number", _pair_cost(DIFFERENCE, a, b, NUMBER)
+            )
+
+    def _families(self) -> Iterator[Feature]:
+        timeline = self.scope.timeline
+        for entity, family in product(self.entities, [] if timeline.watched else timeline.families):
+            kind = t.Fluent(t.TYPE, (entity.term,))
+            yield Feature(
+                t.Or(tuple(t.Compare("=", kind, t.Const(name)) for name in family)),
+                "flag",
+                TYPE + entity.cost,
             )
 
     def _meetings(self) -> Iterator[Feature]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from drillmaster.kb.relations import Command
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.state import Recording, Trace
+from drillmaster.kb.state import THE, Recording, State, Trace
 from drillmaster.kb.terms import TYPE
 from drillmaster.learner.timeline import Changes, Codes, Grounds, Steps, Timeline, keys
 
@@ -50,12 +50,18 @@ class _Intake:
         self._claims: dict[str, list[tuple[str, str]]] = {}
 
     def add_trace(self, number: int, trace: Trace) -> None:
-        before, after = trace.start(self.schema).fluents(), trace.end(self.schema).fluents()
-        self._add_state(self._changes_to(before))
+        start, end = trace.start(self.schema), trace.end(self.schema)
+        self._add_state(self._changes_to(start.fluents()))
         took = trace.frames if trace.ended is None else trace.ended
         self._add_step(trace.command, number, took, False)
-        self._add_state(self._changes_to(after))
-        types = {(key[1], v) for s in (before, after) for key, v in s.items() if key[0] == TYPE}
+        touched = {e: own for e, own in end.entities.items() if own is not start.entities.get(e)}
+        after = State(
+            self.schema, touched, facts={f[:-1]: f[-1] for f in trace.fact_changes}
+        ).fluents()
+        self._add_state({k: v for k, v in after.items() if self.state.get(k) != v and k[0] != THE})
+        types = {
+            (e, own[TYPE]) for e, own in (*start.entities.items(), *touched.items()) if TYPE in own
+        }
         self._end_map(types, False)
 
     def add_recording(self, number: int, recording: Recording) -> None:
@@ -86,7 +92,7 @@ class _Intake:
         )
 
     def _changes_to(self, state: Mapping[Any, Any]) -> dict[Any, Any]:
-        old = self.state
+        old, self.state = self.state, dict(state)
         gone = {key: None for key, value in old.items() if key not in state and value is not None}
         return gone | {key: value for key, value in state.items() if old.get(key) != value}
 

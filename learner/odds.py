@@ -31,8 +31,9 @@ def best_slope(table: Table, positives: Mask, negatives: Mask) -> Slope | None:
     explained = (centred @ occurred) ** 2 / ((centred**2).sum(axis=1) + 1e-9) / occurred.var()
     costs = np.full(len(table.features) + 1, np.inf)
     np.minimum.at(costs, table.column, table.costs[AT_LEAST])
+    costs += table.overhead
     gains = explained / 2 - costs[columns]
-    best = [at for at in np.argsort(-gains)[:TRIED] if gains[at] > 0]
+    best = [at for at in np.argsort(-gains)[:TRIED] if gains[at] > -3]
     slopes = (
         _fitted(table.features[columns[at]].term, values[at], occurred, costs[columns[at]])
         for at in best
@@ -53,4 +54,4 @@ def _fitted(term: t.Term, values: Floats, occurred: Mask, cost: float) -> Slope 
     rise = (high - low) / (levels[-1] - levels[0])
     line = combination([(float(f"{rise:.3g}"), term)], round(low - rise * levels[0], 3))
     bounded = t.Arithmetic("max", (t.ZERO, t.Arithmetic("min", (t.ONE, line))))
-    return Slope(bounded, float(lengths.min() + cost + np.log(len(values)) + 1))
+    return Slope(bounded, float(lengths.min() + cost + np.log(len(values)) / 2 + 2))

@@ -5,7 +5,7 @@ A change belongs to the first part that accounts for it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import permutations
 from typing import NamedTuple
 
@@ -13,12 +13,13 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.schema import Kind
-from drillmaster.learner.amounts import CONSTANT, Amounts, Change, Rival
+from drillmaster.learner.amounts import Amounts, Change, Rival
+from drillmaster.learner.bases import CONSTANT
 from drillmaster.learner.conditions import Fit
 from drillmaster.learner.features import NUMBER, Feature, references
 from drillmaster.learner.formulas import combination, difference
 from drillmaster.learner.sites import Site, guarded
-from drillmaster.learner.targets import Target, targets
+from drillmaster.learner.targets import Target, target_sets
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
 from drillmaster.learner.transitions import NEW, Transitions, same
 from drillmaster.learner.writes import result_of
@@ -61,38 +62,57 @@ class _Reader:
         self.cells = seen.changes.take(seen.of_symbol(symbol) & fired[seen.changes.rows])
         self._taken: list[Ints] = []
 
-    def flags(self) -> Iterator[Part]:
-        for value in (1, 0):
-            yield from self._flags(value, list(self._taken))
+    def flags(self) -> list[Part]:
+        return [*self._flags(1), *self._flags(0)]
 
-    def _flags(self, value: int, added: list[Ints]) -> Iterator[Part]:
+    def values(self) -> list[Part]:
+        def doubts(fluent: t.Fluent) -> float:
+            subject = _Subject(self.seen, Target(self.site, fluent))
+            return float((self.fired & same(subject.old, subject.new)).sum())
+
+        return self._best(target_sets(self.site, self.symbol, self.cells, doubts), self._values)
+
+    def _best(
+        self, rivals: list[list[Target]], read: Callable[[list[Target]], Iterator[Part]]
+    ) -> list[Part]:
+        earlier, found = self._taken, []
+        for rival in rivals:
+            self._taken = list(earlier)
+            parts = list(read(rival))
+            fits = (part.fit(self.fired[part.site.rows]) for part in parts if len(rivals) > 1)
+            score = sum(part.score + CONSTANT for part in parts) + sum(fit.score for fit in fits)
+            found.append((score, parts, self._taken))
+        _, best, self._taken = min(found, key=lambda option: option[0])
+        return best
+
+    def _flags(self, value: int) -> list[Part]:
+        added, cells = list(self._taken), self.cells.take(self.cells.new == value)
+
         def refuted(target: Target) -> Mask:
             """A fact that is ended may be added again under another name."""
             other = _Subject(self.seen, target).refutes(np.full(target.site.scope.size, value))
             return other & ~self._among(target, added) if other.any() else other
 
         def doubts(fluent: t.Fluent) -> float:
-            idle = (self.site.scope.value(fluent) == value)[self.fired].mean()
-            return float(
-                refuted(Target(self.site, fluent))[self.fired].sum() + idle * (1 - value) / 2
-            )
+            return float(refuted(Target(self.site, fluent))[self.fired].sum())
 
-        cells = self.cells.take(self.cells.new == value)
-        for target in targets(self.site, self.symbol, cells, doubts) if len(cells.rows) else ():
-            subject = _Subject(self.seen, target)
-            ends = self.fired[target.site.rows] & (subject.new == value)
-            shown = ends & (subject.old != value) & ~self._among(target, self._taken)
-            yield Part(
-                target.site, (t.Assign(target.fluent, t.Const(value)),), shown, refuted(target)
-            )
-            self._taken.append(self._cells(target)[shown if target.site.bound else ends])
+        def read(found: list[Target]) -> Iterator[Part]:
+            for target in found:
+                subject = _Subject(self.seen, target)
+                ends = self.fired[target.site.rows] & (subject.new == value)
+                shown = ends & (subject.old != value) & ~self._among(target, self._taken)
+                yield Part(
+                    target.site, (t.Assign(target.fluent, t.Const(value)),), shown, refuted(target)
+                )
+                self._taken.append(self._cells(target)[shown if target.site.bound else ends])
 
-    def values(self) -> Iterator[Part]:
-        def doubts(fluent: t.Fluent) -> float:
-            subject = _Subject(self.seen, Target(self.site, fluent))
-            return float((self.fired & same(subject.old, subject.new)).sum())
+        return (
+            self._best(target_sets(self.site, self.symbol, cells, doubts), read)
+            if len(cells.rows)
+            else []
+        )
 
-        found = list(targets(self.site, self.symbol, self.cells, doubts))
+    def _values(self, found: list[Target]) -> Iterator[Part]:
         for target in found:
             subject = _Subject(self.seen, target, self._among(target, self._taken))
             named = [other for other in found if other != target and not other.site.bound]
@@ -101,7 +121,17 @@ class _Reader:
             changed = self.fired[target.site.rows] & subject.known & ~same(subject.old, subject.new)
             if (changed := changed & ~np.isnan(subject.new)).any():
                 is_number = self.seen.timeline.schema.kinds.get(self.symbol) == "number"
-                yield (self._number if is_number else self._name)(subject, changed)
+                key = (
+                    target.fluent,
+                    changed.tobytes(),
+                    subject.new.tobytes(),
+                    subject.known.tobytes(),
+                )
+                if key not in target.site.parts:
+                    target.site.parts[key] = (self._number if is_number else self._name)(
+                        subject, changed
+                    )
+                yield target.site.parts[key]
             self._taken.append(self._cells(target)[changed])
 
     def _number(self, subject: _Subject, changed: Mask) -> Part:
@@ -110,7 +140,9 @@ class _Reader:
         def totals() -> list[Feature]:
             """Also over the entities whose presence goes with any change at all."""
             still = fired & subject.known & ~changed & (subject.old != np.nanmin(subject.new))
-            return site.quantifiers.totals(changed, still)
+            found = site.quantifiers.totals(changed, still)
+            site.conditions.hint(found)
+            return found
 
         amounts = Amounts(subject.fluent, site.scope, subject.new, changed, subject.allows)
         rivals = amounts.rivals(site.grammar.numbers, totals)
@@ -119,7 +151,7 @@ class _Reader:
             if rival.cost < least and (part := subject.part(rival, changed)).score < least:
                 best, least = min(
                     (best, least),
-                    (part, part.score + part.fit(fired).score),
+                    (part, part.score + part.fit().score),
                     key=lambda pair: pair[1],
                 )
         for effect in t.nodes(best.effects):

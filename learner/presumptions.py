@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +21,7 @@ from drillmaster.learner.quantified import Quantifiers
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.table import negated
 from drillmaster.learner.timeline import Floats, Ints
-from drillmaster.learner.transitions import NEW
-from drillmaster.learner.ways import Way
+from drillmaster.learner.ways import Way, prices_of
 
 QUICK_ROWS = 1500  # of a first look at the background
 CONTRAST_ROWS = 1000
@@ -126,6 +126,7 @@ class Presumptions:
 
     def of_practice(self, siblings: Sequence[Way]) -> list[t.Term]:
         untested = not self.way.failed.any()
+        plain = tuple(effect for effect in self.way.effects if isinstance(effect, t.Increase))
         own = [f for f in self.grammar.attributes if f.kind == "flag" and f.cost == FACT]
         standing = {
             self.schema.role.get(role) for role in ("existence", "ready")
@@ -149,7 +150,11 @@ class Presumptions:
             for part in t.conjuncts(case.condition)
             if way.selection != self.way.selection and self._is_shared(part, siblings)
         ]
-        found += [*self._types(untested), *self._prices(), *(self._range() if untested else ())]
+        found += [
+            *self._types(untested),
+            *prices_of(plain, self.timeline),
+            *(self._range() if untested else ()),
+        ]
         return [
             term
             for term in dict.fromkeys(found)
@@ -192,21 +197,6 @@ class Presumptions:
                     for code in seen
                 )
 
-    def _prices(self) -> Iterator[t.Term]:
-        """What is taken must be there, if it has never been below zero."""
-        for effect in self.way.effects:
-            if (
-                isinstance(effect, t.Increase)
-                and effect.sign < 0
-                and not (effect.limit or isinstance(effect.amount, t.About))
-            ):
-                values = self.timeline.changes.values[self.timeline.history(effect.fluent.symbol)]
-                is_ours = effect.fluent.args[:1] in [
-                    (e.term,) for e in self.grammar.roots[:1]
-                ] or not variables(effect.fluent)
-                if is_ours and not (values < 0).any() and not variables(effect) & set(NEW):
-                    yield t.Compare(">=", effect.fluent, effect.amount)
-
     def _range(self) -> Iterator[t.Term]:
         """Bounds the distance by the largest seen in a success, unless the command moves someone."""
         moved = any(_symbol(node) in self.schema.position for node in t.nodes(self.way.effects))
@@ -237,17 +227,11 @@ class Presumptions:
         for _ in range(MAX_COMPOUND):
             left = int(negatives.sum())
 
-            def surprise(passing: Ints, left: int = left) -> Floats:
-                return count * np.log((passing + 1) / (left + 1))
-
-            def loss(hits: Ints, misses: Ints, left: int = left) -> Floats:
-                return np.select(
-                    [hits == count, hits == 0], [surprise(misses), surprise(left - misses)], 0
-                )
-
             options: list[tuple[float, t.Term]] = [(0.0, t.TRUE)]
             for term, _, score in (
-                quantifiers.search(positives, negatives, loss) if requirements & QUANTIFIED else ()
+                quantifiers.search(positives, negatives, _surprise)
+                if requirements & QUANTIFIED
+                else ()
             ):
                 stated = term if scope.holds(term)[0] else negated(term)
                 options.append((score - isinstance(stated, t.ForAll), stated))
@@ -259,7 +243,9 @@ class Presumptions:
                 )
                 needed = np.outer(broken.diagonal(), broken.diagonal()) > 0
                 scores = np.where(
-                    (broken == 0) & needed, surprise(left - excluded.astype(int)), 0
+                    (broken == 0) & needed,
+                    _surprise(count, left - excluded.astype(int), count, left),
+                    0,
                 ) + 2 * np.log(len(literals))
                 a, b = np.unravel_index(scores.argmin(), scores.shape)
                 options.append((scores[a, b], t.Or((literals[a], literals[b]))))
@@ -268,6 +254,12 @@ class Presumptions:
                 return
             negatives = negatives & scope.holds(best)
             yield best
+
+
+def _surprise(hits: Any, misses: Ints, successes: int, others: int) -> Floats:
+    """The log of the chance that a condition would hold at every success, or at none, by luck."""
+    shares = ((passing + 1) / (others + 1) for passing in (misses, others - misses))
+    return np.select([hits == successes, hits == 0], [successes * np.log(s) for s in shares], 0)
 
 
 def _symbol(term: object) -> str | None:

@@ -1,21 +1,20 @@
-"""Features that range over entities: exists, counts, sums and reachability.
+"""Features that range over entities: exists, counts and sums.
 
 There are too many to list, so they are sought for the rows that plainer features leave mixed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.evidence import code_length
-from drillmaster.learner.features import COORDINATE, PLACE, Feature, Grammar
+from drillmaster.learner.evidence import split_loss
+from drillmaster.learner.features import COORDINATE, Feature, Grammar
+from drillmaster.learner.routes import routes
 from drillmaster.learner.scope import variables
 from drillmaster.learner.table import AT_LEAST, EQUAL, UNEQUAL, Table
 from drillmaster.learner.timeline import Floats, Ints, Mask
@@ -24,14 +23,15 @@ MAX_CUTS = 10  # of one number
 MAX_FIRST = 150  # literals that a conjunction may start with
 MAX_LINKS = 30  # over which counts and sums are offered
 MAX_SUMMED = 6  # attributes
-MAX_RELATIONS = 5  # that a chain may mix
+MAX_INSTANCES, LEAST_ROWS = 6000, 200
 MAX_DEPTH = 4
 BEAM = 10
 KEPT = 3  # conjunctions, for each set of rows
 QUANTIFIER = 0.5  # nats
-AGGREGATE, PATH = 2.5, 2.6
+AGGREGATE = 2.5
 
-Loss = Callable[[Ints, Ints], Floats]  # of the positives and negatives in which some entity fits
+# Of the positives and negatives in which something holds, and how many of each there are.
+Loss = Callable[[Ints, Ints, int, int], Floats]
 
 
 class Finding(NamedTuple):
@@ -66,7 +66,11 @@ class Domain:
                 np.bitwise_count(covers & side).sum(axis=-1, dtype=int) for side in sides
             )
             spent = np.array([self.costs[list(chosen)].sum() for chosen in beam])
-            scores = loss(hits, misses) + spent[:, None] + self.costs
+            scores = (
+                loss(hits, misses, int(positives.sum()), int(negatives.sum()))
+                + spent[:, None]
+                + self.costs
+            )
             best = np.unravel_index(
                 np.argsort(scores.round(9), None, "stable")[: 4 * BEAM], scores.shape
             )
@@ -87,10 +91,10 @@ class Domain:
         plain = [
             each.term
             for each in self.literals
-            if isinstance(each.term, t.Fluent) or getattr(each.term, "op", "") == "="
+            if isinstance(each.term, t.Fluent | t.Or) or getattr(each.term, "op", "") == "="
         ]
         links = [t.TRUE, *plain[:MAX_LINKS]]
-        kinds = [link for link in links if _type_in(link, self.variable)]
+        kinds = [link for link in links if _type_in(link, self.variable) or isinstance(link, t.Or)]
         links += [
             t.And((kind, link))
             for kind in kinds
@@ -102,13 +106,15 @@ class Domain:
                 *narrowed(self.variable, self.kind, link), len(t.conjuncts(link)) / 2
             )
 
-    def totals(self, kind: str, given: t.Term, cost: float) -> Iterator[Feature]:
+    def totals(
+        self, kind: str, given: t.Term, cost: float, outer: Sequence[t.Term] = ()
+    ) -> Iterator[Feature]:
         own = [
             f.term
             for f in self.grammar.numbers
             if variables(f.term) == {self.variable} and f.cost < COORDINATE
         ]
-        for term in (t.ONE, *own[:MAX_SUMMED]):
+        for term in (t.ONE, *own[:MAX_SUMMED], *outer[:MAX_SUMMED]):
             total = t.Aggregate("total", self.variable, kind, given, term)
             yield Feature(
                 total,
@@ -135,109 +141,74 @@ class Domain:
 class Quantifiers:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar, self.scope = grammar, grammar.scope
+        self._rows: Ints = np.zeros(0, int)
+        self._domains: list[Domain] = []
 
     @cached_property
-    def domains(self) -> list[Domain]:
-        slots = (
-            p.type for predicate in self.grammar.schema.predicates for p in predicate.parameters
-        )
-        kinds = dict.fromkeys(slots) if self.scope.timeline.watched else [t.ANY]
-        return [Domain(self.grammar, kind) for kind in kinds]
+    def _room(self) -> int:
+        timeline = self.scope.timeline
+        entities = max(1, np.mean([len(cast) for cast in timeline.casts]))
+        return max(LEAST_ROWS, int(MAX_INSTANCES / entities)) * (4 if timeline.watched else 1)
 
     @cached_property
     def aggregates(self) -> list[Feature]:
-        return [feature for domain in self.domains for feature in domain.aggregates()]
+        everywhere = np.ones(self.scope.size, bool)
+        domains = self._domains or self._sampled(everywhere, ~everywhere)
+        return [feature for domain in domains for feature in domain.aggregates()]
 
     def search(self, positives: Mask, negatives: Mask, loss: Loss) -> list[Finding]:
-        found = (f for domain in self.domains for f in domain.search(positives, negatives, loss))
+        """`loss` is given the rows that it is to judge, which may be only some of these."""
+        sides = (positives, negatives)
+        if (
+            any(side[self._rows].sum() < min(side.sum(), self._room / 8) for side in sides)
+            or not self._domains
+        ):
+            self._sampled(positives, negatives)
+        sides = (positives[self._rows], negatives[self._rows])
+        found = (f for domain in self._domains for f in domain.search(*sides, loss))
         return sorted(found, key=lambda finding: finding.score)[:KEPT]
 
     def totals(self, changed: Mask, still: Mask) -> list[Feature]:
         """The usual aggregates, and those over the entities whose presence goes with a change."""
-        found = list(self.aggregates)
-        for domain in self.domains if still.any() else ():
-            for term, cost, _ in domain.search(
-                changed, still, _split_loss(int(changed.sum()), int(still.sum()))
-            ):
-                found += domain.totals(term.type, term.body, cost / 4)
-        return found
+        outer = [f.term for f in self.grammar.numbers if f.cost < COORDINATE]
+        findings = self.search(changed, still, split_loss) if still.any() else []
+        found = (
+            self._domains[0].totals(f.term.type, f.term.body, f.cost / 4, outer) for f in findings
+        )
+        return [*self.aggregates, *(feature for features in found for feature in features)]
+
+    def _sampled(self, positives: Mask, negatives: Mask) -> list[Domain]:
+        """Every row costs as much as it has entities, so a large table is searched on a sample."""
+        timeline, order = self.scope.timeline, np.random.default_rng(0).permutation(self.scope.size)
+        groups = (positives, negatives, ~positives & ~negatives)
+        rank = sum(
+            np.cumsum(group[order]) * group[order] * weight
+            for group, weight in zip(groups, (1, 1, 4), strict=True)
+        )
+        self._rows = np.sort(order[np.argsort(rank, kind="stable")[: self._room]])
+        grammar = (
+            self.grammar
+            if len(self._rows) == self.scope.size
+            else self.grammar.on(self.scope.take(self._rows))
+        )
+        slots = (p.type for predicate in timeline.schema.predicates for p in predicate.parameters)
+        self._domains = [
+            Domain(grammar, kind)
+            for kind in (dict.fromkeys(slots) if timeline.watched else [t.ANY])
+        ]
+        return self._domains
 
     def propose(self, questions: list[tuple[Mask, Mask]]) -> Iterator[Feature]:
         mixed = {p.tobytes() + n.tobytes(): (p, n) for p, n in questions if p.any() and n.any()}
         for positives, negatives in mixed.values():
-            loss = _split_loss(int(positives.sum()), int(negatives.sum()))
-            for finding in self.search(positives, negatives, loss):
+            for finding in self.search(positives, negatives, split_loss):
                 yield Feature(finding.term, "flag", finding.cost)
-            yield from self._walks(positives, negatives, loss)
-            yield from self._chains(positives, negatives, loss)
-        if not self.scope.timeline.watched:
+            yield from routes(self.grammar, positives, negatives, self._gates)
+        if not self.scope.timeline.watched and self.scope.size <= MAX_INSTANCES / 2:
             yield from self.aggregates
 
-    def _walks(self, positives: Mask, negatives: Mask, loss: Loss) -> Iterator[Feature]:
-        """Kinds are taken out of those that can be passed, for as long as that explains more."""
-
-        def score(walk: t.Walkable) -> float:
-            holds = self.scope.holds(walk)
-            return float(loss((holds & positives).sum(), (holds & negatives).sum()))
-
-        places = [place for place in self.grammar.places if place.cost < PLACE]
-        kinds = (*self.grammar.schema.terrain, *self.scope.timeline.types)
-        for goal in places[1:]:
-            walk, blockers = t.Walkable(places[0][:2], goal[:2], kinds), 0
-            while walk.through:
-                fewer = (tuple(k for k in walk.through if k != kind) for kind in walk.through)
-                best = min(
-                    (t.Walkable(walk.start, walk.goal, through) for through in fewer), key=score
-                )
-                if score(best) >= score(walk):
-                    break
-                walk, blockers = best, blockers + 1
-            yield from [Feature(walk, "flag", PATH + blockers)] if blockers else []
-
-    def _chains(self, positives: Mask, negatives: Mask, loss: Loss) -> Iterator[Feature]:
-        """Along relations between entities of one type, perhaps only through some of them."""
-        grammar, timeline = self.grammar, self.scope.timeline
-        source, target = grammar.fresh("?here"), grammar.fresh("?next")
-        links: dict[
-            t.Reachable, list[t.Term]
-        ] = {}  # by the type's entities that a command has at hand
-        for predicate in grammar.schema.predicates:
-            kinds = {p.type for p in predicate.parameters}
-            if predicate.numeric or len(predicate.parameters) != 2 or len(kinds) > 1:
-                continue
-            linked = timeline.grounds.arguments[
-                timeline.changes.grounds[timeline.history(predicate.name)]
-            ]
-            ends = [
-                e.term
-                for e in grammar.entities
-                if np.isin(self.scope.value(e.term), linked)[positives].mean() > 0.5
-            ]
-            for a, b in permutations(ends[:3], 2):
-                chain = t.Reachable(a, b, source, target, predicate.parameters[0].type, t.FALSE)
-                links.setdefault(chain, []).append(t.Fluent(predicate.name, (source, target)))
-
-        def score(chain: t.Term) -> float:
-            holds = self.scope.holds(chain)
-            return float(loss((holds & positives).sum(), (holds & negatives).sum()))
-
-        for chain, facts in links.items():
-            unions = (
-                t.disjunction(some)
-                for size in (1, 2, 3)
-                for some in combinations(facts[:MAX_RELATIONS], size)
-            )
-            for link in sorted(unions, key=lambda link: score(replace(chain, link=link)))[:2]:
-                gated = (
-                    replace(chain, link=t.conjunction((link, gate))) for gate in self._gates(target)
-                )
-                yield Feature(replace(chain, link=link), "flag", PATH)
-                yield from (
-                    Feature(term, "flag", PATH + 2) for term in sorted(gated, key=score)[:1]
-                )
-
     def _gates(self, variable: t.Var) -> Iterator[t.Term]:
-        for domain in self.domains[:1]:
+        for domain in self._domains[:1]:
             own = (
                 each.term for each in domain.literals if variables(each.term) == {domain.variable}
             )
@@ -278,12 +249,6 @@ def _places(table: Table) -> Iterator[int]:
             )
         places = (test * len(table.level) + int(at) for test in tests for at in bins)
         yield from (place for place in places if np.isfinite(table.costs.ravel()[place]))
-
-
-def _split_loss(positives: int, negatives: int) -> Loss:
-    return lambda hits, misses: (
-        code_length(hits, misses) + code_length(positives - hits, negatives - misses)
-    )
 
 
 def _packed(masks: Mask) -> Any:

@@ -11,13 +11,13 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD, Knowledge
 from drillmaster.kb.operators import Operator, operators
 from drillmaster.kb.state import Trace
+from drillmaster.learner.evidence import mixture
 from drillmaster.learner.intake import timeline_of
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
 from drillmaster.learner.transitions import Transitions, same
 from drillmaster.learner.writes import Result, draws, settled, writes
 
-ROUNDS = 30  # of expectation maximisation
 CHUNK = 20_000  # executions
 
 
@@ -52,13 +52,7 @@ class Replay(NamedTuple):
 
     def shares(self, alternatives: list[int]) -> Floats:
         """The probabilities that best explain the executions, for outcomes of one condition."""
-        fits = self.fits[[*alternatives, -1]][:, self.applies[alternatives[0]]]
-        fits, counts = np.unique(fits[:, fits.any(axis=0)], axis=1, return_counts=True)
-        shares = np.full(len(fits), 1 / len(fits))
-        for _ in range(ROUNDS if len(counts) else 0):
-            joint = shares[:, None] * fits
-            shares = (joint / joint.sum(axis=0)) @ counts / counts.sum()
-        return shares[:-1]
+        return mixture(self.fits[[*alternatives, -1]][:, self.applies[alternatives[0]]])[:-1]
 
 
 def replay(own: Sequence[Operator], world: Sequence[Operator], seen: Transitions) -> Replay:

@@ -74,7 +74,7 @@ class Scope:
         """A row a term. The fluents of one symbol are looked up together."""
         missing: dict[str, list[t.Fluent]] = {}
         for term in terms:
-            if isinstance(term, t.Fluent) and term not in self._known:
+            if isinstance(term, t.Fluent) and term not in self._known and self._is_own(term):
                 missing.setdefault(term.symbol, []).append(term)
         for symbol, fluents in missing.items():
             if len(fluents) > 1 and symbol not in self.timeline.definitions:
@@ -116,6 +116,9 @@ class Scope:
                 parents, entities = parents[there], entities[there]
             self._inner[variable, kind] = Inner(self, parents, variable, entities)
         return self._inner[variable, kind]
+
+    def _is_own(self, term: t.Term) -> bool:
+        return True
 
     def _exists(self, rows: Ints, entities: Floats, kind: str) -> Mask:
         def attribute(name: str) -> Floats:
@@ -216,8 +219,11 @@ class Inner(Scope):
         """For each row of the outer scope."""
         return np.bincount(self.parents, values, self.outer.size).astype(float)
 
+    def _is_own(self, term: t.Term) -> bool:
+        return self.variable in variables(term)
+
     def _value(self, term: t.Term) -> Any:
-        if self.variable in variables(term):
+        if self._is_own(term):
             return super()._value(term)
         return self.outer.value(term)[self.parents]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,15 @@ from drillmaster.kb import terms as t
 from drillmaster.learner.conditions import Conditions
 from drillmaster.learner.features import Grammar
 from drillmaster.learner.quantified import Quantifiers, narrowed
+from drillmaster.learner.scope import Inner
 from drillmaster.learner.table import Table
 from drillmaster.learner.timeline import Ints
 
-Bound = tuple[t.Var, str]  # a quantified variable, and its type
+
+class Bound(NamedTuple):
+    variable: t.Var
+    type: str
+    given: t.Term  # that it is of one of several types, where they have no parent of their own
 
 
 class Site:
@@ -25,6 +31,7 @@ class Site:
         self.grammar, self.scope, self.bound = grammar, grammar.scope, bound
         self.rows = np.arange(self.scope.size) if rows is None else rows
         self.quantifiers = Quantifiers(grammar)
+        self.parts: dict[object, Any] = {}  # those read so far, by what they were read from
         self._inner: dict[Bound, Site] = {}
 
     @cached_property
@@ -33,20 +40,34 @@ class Site:
             lambda: Table(self.scope, self.grammar.features), self.quantifiers.propose
         )
 
-    def each(self, variable: t.Var, kind: str) -> Site:
-        if (variable, kind) not in self._inner:
+    def each(self, variable: t.Var, kind: str, among: tuple[str, ...] = ()) -> Site:
+        """With `among`, only for the entities of those types."""
+        timeline = self.scope.timeline
+        given: t.Term = t.TRUE
+        if among:
+            covering = (
+                k for k in (*timeline.schema.type_values, kind) if timeline.subtypes(k) >= {*among}
+            )
+            kind = min(covering, key=lambda k: len(timeline.subtypes(k)), default=kind)
+            types = (t.Compare("=", t.Fluent(t.TYPE, (variable,)), t.Const(name)) for name in among)
+            given = t.TRUE if timeline.subtypes(kind) == {*among} else t.disjunction(types)
+        if (bound := Bound(variable, kind, given)) not in self._inner:
             scope = self.scope.each(variable, kind)
+            if not (kept := scope.holds(given)).all():
+                scope = Inner(
+                    self.scope, scope.parents[kept], variable, scope.value(variable)[kept]
+                )
             grammar = self.grammar.with_variable(scope, variable, kind)
-            bound = (*self.bound, (variable, kind))
-            self._inner[variable, kind] = Site(grammar, bound, self.rows[scope.parents])
-        return self._inner[variable, kind]
+            self._inner[bound] = Site(grammar, (*self.bound, bound), self.rows[scope.parents])
+        return self._inner[bound]
 
     def wrapped(self, condition: t.Term, effects: tuple[t.Effect, ...]) -> tuple[t.Effect, ...]:
         """The effects, under their condition and inside the quantifiers."""
         kinds = []
-        for variable, kind in self.bound:
-            kind, condition = narrowed(variable, kind, condition)
-            kinds.append((variable, kind))
+        for variable, kind, given in self.bound:
+            narrower, condition = narrowed(variable, t.ANY, condition)
+            condition = t.conjunction((given, condition)) if narrower == t.ANY else condition
+            kinds.append((variable, kind if narrower == t.ANY else narrower))
         effects = guarded(condition, effects)
         for variable, kind in reversed(kinds):
             effects = (t.Each(variable, kind, effects),)

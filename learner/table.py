@@ -35,6 +35,7 @@ class Table:
         self.bins: Ints = np.zeros((0, scope.size), np.int64)  # unknown values are in bin 0
         self.column, self.level = np.array([-1]), np.array([np.nan])  # of each bin
         self.costs: Floats = np.full((4, 1), np.inf)
+        self.overhead = 0.0
         self._seen: set[t.Term] = set()
         self.add(features)
 
@@ -61,6 +62,8 @@ class Table:
         self.level = np.concatenate([self.level, level])
         self.bins, self.values = np.vstack([self.bins, bins]), np.vstack([self.values, values])
         self.features += fresh
+        # So that the costs are those of a code: the chances that they stand for add up to 1.
+        self.overhead = max(0.0, float(np.log(np.exp(-self.costs).sum() + 1e-9)))
         self._first = self.column.searchsorted(self.column)
         self._last = self.column.searchsorted(self.column, "right") - 1
 
@@ -82,7 +85,7 @@ class Table:
         test, at = divmod(place, len(self.level))
         feature = self.features[self.column[at]]
         value = t.Const(self.scope.timeline.codes.decoded(self.level[at]))
-        return Literal(_literal(feature, test, value), float(self.costs[test, at]))
+        return Literal(_literal(feature, test, value), float(self.costs[test, at]) + self.overhead)
 
     def _costs(self, features: list[Feature], column: Ints, level: Floats) -> Floats:
         """A literal costs what it takes to name it: its class, its feature among them, its value."""

@@ -33,45 +33,59 @@ class _Lifting(NamedTuple):
     cost: float
 
 
-def targets(
+def target_sets(
     site: Site, symbol: str, cells: Cells, doubts: Callable[[t.Fluent], float]
-) -> Iterator[Target]:
-    """`doubts` counts the executions that speak against a fluent's always changing so."""
+) -> list[list[Target]]:
+    """Rival sets of fluents. `doubts` counts the executions in which a fluent did not change so."""
     arguments = site.scope.timeline.grounds.arguments[cells.grounds]
     liftings = list(_liftings(site, symbol, cells, arguments))
-    named = [lifting for lifting in liftings if None not in lifting.args]
+    everything = np.ones(len(cells.rows), bool)
 
     def fluent(lifting: _Lifting) -> t.Fluent:
         return t.Fluent(symbol, tuple(filter(None, lifting.args)))
 
-    def cover(options: list[_Lifting], left: Mask) -> list[_Lifting]:
+    def cover(variables: int, left: Mask) -> list[_Lifting]:
+        options = [each for each in liftings if each.args.count(None) == variables]
         most = [int((option.covers & left).sum()) for option in options]
         if not any(most):
             return []
         tied = [option for option, count in zip(options, most, strict=True) if count == max(most)]
         best = min(
-            tied, key=lambda o: (len(tied) > 1 and None not in o.args and doubts(fluent(o)), o.cost)
+            tied, key=lambda o: (len(tied) > 1 and not variables and doubts(fluent(o)), o.cost)
         )
-        return [best, *cover(options, left & ~best.covers)]
+        return [best, *cover(variables, left & ~best.covers)]
 
-    everything = np.ones(len(cells.rows), bool)
-    chosen = cover(named, everything)
-    if _left(chosen, everything).any() and symbol != TERRAIN:
-        steps = len(np.unique(cells.rows))
-        chosen = [
-            c
-            for c in chosen
-            if not doubts(fluent(c))
-            or (c.covers.sum() > 0.8 * steps and not c.cost)
-            or set(c.args) & set(NEW)
+    def completed(chosen: list[_Lifting]) -> list[Target]:
+        left = _left(chosen, everything)
+        covers = (cover(variables, left) for variables in range(1, MAX_VARIABLES + 1))
+        shapes = next((shapes for shapes in covers if not _left(shapes, left).any()), [])
+        return [
+            *(Target(site, fluent(each)) for each in chosen),
+            *(_quantified(site, symbol, shape) for shape in shapes),
         ]
-    yield from (Target(site, fluent(lifting)) for lifting in chosen)
-    left = _left(chosen, everything)
-    for count in range(1, MAX_VARIABLES + 1) if left.any() else ():
-        shapes = cover([each for each in liftings if each.args.count(None) == count], left)
-        if not _left(shapes, left).any():
-            yield from (_quantified(site, symbol, shape) for shape in shapes)
-            return
+
+    named = cover(0, everything)
+    is_whole = not _left(named, everything).any()
+    if symbol == TERRAIN or (
+        is_whole and (len(named) == 1 or not any(doubts(fluent(each)) for each in named))
+    ):
+        return [completed(named)]
+    # No quantifier runs over the player, or over what was just made.
+    fixed = [each for each in named if set(each.args) & {t.Const(site.grammar.schema.player), *NEW}]
+    steps = len(np.unique(cells.rows))
+    solid = [
+        each
+        for each in named
+        if _is_in(each, fixed)
+        or (not each.cost and each.covers.sum() > steps / 2)
+        or not doubts(fluent(each))
+    ]
+    choices = {len(chosen): chosen for chosen in [*[named] * is_whole, solid, fixed]}
+    return [completed(chosen) for chosen in choices.values()]
+
+
+def _is_in(lifting: _Lifting, others: list[_Lifting]) -> bool:
+    return any(lifting is other for other in others)
 
 
 def _left(chosen: list[_Lifting], cells: Mask) -> Mask:
@@ -117,10 +131,12 @@ def _liftings(site: Site, symbol: str, cells: Cells, arguments: Floats) -> Itera
 
 
 def _quantified(site: Site, symbol: str, shape: _Lifting) -> Target:
-    args, names = list[t.Term](), iter(QUANTIFIED)
-    for term, slot in zip(shape.args, _slots(site, symbol), strict=True):
+    timeline, args, names = site.scope.timeline, list[t.Term](), iter(QUANTIFIED)
+    for place, (term, slot) in enumerate(zip(shape.args, _slots(site, symbol), strict=True)):
         if term is None:
             term = site.grammar.fresh(next(names))
-            site = site.each(term, slot)
+            site = site.each(
+                term, slot, () if timeline.watched else timeline.holders(symbol, place)
+            )
         args.append(term)
     return Target(site, t.Fluent(symbol, tuple(args)))

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from drillmaster.kb.definitions import Definition, definitions
 from drillmaster.kb.relations import Value
 from drillmaster.kb.schema import Schema
+from drillmaster.kb.terms import TYPE
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -127,6 +128,7 @@ class Timeline:
     def __post_init__(self) -> None:
         self.definitions: dict[str, Definition] = definitions(self.schema)
         self.closed = {p.name for p in self.schema.predicates if not p.numeric}
+        self._holders: dict[tuple[str, int], tuple[str, ...]] = {}
         self._members: dict[str, Floats] = {}
         self._by_key = np.argsort(self.grounds.keys)
         self._keys = self.grounds.keys[self._by_key]
@@ -186,6 +188,35 @@ class Timeline:
         """The symbols that some execution changed."""
         used = np.unique(self.grounds.symbol[self.changes.grounds[self.in_step]])
         return {self.grounds.symbols[at] for at in used}
+
+    def holders(self, symbol: str, place: int = 0) -> tuple[str, ...]:
+        """The types of the entities that have had an attribute, or a place in a predicate."""
+        if (symbol, place) not in self._holders:
+            # An id may stand for another type on the next map, so each change of either counts.
+            had = self.changes.take(self.history(symbol) & ~np.isnan(self.changes.values))
+            had = had.take((had.values != 0) | (symbol not in self.closed))
+            entities = self.grounds.arguments[had.grounds, place : place + 1].ravel()
+            codes = self.lookup(keys(TYPE, [entities], len(entities)), had.times[: len(entities)])
+            if symbol in self.schema.attribute:
+                typed = self.changes.take(self.history(TYPE))
+                entities = self.grounds.arguments[typed.grounds, 0]
+                values = self.lookup(keys(symbol, [entities], len(entities)), typed.times)
+                codes = np.concatenate([codes, typed.values[~np.isnan(values)]])
+            names = (str(self.codes.decoded(code)) for code in np.unique(codes[~np.isnan(codes)]))
+            self._holders[symbol, place] = tuple(sorted(names))
+        return self._holders[symbol, place]
+
+    @cached_property
+    def families(self) -> list[tuple[str, ...]]:
+        """Sets of types that a rule may well treat alike: they share a parent, or an attribute."""
+        parents = (self.subtypes(kind.parent) for kind in self.schema.types)
+        found = dict.fromkeys(
+            tuple(sorted(kinds)) for kinds in (*parents, *map(self.holders, self.schema.attribute))
+        )
+        return [family for family in found if 1 < len(family) < len(self.types)]
+
+    def is_signed(self, symbol: str) -> bool:
+        return bool((self.changes.values[self.history(symbol)] < 0).any())
 
     def history(self, symbol: str) -> Mask:
         """Which changes are to the symbol."""

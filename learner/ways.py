@@ -13,18 +13,17 @@ import networkx as nx
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.conditions import Case, Fit
+from drillmaster.learner.conditions import STRAY, Case, Fit
 from drillmaster.learner.effects import Effects, explained
 from drillmaster.learner.features import Grammar
 from drillmaster.learner.formulas import number
 from drillmaster.learner.parts import Part, parts_of
-from drillmaster.learner.scope import variables
 from drillmaster.learner.sites import Site
-from drillmaster.learner.timeline import Mask
+from drillmaster.learner.timeline import Mask, Timeline
 from drillmaster.learner.transitions import Transitions
-from drillmaster.learner.writes import refuted
+from drillmaster.learner.writes import idle_chances
 
-CLEARER = 4.0  # nats by which a way is better to read than a conditional effect
+CLEARER = 6.0  # nats by which a way is better to read than a conditional effect
 
 
 @dataclass(eq=False)
@@ -52,23 +51,26 @@ def ways_of(seen: Transitions) -> list[Way]:
     fired = seen.changed & ~seen.steps.failed
     if not fired.any():
         return []
-    options = [
-        _ways(site, seen, selections, fired) for selections in _selections(site, seen, fired)
-    ]
-    return min(options, key=_score)
+    splits = _selections(site, seen, fired)
+    best = _ways(site, seen, next(splits), fired)
+    return min([best, *(_ways(site, seen, split, fired) for split in splits)], key=_score)
 
 
 def _score(ways: list[Way]) -> float:
-    return sum(way.score for way in ways) - CLEARER * len(ways)
+    return sum(way.score for way in ways) - CLEARER * (len(ways) > 1)
 
 
 def _ways(site: Site, seen: Transitions, selections: list[t.Term], fired: Mask) -> list[Way]:
     rows = {selection: fired & site.scope.holds(selection) for selection in selections}
     # The commonest first, so that the rarer can borrow its conditions.
     commonest = sorted(selections, key=lambda selection: -rows[selection].sum())
-    found = {
-        selection: _selected(site, seen, selection, rows[selection]) for selection in commonest
-    }
+    found = {}
+    for selection in commonest:
+        found[selection] = ways = _selected(site, seen, selection, rows[selection])
+        site.conditions.familiar.update(
+            p for w in ways for c in w.cases for p in t.conjuncts(c.condition)
+        )
+    site.conditions.familiar.clear()
     return [way for selection in selections for way in found[selection]]
 
 
@@ -85,27 +87,62 @@ def _selected(site: Site, seen: Transitions, selection: t.Term, fired: Mask) -> 
 def _way(site: Site, seen: Transitions, selection: t.Term, fired: Mask, parts: list[Part]) -> Way:
     """An execution that changed nothing may have failed, or have had only idle effects."""
     others = site.scope.holds(selection) & ~fired
+    effects = explained(site, parts, fired)
+    # A price that could not be paid explains a failure at no cost.
+    prices = [
+        price
+        for price in prices_of(effects.all, seen.timeline)
+        if site.scope.holds(price)[fired].all()
+    ]
+    prices = [price for price in prices if not site.scope.holds(price)[others].all()]
+    poor = others & ~site.scope.holds(t.conjunction(prices))
+    others = others & ~poor
     surely = others & (seen.changed | seen.steps.failed)
 
-    def way(effects: Effects, failed: Mask, fit: Fit) -> Way:
+    def way(effects: Effects, failed: Mask, fit: Fit, luck: float = 0) -> Way:
         cases = fit.cases or [Case(t.TRUE, number(fired.sum() / (fired | failed).sum()))]
+        cases = [Case(t.conjunction((case.condition, *prices)), case.chance) for case in cases]
         return Way(
-            site, seen, selection, fired, failed, effects.all, cases, fit.score + effects.score
+            site,
+            seen,
+            selection,
+            fired,
+            failed | poor,
+            effects.all,
+            cases,
+            fit.score + effects.score + luck,
         )
 
-    effects = explained(site, parts, fired)
-    failed = surely | (others & refuted(effects.all, seen)) if others.any() else others
-    first = way(effects, failed, fit := site.conditions.fit(fired, failed))
+    idle = idle_chances(effects.all, seen) if others.any() else np.ones(seen.size)
+    fit = site.conditions.fit(fired, failed := surely | (others & (idle < STRAY)))
+    lucky = others & ~failed & site.scope.holds(t.disjunction(case.condition for case in fit.cases))
+    first = way(effects, failed, fit, -np.log(idle[lucky]).sum())
     is_plain = all(isinstance(effect, t.Assign | t.Increase | t.Create) for effect in effects.all)
     if not (others & ~surely).any() or (is_plain and fit.is_certain and len(parts) == 1):
         return first
     options = [first]
-    for region in _regions(site, parts, fired, others, surely):
+    for region in dict.fromkeys(_regions(site, parts, fired, others, surely)):
         rows = fired | (others & ~surely & site.scope.holds(region))
-        if (rows & ~fired).any():
-            gate = site.conditions.fit(rows, others & ~rows)
-            options += [way(explained(site, parts, rows), others & ~rows, gate)] * gate.is_certain
-    return min(options, key=lambda option: option.score)
+        if (rows & ~fired).any() and (gate := site.conditions.fit(rows, others & ~rows)).is_certain:
+            options.append(way(explained(site, parts, rows), others & ~rows, gate))
+    return min(options, key=lambda option: option.score - (option is first))
+
+
+def prices_of(
+    effects: tuple[t.Effect, ...], timeline: Timeline, given: t.Term = t.TRUE
+) -> Iterator[t.Term]:
+    """What is taken must be there, if it has never been below zero."""
+    for effect in effects:
+        match effect:
+            case t.When(condition, inner):
+                yield from prices_of(inner, timeline, t.conjunction((given, condition)))
+            case t.Chance(branches):
+                yield from (
+                    price for b in branches for price in prices_of(b.effects, timeline, given)
+                )
+            case t.Increase(fluent, amount, -1, None) if not isinstance(amount, t.About):
+                if not timeline.is_signed(fluent.symbol):
+                    yield t.disjunction((t.negation(given), t.Compare(">=", fluent, amount)))
 
 
 def _regions(
@@ -122,21 +159,14 @@ def _regions(
 
 
 def _selections(site: Site, seen: Transitions, fired: Mask) -> Iterator[list[t.Term]]:
-    """Splits of the executions: by the value of each type or choice, unless effects take it on."""
+    """Splits of the executions: by the value of each type or choice, and else not."""
     terms = [f.term for f in site.grammar.given if f.kind == "name"]
     actor = seen.timeline.schema.command[seen.command].variable("actor")
     kind = t.Fluent(t.TYPE, (t.Var(actor or ""),))
     timed: list[t.Term] = (
         [kind] if actor and not seen.timeline.watched and _goes_by(kind, terms, seen, fired) else []
     )
-    splits = [[*terms, *timed]]
-    if terms and any(
-        variables(effect) & set(terms)
-        for part in parts_of(site, seen, fired)
-        for effect in part.effects
-        if not isinstance(effect, t.Create)
-    ):
-        splits.append(timed)
+    splits = [[*terms, *timed], timed][: 1 + bool(terms)]
     decoded = seen.timeline.codes.decoded
     for split in splits:
         rows = dict.fromkeys(map(tuple, site.scope.values(split)[:, fired].T))

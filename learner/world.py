@@ -29,6 +29,7 @@ from drillmaster.learner.writes import settled, writes
 MAX_ROWS = 1500
 MOST = 0.7  # of the commands
 ALONE = 0.2  # of its usual rate, at which a world event must occur where nothing else does
+ENOUGH = 0.3  # of the executions, to do without commands that meddle with other laws
 STRIKING = 3.0  # standard errors
 MAX_AMOUNTS = 8
 
@@ -76,7 +77,10 @@ def laws_of(
         name: _Middle.of(each, changes[name], list(meddlers), commands.get(name), earlier)
         for name, each in seen.items()
     }
-    return [_law(kind, names, seen, changes, middles) for kind, names in meddlers.items()]
+    return [
+        _law(kind, names, set().union(*meddlers.values()), seen, changes, middles)
+        for kind, names in meddlers.items()
+    ]
 
 
 def _shared_kinds(
@@ -158,7 +162,7 @@ class _Middle(NamedTuple):
         if own is not None:
             played = replay(own, [o for law in earlier for o in law.operators], seen)
             likeliest = np.where(played.fits.any(axis=0), played.posteriors, played.chances)
-            is_known = likeliest.max(axis=0) > 0.95
+            is_known = (likeliest.max(axis=0) > 0.95) & played.fits.any(axis=0)
             for at, operator in enumerate(own):
                 result = settled(
                     writes(operator.effects, seen.before, likeliest.argmax(axis=0) == at),
@@ -176,13 +180,16 @@ class _Middle(NamedTuple):
 def _law(
     kind: int,
     meddlers: set[str],
+    others: set[str],
     seen: Mapping[str, Transitions],
     changes: Mapping[str, Kinds],
     middles: Mapping[str, _Middle],
 ) -> Law:
     """A command under which the law fails strikingly often is left out too."""
     while True:
-        kept = {name: middles[name].is_known | (name not in meddlers) for name in seen}
+        kept = {name: middles[name].is_known | (name not in meddlers | others) for name in seen}
+        if sum(rows.sum() for rows in kept.values()) < ENOUGH * sum(map(len, kept.values())):
+            kept = {name: middles[name].is_known | (name not in meddlers) for name in seen}
         rows = _rows(kind, kept, seen, changes, middles)
         site = Site(Grammar.of(rows.before, Signature(WORLD, ())))
         everywhere = np.ones(rows.size, bool)

@@ -55,14 +55,18 @@ def moves(effects: Iterable[t.Effect], scope: Scope) -> Mask:
     return np.bincount(found.rows, ~same(found.values, found.old, found.tolerances), scope.size) > 0
 
 
-def refuted(effects: Iterable[t.Effect], seen: Transitions) -> Mask:
-    """The executions in which some write of the effects did not come about."""
-    found = writes(effects, seen.before, np.ones(seen.size, bool))
-    after = seen.after.lookup(None, found.keys, found.rows)
-    allowed = same(found.values, np.where(np.isnan(after), found.old, after), found.tolerances)
-    if seen.hindsight:
-        allowed |= seen.hindsight(found.rows, found.keys, found.values)
-    return np.bincount(found.rows, ~allowed, seen.size) > 0
+def idle_chances(effects: Sequence[t.Effect], seen: Transitions) -> Floats:
+    """For executions that changed nothing, the chance that the effects would have let it be so."""
+    total = np.zeros(seen.size)
+    for chance, chosen in draws(effects, seen.before):
+        found = writes(chosen, seen.before, chance > 0)
+        allowed = same(found.values, found.old, found.tolerances)
+        if seen.hindsight:
+            allowed |= seen.hindsight(found.rows, found.keys, found.values)
+        idle = np.ones(seen.size)
+        np.multiply.at(idle, found.rows[~allowed], 1 - found.chances[~allowed])
+        total += chance * idle
+    return total
 
 
 def draws(effects: Sequence[t.Effect], scope: Scope) -> list[tuple[Floats, tuple[t.Effect, ...]]]:
