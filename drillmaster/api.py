@@ -172,11 +172,12 @@ def export(
     map: File | None = None,
     problem: File | None = None,
     goal: str | None = None,
+    ppddl: bool = False,
 ) -> list[str]:
     """Writes the events as a PDDL domain, and a map as a problem. Returns what PDDL cannot say."""
     from drillmaster import exporting
 
-    return exporting.export(kb, Path(pddl), map, Path(problem) if problem else None, goal)
+    return exporting.export(kb, Path(pddl), map, Path(problem) if problem else None, goal, ppddl)
 
 
 def read_plan(

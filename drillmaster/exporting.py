@@ -5,25 +5,32 @@ from pathlib import Path
 from drillmaster.files import File
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.pddl.domain import relational_domain
-from drillmaster.kb.pddl.game import Translation
+from drillmaster.kb.pddl.export import live
+from drillmaster.kb.pddl.export.watched import is_signature, watched_domain
 from drillmaster.kb.relations import text
 from drillmaster.knowledge import knowledge_for
 from drillmaster.output_kinds import PROBLEM, domain_like
 from drillmaster.outputs import Outputs
 from drillmaster.plan_files import read_steps
+from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts import pddl as rts
 
 
 def export(
-    kb: File | Knowledge, pddl: Path, map: File | None, problem: Path | None, goal: str | None
+    kb: File | Knowledge,
+    pddl: Path,
+    map: File | None,
+    problem: Path | None,
+    goal: str | None,
+    ppddl: bool,
 ) -> list[str]:
     knowledge = knowledge_for(kb)
     if (map is None) != (problem is None):
         raise InputError("a problem needs both a scenario (--map) and a file to write (--problem)")
-    if knowledge.schema.predicates and map is None:
-        domain = relational_domain(knowledge)
+    if is_signature(knowledge.schema) and map is None:
+        domain = watched_domain(knowledge, ppddl)
     else:
-        domain = (translation := Translation(knowledge)).domain
+        domain = (translation := _translation(knowledge, ppddl)).domain
     kind = domain_like(domain.text())
     outputs = Outputs({kind: pddl, PROBLEM: problem}, [kb, map])
     if map is not None:
@@ -44,11 +51,17 @@ def plan_commands(plan: Path, map: File, kb: File | Knowledge, connect: str | No
 
     steps = read_steps(plan)
     with opened_maps(map, None, connect) as (client, [found]):
-        translation, state = Translation(knowledge_on(kb, [found], client)), found.load(client, 0)
-    commands = []
+        translation, state = _translation(knowledge_on(kb, [found], client)), found.load(client, 0)
+    commands: list[str] = []
     for step in steps:
         try:
-            commands.append(text(translation.command(step.words, state)))
+            commands += [text(command) for command in translation.commands(step.words, state)]
         except InputError as fault:
             raise InputError(f"{plan}:{step.line}: {fault}") from None
     return commands
+
+
+def _translation(knowledge: Knowledge, ppddl: bool = False) -> live.Translation | rts.Translation:
+    if is_rts(knowledge.schema):
+        return rts.Translation(knowledge)
+    return live.Translation(knowledge, ppddl)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from drillmaster.kb.formulas import Formulas
 from drillmaster.kb.notation import term_of
-from drillmaster.kb.pddl.formulas import Formulas
 from drillmaster.kb.schema import HEADINGS, Schema
 from drillmaster.kb.syntax import formula, parse
 from drillmaster.kb.terms import Fluent, Term, Var, disjunction, nodes, replaced

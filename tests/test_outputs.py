@@ -17,11 +17,11 @@ import drillmaster
 from drillmaster import Attribute, EntityType, InputError, Parameter, Schema, Signature, charts
 from drillmaster.curricula.curriculum import SHIPPED
 from drillmaster.kb.events import Event, Knowledge
-from drillmaster.kb.pddl.game import Translation
 from drillmaster.kb.state import State
 from drillmaster.output_kinds import DOMAIN, PLOT, PROBLEM, RECORD, REPORT, SCORES, SEAL
 from drillmaster.outputs import Outputs
 from drillmaster.plan_files import read_steps
+from drillmaster.priors.rts.pddl import Translation
 
 TRIAL = SHIPPED / "thesis" / "trial-4.yaml"
 NO_GAME = "nowhere:Game"  # a call that gets as far as starting it fails with another message
@@ -245,7 +245,7 @@ def test_a_games_names_become_distinct_identifiers_and_come_back():
     problem = parsed(out.domain.text(), out.problem(state, ("on!", "a)b")))
     assert len(problem.fluents) == len(flags)
     steps = [[a.name.upper(), o.name.upper()] for a in problem.actions for o in problem.all_objects]
-    assert [back.command(s, state) for s in steps] == [(c, i) for c in commands for i in ids]
+    assert [back.commands(s, state) for s in steps] == [[(c, i)] for c in commands for i in ids]
 
 
 def test_a_signature_keeps_its_legal_names_and_lists_the_others():

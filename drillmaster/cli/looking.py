@@ -20,10 +20,11 @@ def export(
         Path | None, Option(metavar="OUT", help="Where to write the problem.")
     ] = None,
     goal: Goal = None,
+    ppddl: Annotated[bool, Option("--ppddl", help="Write chances, as PPDDL.")] = False,
     json: Json = False,
 ) -> None:
     """Write the events as a PDDL domain."""
-    omissions = api.export(kb, pddl, map=map, problem=problem, goal=goal)
+    omissions = api.export(kb, pddl, map=map, problem=problem, goal=goal, ppddl=ppddl)
     emit(json, {"left_out": omissions}, [f"Wrote {pddl}.", *(f"Left out: {o}" for o in omissions)])
 
 

@@ -1,12 +1,11 @@
-"""A PDDL domain as plain data, its text, and the domain that a watched signature's events make."""
+"""A PDDL domain as plain data, and its text."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from drillmaster.kb.events import Knowledge
 from drillmaster.kb.pddl.names import Names, identifier
-from drillmaster.kb.relations import COMPARISONS, Expr, Relation, atoms, substitute, text
-from drillmaster.kb.schema import Parameter
+from drillmaster.kb.pddl.requirements import COSTS, ORDER, requirements
+from drillmaster.kb.relations import COMPARISONS, Expr, Relation, substitute
 
 Typed = list[tuple[str, str]]
 
@@ -27,13 +26,14 @@ class Domain:
     predicates: dict[str, Typed] = field(default_factory=dict)
     functions: dict[str, Typed] = field(default_factory=dict)
     actions: list[Action] = field(default_factory=list)
+    axioms: list[Relation] = field(default_factory=list)
     omissions: list[str] = field(default_factory=list)  # what PDDL could not say
 
     def text(self) -> str:
         conditions = [c for action in self.actions for c in action.preconditions]
-        needs = [":strips", ":typing", *[":numeric-fluents"] * bool(self.functions)]
-        needs += [":negative-preconditions"] * ("not" in atoms(tuple(conditions)))
-        needs += [":disjunctive-preconditions"] * ("or" in atoms(tuple(conditions)))
+        effects = (action.effects for action in self.actions)
+        found = requirements([*conditions, *self.axioms], effects, self.functions)
+        needs = [":strips", ":typing", *(need for need in ORDER if need in found)]
         lines = [
             f"; Left out: {omission.encode('unicode_escape').decode()}"
             for omission in self.omissions
@@ -45,10 +45,13 @@ class Domain:
             if pairs
         ]
         for title, declared in ((":predicates", self.predicates), (":functions", self.functions)):
+            kind = " - number" * (declared is self.functions and COSTS in found)
             terms = "".join(
-                f"\n    ({f'{name} {typed(pairs)}'.strip()})" for name, pairs in declared.items()
+                f"\n    ({f'{name} {typed(pairs)}'.strip()}){kind}"
+                for name, pairs in declared.items()
             )
             lines += [f"  ({title}{terms})"] if declared else []
+        lines += [f"  {_plain(axiom)}" for axiom in self.axioms]
         for action in self.actions:
             lines += [
                 f"\n  (:action {action.name}",
@@ -74,34 +77,8 @@ def _plain(expr: Expr) -> str:
     return f"{expr:.9f}".rstrip("0").rstrip(".") if isinstance(expr, float) else str(expr)
 
 
-def relational_domain(knowledge: Knowledge) -> Domain:
-    schema = knowledge.schema
-    domain = Domain(
-        schema.game, [(t.name, t.parent) for t in schema.types], list(schema.constants.items())
-    )
-    for predicate in schema.predicates:
-        (domain.functions if predicate.numeric else domain.predicates)[predicate.name] = _typed(
-            predicate.parameters
-        )
-    for name, events in knowledge.by_command.items():
-        for event in events:
-            if event.side_effects:
-                domain.omissions.append(
-                    f"{name}, since no linear formula fits {text(event.side_effects[0][1])}"
-                )
-            elif event.effects:
-                needs = [precondition.relation for precondition in event.preconditions]
-                domain.actions.append(
-                    Action(
-                        name, _typed(schema.command[name].parameters), needs, list(event.effects)
-                    )
-                )
-        if not any(event.effects or event.side_effects for event in events):
-            domain.omissions.append(f"{name}, which was never seen to do anything")
-    return _with_identifiers(domain)
-
-
-def _with_identifiers(domain: Domain) -> Domain:
+def with_identifiers(domain: Domain) -> Domain:
+    """Renames what is not legal in PDDL, and lists each such name."""
     declared = domain.predicates | domain.functions
     lists = [domain.types, domain.constants, *declared.values()]
     lists += [action.parameters for action in domain.actions]
@@ -119,10 +96,7 @@ def _with_identifiers(domain: Domain) -> Domain:
         action.name = actions[action.name]
         for relations in (action.preconditions, action.effects):
             relations[:] = [substitute(relation, names) for relation in relations]
+    domain.axioms = [substitute(axiom, names) for axiom in domain.axioms]
     changed = {old: new for old, new in (names | actions).items() if old != new}
     domain.omissions += [f"the name {old}, which is written {new}" for old, new in changed.items()]
     return domain
-
-
-def _typed(parameters: tuple[Parameter, ...]) -> Typed:
-    return [(parameter.variable, parameter.type) for parameter in parameters]

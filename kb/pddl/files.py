@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.pddl.formulas import word
+from drillmaster.kb.formulas import word
 from drillmaster.kb.syntax import Node, parse, read_text
 
 

@@ -10,10 +10,7 @@ from typing import NamedTuple
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.notation import expression
-from drillmaster.kb.operators import Operator
-from drillmaster.kb.pddl.files import Document, opened
-from drillmaster.kb.pddl.formulas import (
+from drillmaster.kb.formulas import (
     COST,
     Formulas,
     chosen,
@@ -23,6 +20,9 @@ from drillmaster.kb.pddl.formulas import (
     typed_list,
     word,
 )
+from drillmaster.kb.notation import expression
+from drillmaster.kb.operators import Operator
+from drillmaster.kb.pddl.files import Document, opened
 from drillmaster.kb.pddl.signature import declared_parameters, schema_of
 from drillmaster.kb.relations import Expr, Relation, Value
 from drillmaster.kb.schema import Schema

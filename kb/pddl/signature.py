@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from drillmaster.kb.formulas import Declared, Formulas, keyed, typed_list, word
 from drillmaster.kb.pddl.files import Document, opened
-from drillmaster.kb.pddl.formulas import Declared, Formulas, keyed, typed_list, word
 from drillmaster.kb.relations import text
 from drillmaster.kb.schema import EntityType, Parameter, Predicate, Schema, Signature
 from drillmaster.kb.syntax import Node

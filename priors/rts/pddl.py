@@ -1,4 +1,4 @@
-"""A game's events as a PDDL domain, a map as a problem, and a plan for it as commands.
+"""An RTS game's events as a PDDL domain, a map as a problem, and a plan for it as commands.
 
 Each success event is an action, named for its command and, where that has several, for its type or
 number. Units are objects u1, u2 and so on. One that makes a unit takes the next unused object,
@@ -84,7 +84,7 @@ class Translation:
             f"  (:goal {conjunction([wanted])})\n)\n"
         )
 
-    def command(self, words: list[str], state: State) -> Command:
+    def commands(self, words: list[str], state: State) -> list[Command]:
         """A point, which PDDL does not carry, is where our first unit stands."""
         name = pick(words[0], self.events, "action")
         event, action = self.events[name], next(a for a in self.domain.actions if a.name == name)
@@ -106,7 +106,7 @@ class Translation:
         ]
         if None in arguments:
             raise InputError(f"{words[0]} lacks an argument; copy the planner's line whole")
-        return (event.command, *arguments)
+        return [(event.command, *arguments)]
 
     def _name(self, name: str, *thing: object) -> str:
         """Not one that a numbered unit could have."""
