@@ -111,6 +111,11 @@ class Checker:
 
     def _facts(self) -> None:
         state = self._load()
+        for fact in () if self.scenario.fog else self.scenario.facts:
+            if state.facts.get(fact[:-1]) != fact[-1]:
+                raise Breach(
+                    f"the fact {text(fact[:-1])} is not as the scenario has it; keep its facts"
+                )
         parameters = {predicate.name: predicate.parameters for predicate in state.schema.predicates}
         for fact in state.facts:
             for parameter, value in zip(parameters.get(str(fact[0]), ()), fact[1:], strict=False):
@@ -129,6 +134,11 @@ class Checker:
             )
         if not cells:
             raise Breach("the view has no terrain; send its rows, with null for a cell not seen")
+        for y, row in enumerate(self.scenario.terrain):
+            if any(state.facts.get((TERRAIN, x, y), kind) != kind for x, kind in enumerate(row)):
+                raise Breach(
+                    f"the terrain at y = {y} is not the scenario's; send its rows in order, from y = 0"
+                )
 
     def _changes(self) -> None:
         for command in list(self._commands()):

@@ -11,7 +11,7 @@ from drillmaster.curricula.documents import Document
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.language import Reader
 from drillmaster.kb.relations import Command, Relation, text
-from drillmaster.kb.scenario import Scenario, checked_scenario, single
+from drillmaster.kb.scenario import Scenario, checked_scenario, scenario_keys, single
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import State
 
@@ -30,17 +30,7 @@ class Map:
         with document.blamed():
             own, rest = document.split("game", "name", "goal")
             for key in rest:
-                keys = (
-                    "game",
-                    "name",
-                    "size",
-                    "fog",
-                    "resources",
-                    "units",
-                    "goal",
-                    *schema.settings,
-                )
-                pick(key, keys, "key", (key,))
+                pick(key, ("game", "name", *scenario_keys(schema), "goal"), "key", (key,))
             if str(own.get("game", schema.game)).lower() != schema.game.lower():
                 raise InputError(
                     f"this map is not for {schema.game}; run one game at a time", ("game",)

@@ -34,7 +34,15 @@ from drillmaster.kb.errors import DrillmasterError, GameError, InputError
 from drillmaster.kb.events import Event, Knowledge, Precondition
 from drillmaster.kb.relations import text
 from drillmaster.kb.scenario import Scenario
-from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
+from drillmaster.kb.schema import (
+    Attribute,
+    EntityType,
+    Figure,
+    Parameter,
+    Predicate,
+    Schema,
+    Signature,
+)
 from drillmaster.planner.plan import Link, Plan, Step
 from drillmaster.results import Evaluation, Lesson, Outcome, Viewing
 
@@ -57,6 +65,7 @@ __all__ = [
     "Parameter",
     "Plan",
     "Precondition",
+    "Predicate",
     "Scenario",
     "Schema",
     "Signature",

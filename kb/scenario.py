@@ -6,9 +6,10 @@ from typing import Any
 from msgspec import Struct
 
 from drillmaster.kb.errors import InputError, Place, pick
+from drillmaster.kb.layout import checked_facts, checked_terrain, layout_keys
 from drillmaster.kb.relations import Id, Value
-from drillmaster.kb.schema import Schema
-from drillmaster.kb.state import Entity
+from drillmaster.kb.schema import HEADINGS, Schema
+from drillmaster.kb.state import Entity, Fact
 from drillmaster.kb.syntax import as_name, number_or_name
 
 MAX_UNITS = 2000
@@ -30,6 +31,8 @@ class Scenario(Struct, omit_defaults=True):
     resources: dict[str, float] = {}
     units: list[Entity] = []
     settings: dict[str, Value | bool] = {}  # the keys that the schema adds
+    facts: list[Fact] = []  # each a predicate, its arguments and its value
+    terrain: list[list[str]] = []  # rows of kinds, from y = 0
 
     def types(self) -> dict[Id, Value]:
         by_id: dict[Any, Value] = {unit["id"]: unit["type"] for unit in self.units}
@@ -89,17 +92,41 @@ def truth(value: Any, what: str, place: Place) -> bool:
 
 def checked_scenario(data: Any, schema: Schema) -> Scenario:
     """The scenario that a mapping describes, with names in the schema's spelling."""
-    fields = keyed(data, ("size", "fog", "resources", "units", *schema.settings))
+    fields = keyed(data, scenario_keys(schema))
+    layout = {key: fields.pop(key) for key in layout_keys(schema) if key in fields}
     resources = checked_resources(fields.pop("resources", {}), schema)
     units = listed(fields.pop("units", []), "units", ("units",))
-    size = _size(fields.pop("size", None), needed=bool(units and schema.position))
-    return Scenario(
+    terrain = checked_terrain(layout.get("terrain", []), layout.get("legend", {}), schema)
+    sides = (len(terrain[0]), len(terrain)) if terrain else None
+    size = _size(fields.pop("size", sides), needed=bool(units and schema.position))
+    scenario = Scenario(
         size,
         truth(fields.pop("fog", False), "fog", ("fog",)),
         resources,
         checked_units(units, schema, size, "units"),
         {name: _setting(value, name, schema) for name, value in fields.items()},
+        terrain=terrain,
     )
+    if sides:
+        _check_on_terrain(scenario, sides, schema)
+    if "facts" in layout:
+        scenario.facts = checked_facts(layout["facts"], schema, scenario.types(), size)
+    return scenario
+
+
+def scenario_keys(schema: Schema) -> tuple[str, ...]:
+    return ("size", "fog", "resources", "units", *layout_keys(schema), *schema.settings)
+
+
+def _check_on_terrain(scenario: Scenario, sides: tuple[int, int], schema: Schema) -> None:
+    if scenario.size != sides:
+        problem = f"the terrain is {sides[0]} cells wide and {sides[1]} high"
+        raise InputError(f"{problem}; correct it, or remove `size`", ("size",))
+    for at, unit in enumerate(scenario.units):
+        for name, side in zip(schema.position, sides, strict=True):
+            if unit[name] == side:  # the far edge, which only a map without cells includes
+                problem = f"unit {unit['id']} is off the terrain: {name} is {side}"
+                raise InputError(f"{problem}; use 0 to {side - 1}", ("units", at, name))
 
 
 def checked_units(
@@ -174,6 +201,8 @@ def _attribute(unit: dict[str, Any], name: str, schema: Schema, place: Place) ->
     attribute, value = schema.attribute[name], unit[name]
     if attribute.kind == "flag":
         return int(truth(value, name, place))
+    if attribute.role == "facing":
+        return pick(value, HEADINGS, name, place)
     if attribute.kind != "number":
         word = single(value, name, place)
         if not isinstance(value, Written):

@@ -3,10 +3,11 @@
 from typing import Any
 
 from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.facts import completed, fact_problems
 from drillmaster.kb.relations import Command, Id, Value
 from drillmaster.kb.scenario import given_twice, number, truth
-from drillmaster.kb.schema import Parameter, Schema
-from drillmaster.kb.state import Change, Entity, Trace
+from drillmaster.kb.schema import HEADINGS, TERRAIN, Parameter, Schema
+from drillmaster.kb.state import Change, Entity, Fact, Trace
 from drillmaster.kb.syntax import as_name
 
 MAX_NUMBER = 1e19  # above any whole number of 64 bits
@@ -18,6 +19,7 @@ class TraceChecker:
         aliases = {word: a.name for a in schema.attributes for word in a.aliases}
         self._names = aliases | {name: name for name in ("id", "type", *schema.attribute)}
         self._numbers = {a.name for a in schema.attributes if a.kind == "number"}
+        self._predicates = {p.name: p.parameters for p in schema.predicates}
 
     def checked(self, trace: Trace) -> Trace:
         if len(trace.size) not in (0, 2):
@@ -31,6 +33,9 @@ class TraceChecker:
         trace.changes = list(map(self._change, trace.changes))
         _check_frames(trace)
         self._check_newcomers(trace.changes, entities)
+        trace.facts = self._facts(trace.facts, entities)
+        newcomers: dict[Id, Entity] = {key: {} for _, key, _, _ in trace.changes}
+        trace.fact_changes = self._facts(trace.fact_changes, entities | newcomers)
         return trace
 
     def _entity(self, data: Entity) -> Entity:
@@ -54,15 +59,36 @@ class TraceChecker:
             shape = ", ".join([repr(name), *(parameter.name.upper() for parameter in parameters)])
             raise InputError(f"the command has {len(command) - 1} operand(s); write [{shape}]")
         pairs = zip(parameters, command[1:], strict=True)
-        return (name, *(self._argument(*pair, entities) for pair in pairs))
+        return (name, *(self._argument("the command", *pair, entities) for pair in pairs))
 
-    def _argument(self, parameter: Parameter, value: Any, entities: dict[Id, Entity]) -> Any:
+    def _facts(self, facts: list[Fact], entities: dict[Id, Entity]) -> list[Fact]:
+        facts = [self._fact(fact, entities) for fact in facts]
+        for problem in fact_problems(self.schema, facts):
+            raise InputError(problem)
+        return completed(self.schema, facts)
+
+    def _fact(self, fact: Fact, entities: dict[Id, Entity]) -> Fact:
+        symbols = [*self._predicates, *([TERRAIN] if self.schema.terrain else [])]
+        if not (fact and symbols):
+            return fact  # for `fact_problems` to refuse
+        name = pick(fact[0], symbols, "predicate")
+        if name not in self._predicates:
+            return (name, *fact[1:-1], pick(fact[-1], self.schema.terrain, "terrain"))
+        pairs = zip(self._predicates[name], fact[1:], strict=False)
+        arguments = [self._argument(f"the fact {name}", *pair, entities) for pair in pairs]
+        return (name, *arguments, *fact[len(arguments) + 1 :])
+
+    def _argument(
+        self, whose: str, parameter: Parameter, value: Any, entities: dict[Id, Entity]
+    ) -> Any:
+        if parameter.kind == "choice":
+            return pick(value, parameter.choices, parameter.name)
         if parameter.kind == "type":
             return pick(value, self.schema.type_values, "type")
         if parameter.kind not in ("actor", "entity"):
-            return number(value, f"the command's {parameter.name}", (), -MAX_NUMBER, MAX_NUMBER)
+            return number(value, f"{whose}'s {parameter.name}", (), -MAX_NUMBER, MAX_NUMBER)
         if (key := self._id(value)) not in entities and key != self.schema.player:
-            raise InputError(f"the command names {key!r}, which is no entity; add it to `entities`")
+            raise InputError(f"{whose} names {key!r}, which is no entity; add it to `entities`")
         return key
 
     def _change(self, change: Change) -> Change:
@@ -109,6 +135,8 @@ class TraceChecker:
             return self._id(value)
         if schema.attribute[name].kind == "flag":
             return int(truth(value, name, ()))
+        if name == schema.role.get("facing"):
+            return pick(value, HEADINGS, name)
         return pick(value, schema.owners, "owner") if name == schema.role.get("owner") else value
 
 

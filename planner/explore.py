@@ -18,7 +18,11 @@ def aimed(
     """
     relations = [r for r in next(alternatives(goal)) if not is_true(r, state)]
     suggested = _suggestions(relations, state)
-    arguments = [suggested.get(parameter.kind) for parameter in signature.parameters]
+    words = [word for relation in relations for word in atoms(relation[1:])]
+    arguments = [
+        next((word for word in words if word in parameter.choices), suggested.get(parameter.kind))
+        for parameter in signature.parameters
+    ]
     for at, parameter in enumerate(signature.parameters):
         if arguments[at] is None and rng:
             arguments[at] = rng.choice(_choices(parameter, state, arguments) or [None])

@@ -4,10 +4,19 @@ import threading
 from contextlib import closing, contextmanager
 from random import Random
 
-from drillmaster import Attribute, EntityType, Frames, Game, Parameter, Schema, Signature, View
+from drillmaster import (
+    Attribute,
+    EntityType,
+    Frames,
+    Game,
+    Parameter,
+    Predicate,
+    Schema,
+    Signature,
+    View,
+)
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.server import Server
-from drillmaster.kb.schema import Predicate
 
 from .maps import random_map
 from .semantics import IDS, SIZE
