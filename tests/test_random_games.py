@@ -9,6 +9,7 @@ from random import Random
 
 import pytest
 from random_games import RandomGame, connected, generate, practise, random_map, served, task
+from random_games.scoring import score
 from random_games.semantics import IDS, Param, Rule, Rules
 
 import drillmaster
@@ -91,3 +92,14 @@ def test_a_seed_gives_one_game_whatever_the_hash_seed():
         return subprocess.check_output(call, cwd=Path(__file__).parent, env=environment)
 
     assert printed("1") == printed("2")
+
+
+@pytest.mark.parametrize("seed", [4, 7, 9], ids=["grid", "links", "no space"])
+def test_a_game_is_learned(seed):
+    result = score(seed, fresh=400)
+    assert result.predicted >= 0.99
+    assert result.chance_error() <= 0.1
+
+
+def test_too_little_practice_does_not_pass():
+    assert not score(9, executions=10, fresh=100).passed
