@@ -3,27 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from random import Random
 from typing import Any
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.protocol import Edit
-from drillmaster.curricula.bank import Bank
+from drillmaster.curricula.bank import Bank, Kept
+from drillmaster.curricula.coach import Coach, PlainCoach
 from drillmaster.curricula.curriculum import Stage
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.match import Match
+from drillmaster.curricula.rts_coach import RtsCoach
+from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Command, frozen
 from drillmaster.kb.state import State
-from drillmaster.planner.explore import aimed
-from drillmaster.priors.rts.learning.edits import Editor, Experiment
-from drillmaster.priors.rts.learning.experiments import Experimenter
-from drillmaster.priors.rts.learning.generate import Observation
-from drillmaster.priors.rts.learning.retests import in_dispute, retry
+from drillmaster.learner.memory import Memory
 from drillmaster.priors.rts.planning.planner import Planner
-from drillmaster.priors.rts.situation import Situation
-
-RETEST_MAPS = 20  # the latest maps, among which a retest is sought
 
 
 @dataclass
@@ -47,7 +42,7 @@ class Bookmark:
     results: list[StageResult]
     dice: Any
     tried: list[tuple[int, str]]
-    covered: dict[str, int]  # by command, the observations behind the events in use
+    covered: dict[str, int]  # by command, the executions behind the events in use
 
 
 @dataclass
@@ -57,12 +52,15 @@ class Teacher:
     seed: int = 0
     on_execution: Callable[[], None] = lambda: None
     results: list[StageResult] = field(default_factory=list)
-    _known: list[tuple[Stage, State]] = field(default_factory=list)
-    _tried: set[tuple[int, str]] = field(default_factory=set)  # (index in _known, command's name)
     _types: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
     def __post_init__(self) -> None:
-        self._dice = Random(self.seed)
+        self._dice, learner = Random(self.seed), self.bank.learner
+        self._coach: Coach = (
+            PlainCoach(learner, self._dice)
+            if isinstance(learner, Memory)
+            else RtsCoach(self.bank, self._dice)
+        )
 
     def teach(self, stage: Stage) -> StageResult:
         self._enter(stage, StageResult(stage.name, self._dice.getrandbits(30)))
@@ -76,14 +74,15 @@ class Teacher:
         return self._result
 
     def bookmark(self) -> Bookmark:
-        return Bookmark(self.results, self._dice.getstate(), sorted(self._tried), self.bank.covered)
+        tried, covered = sorted(self._coach.tried), self.bank.learner.covered
+        return Bookmark(self.results, self._dice.getstate(), tried, covered)
 
     def go_on_from(self, bookmark: Bookmark, stages: list[Stage], stored: int) -> None:
         """`stored` counts the executions of the stage that was cut short."""
         for stage, result in zip(stages, bookmark.results, strict=False):
             self._enter(stage, result)
         self._dice.setstate(frozen(bookmark.dice))
-        self._tried = set(bookmark.tried)
+        self._coach.tried = set(bookmark.tried)
         if len(self.results) < len(stages):
             self.bank.rewind(bookmark.covered, stored)
 
@@ -91,7 +90,7 @@ class Teacher:
         self._stage, self._result = stage, result
         self._start = stage.map.load(self.client, result.seed)
         self.results.append(result)
-        self._known += [] if stage.test else [(stage, self._start)]
+        self._coach.enter(stage, self._start)
         for unit in self._start.living():
             owner = self._start.by_role(unit, "owner", self._start.schema.player)
             self._types[owner][self._start.get(unit, "type")] = None
@@ -102,27 +101,29 @@ class Teacher:
             return self._stage.map.load(self.client, self._dice.getrandbits(30))
         return self.client.restore(self._snapshot)
 
-    def _perform(self, match: Match, command: Command, purpose: str) -> Observation:
+    def _perform(self, match: Match, command: Command, purpose: str, again: bool = False) -> Kept:
         if self.bank.schema.command[command[0]].tactic:
             match.knowledge = self.bank.knowledge(exact=False)
         # With a goal it is played again even if it is stored, to say whether that is achieved.
-        if match.goal or not (observation := self.bank.recall(command)):
+        # `again` asks for the same, where the next command needs the state that this one leaves.
+        if match.goal or again or not (kept := self.bank.recall(command)):
             trace = match.perform(command, self._stage.frames)
             achieved = match.achieved if match.goal else None
-            observation = self.bank.add(trace, self._stage.name, purpose, achieved)
+            kept = self.bank.add(trace, self._stage.name, purpose, achieved)
         self._result.executions += 1
         self.on_execution()
-        return observation
+        return kept
 
-    def _trial(self, command: Command) -> Observation:
+    def _trial(self, command: Command) -> Kept:
         for _ in range(self._stage.attempts):
             match = Match(self.client, self._reset(), self._stage.map.goal)
-            observation = self._perform(match, command, "trial")
+            kept = self._perform(match, command, "trial")
             self._result.trials.append(Trial(command, match.achieved if match.goal else None))
-        observations = list(self.bank.observations[command[0]].values())
-        if other := retry(command, self._start, observations, self._dice):
-            self._perform(Match(self.client, self._reset()), other, "retry")
-        return observation
+        if others := self._coach.retry(command):
+            match = Match(self.client, self._reset())
+            for other in others:
+                self._perform(match, other, "retry", again=len(others) > 1)
+        return kept
 
     def _test(self) -> None:
         goal = self._stage.map.needed_goal()
@@ -132,48 +133,36 @@ class Teacher:
         self._result.trials = [Trial(command, match.achieved) for command in match.commands]
 
     def _retest(self, commands: list[Command]) -> None:
-        """Tries each command on one earlier map that is new to it, where its events disagree."""
-        names = dict.fromkeys(command[0] for command in commands)
-        self._tried |= {(len(self._known) - 1, name) for name in names}
-        for name in names:
-            events = self.bank.knowledge(exact=False).by_command[name]
-            for at, (stage, state) in list(enumerate(self._known))[-RETEST_MAPS:]:
-                if (at, name) in self._tried or not stage.map.goal:
-                    continue
-                command = aimed(state.schema.command[name], state, stage.map.goal)
-                if command and in_dispute(events, Situation(state, command)):
-                    self._tried.add((at, name))
-                    match = Match(self.client, stage.map.load(self.client, self.seed))
-                    self._perform(match, command, "retest")
-                    break
+        for stage, command in self._coach.retests(commands):
+            match = Match(self.client, stage.map.load(self.client, self.seed))
+            self._perform(match, command, "retest")
 
-    def _experiment(self, trials: dict[Command, Observation]) -> None:
-        if "edit" not in self.client.capabilities:
-            return
-        types = self._stage.types or {owner: list(kinds) for owner, kinds in self._types.items()}
-        editor = Editor(self._start, types, self._dice)
-        experimenters = [
-            Experimenter(Experiment(self._start, command), observation, editor, self._dice)
-            for command, observation in trials.items()
-        ]
-        for _ in range(self._stage.experiments):
-            for experimenter in experimenters:
-                if experiment := experimenter.propose(partial(self.bank.knowledge, exact=False)):
-                    match = Match(
-                        self.client, self.client.edit(_edit(self._reset(), experiment.state))
-                    )
-                    experimenter.review(self._perform(match, experiment.command, "experiment"))
+    def _experiment(self, trials: dict[Command, Kept]) -> None:
+        if "edit" in self.client.capabilities:
+            met = {owner: list(filter(None, kinds)) for owner, kinds in self._types.items()}
+            self._coach.experiment(trials, self._stage.types or met, self._run_edited)
+
+    def _run_edited(self, wanted: State, command: Command) -> Kept | None:
+        edit = _edit(self._reset(), wanted)
+        try:
+            state = self.client.edit(edit)
+        except InputError:  # a game may have rules for its maps that its schema does not tell
+            self.client.edit(Edit())  # but one that refuses every edit is at fault
+            return None
+        return self._perform(Match(self.client, state), command, "experiment")
 
 
 def _edit(state: State, wanted: State) -> Edit:
     schema = state.schema
-    settable = {"id", "type", *(a.name for a in schema.attributes if a.settable)}
+    settable = {"id", "type", schema.role.get("owner"), *schema.position}
+    settable |= {attribute.name for attribute in schema.attributes if attribute.settable}
     changed = [
         wanted.entities[e] for e in wanted.living() if wanted.entities[e] != state.entities.get(e)
     ]
-    stocks = {name: wanted.get(schema.player, name) for name in schema.stocks}
+    stocks = {name: wanted.get(schema.player, name) or 0 for name in schema.stocks}
+    had_any = any(state.get(schema.player, name) for name in schema.stocks)
     return Edit(
         [entity for entity in state.living() if entity not in wanted.entities],
         [{key: value for key, value in unit.items() if key in settable} for unit in changed],
-        stocks if any(state.get(schema.player, name) for name in schema.stocks) else {},
+        stocks if had_any or any(stocks.values()) else {},
     )

@@ -34,7 +34,7 @@ def current(store: Store, schema: Schema) -> Knowledge:
 
 def derived(store: Store, schema: Schema, until: float = inf) -> Knowledge:
     """The events that the event bank gives now, or gave after one of its entries."""
-    if not is_rts(schema):
+    if not is_rts(schema):  # streamed, since a bank would hold every recording in memory
         from drillmaster.learner.learning import learn
 
         return learn(schema, takewhile(lambda entry: entry[0] <= until, store.experience()))

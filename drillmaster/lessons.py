@@ -122,7 +122,7 @@ def _lesson(update: Update, progress: Progress | None) -> Lesson:
         teacher.go_on_from(earlier[0], course.stages, earlier[1])
         resumed = earlier[1] + sum(result.executions for result in teacher.results)
     else:
-        teacher.bank.knowledge()  # it starts from the same events, whether or not they were stored
+        teacher.bank.learner.cover()  # it starts from the same events, whether or not they were stored
         writer.set_bookmark(teacher.bookmark())
     if len(teacher.results) < len(course.stages):
         _teach(teacher, course.stages, writer, progress)

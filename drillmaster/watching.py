@@ -19,6 +19,7 @@ from drillmaster.kb.compatibility import (
     specimens,
 )
 from drillmaster.kb.errors import InputError
+from drillmaster.kb.events import Knowledge
 from drillmaster.kb.pddl.signature import read_signature
 from drillmaster.kb.pddl.trajectory import read_trajectory
 from drillmaster.kb.runs import Writer
@@ -153,10 +154,10 @@ def _store(writer: Writer, file: Recorded, schema: Schema) -> Specimens:
         for recording in read_trajectory(file.path, schema):
             writer.add_recording(recording, file.path.name)
         return seen
-    from drillmaster.curricula.bank import Observer
+    from drillmaster.curricula.bank import learner_for
 
     stored = writer.store.schema
-    observe, mark = Observer(stored), stamp(stored)
+    observe, mark = learner_for(Knowledge(stored)).observe, stamp(stored)
     for place, trace in _traces(file, schema):
         try:
             observation = observe(trace)

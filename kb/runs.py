@@ -28,7 +28,7 @@ class Writer:
         stage: str,
         purpose: str,
         stamp: str,
-        observation: object,
+        observation: object | None,
         achieved: bool | None = None,
     ) -> None:
         """Stores one execution, in one transaction."""
@@ -40,11 +40,9 @@ class Writer:
                 *self._place("executions", stage),
                 *(purpose, trace.command[0], achieved, packed(trace), script),
             )
-            self.store.rows(
-                "INSERT INTO observations VALUES (last_insert_rowid(),?,?)",
-                stamp,
-                packed(observation),
-            )
+            if observation is not None:
+                query = "INSERT INTO observations VALUES (last_insert_rowid(),?,?)"
+                self.store.rows(query, stamp, packed(observation))
 
     def add_recording(self, recording: Recording, stage: str) -> None:
         counts = Counter(command[0] for command, _ in recording.steps)

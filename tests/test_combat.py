@@ -105,7 +105,7 @@ def test_random_maps_can_be_played_and_are_never_overwritten(tmp_path, combat_kb
 def test_with_one_outcome_in_twenty_flipped_the_odds_move_and_the_rules_stay_compact(combat_kb):
     kill, dice = ("not", ("alive", "?target")), Random(0)
     with Store(combat_kb) as store:
-        bank = Bank(store).observations["attack"]
+        bank = Bank(store).learner.by_command["attack"]
     for number, o in bank.items():
         if dice.random() < 0.05:
             bank[number] = replace(

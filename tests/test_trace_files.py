@@ -87,4 +87,6 @@ def test_an_entity_appears_with_its_type(tmp_path):
     made = FILE.replace('[12,1,"lit",1]', '[12,"2","owner","self"],[12,2,"type","lamp"]')
     (tmp_path / "run.jsonl").write_text(made)
     [event] = drillmaster.watch(tmp_path / "run.jsonl").knowledge.events
-    assert "(increase (count lamp self) 1)" in map(drillmaster.text, event.effects)
+    [(_, new, kind)] = [effect for effect in event.effects if effect[0] == "create"]
+    assert kind in ("lamp", ("type", "?lamp"))
+    assert ("=", ("owner", new), "self") in event.effects

@@ -47,7 +47,7 @@ class Report:
     def __init__(self, store: Store, knowledge: Knowledge) -> None:
         self.store, self.knowledge, self.schema = store, knowledge, knowledge.schema
         self.entries = {entry.number: entry for entry in store.entries()}
-        self.observations = {} if self.schema.predicates else Bank(store).observations
+        self.observations = getattr(Bank(store).learner, "by_command", {})
 
     def html(self, title: str) -> str:
         links = min(LINKS, max(1, MAX_REPLAYS // (len(self.knowledge.events) or 1)))

@@ -5,6 +5,7 @@ from random import Random
 from drillmaster.kb.events import Event
 from drillmaster.kb.relations import Command
 from drillmaster.kb.state import State
+from drillmaster.learner.retries import other_value
 from drillmaster.priors.rts.chance import applicability, obstacles
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.situation import Situation
@@ -22,15 +23,8 @@ def retry(command: Command, state: State, bank: list[Observation], rng: Random) 
     for at, parameter in enumerate(state.schema.command[command[0]].parameters):
         if parameter.variable in ambiguous and parameter.kind in ("x", "y", "number"):
             limit = dict(zip("xy", state.size, strict=False)).get(parameter.kind)
-            arguments[at] = _other_value(arguments[at], limit, rng)
+            arguments[at] = other_value(arguments[at], limit, rng)
     return None if arguments == list(command[1:]) else (command[0], *arguments)
-
-
-def _other_value(value: float, limit: float | None, rng: Random) -> float:
-    if limit is None:
-        return value + rng.randint(1, 3)
-    step = rng.randint(1, max(1, int(limit) // 10))
-    return value + step if value + step <= limit else value - step
 
 
 def in_dispute(events: list[Event], situation: Situation) -> bool:

@@ -1,0 +1,65 @@
+"""What is tried beyond a stage's own commands, in a game of the RTS prior."""
+
+from collections.abc import Iterator
+from functools import partial
+from random import Random
+
+from drillmaster.curricula.bank import Bank
+from drillmaster.curricula.coach import Run, Types
+from drillmaster.curricula.curriculum import Stage
+from drillmaster.kb.relations import Command
+from drillmaster.kb.state import State
+from drillmaster.planner.explore import aimed
+from drillmaster.priors.rts.learning.edits import Editor, Experiment
+from drillmaster.priors.rts.learning.experiments import Experimenter
+from drillmaster.priors.rts.learning.generate import Observation
+from drillmaster.priors.rts.learning.observations import Observations
+from drillmaster.priors.rts.learning.retests import in_dispute, retry
+from drillmaster.priors.rts.situation import Situation
+
+RETEST_MAPS = 20  # the latest maps, among which a retest is sought
+
+
+class RtsCoach:
+    def __init__(self, bank: Bank, rng: Random) -> None:
+        assert isinstance(bank.learner, Observations)
+        self._observations, self._rng = bank.learner.by_command, rng
+        self._knowledge = partial(bank.knowledge, exact=False)
+        self._known: list[tuple[Stage, State]] = []
+        self.tried: set[tuple[int, str]] = set()
+
+    def enter(self, stage: Stage, start: State) -> None:
+        self._budget, self._start = stage.experiments, start
+        self._known += [] if stage.test else [(stage, start)]
+
+    def retry(self, command: Command) -> list[Command]:
+        bank = list(self._observations[command[0]].values())
+        other = retry(command, self._start, bank, self._rng)
+        return [other] if other else []
+
+    def experiment(self, trials: dict[Command, Observation], types: Types, run: Run) -> None:
+        editor = Editor(self._start, types, self._rng)
+        experimenters = [
+            Experimenter(Experiment(self._start, command), observation, editor, self._rng)
+            for command, observation in trials.items()
+        ]
+        for _ in range(self._budget):
+            for experimenter in experimenters:
+                experiment = experimenter.propose(self._knowledge)
+                if experiment and (observation := run(experiment.state, experiment.command)):
+                    experimenter.review(observation)
+
+    def retests(self, commands: list[Command]) -> Iterator[tuple[Stage, Command]]:
+        """Each command on one earlier map that is new to it, where its events disagree."""
+        names = dict.fromkeys(command[0] for command in commands)
+        self.tried |= {(len(self._known) - 1, name) for name in names}
+        for name in names:
+            events = self._knowledge().by_command[name]
+            for at, (stage, state) in list(enumerate(self._known))[-RETEST_MAPS:]:
+                if (at, name) in self.tried or not stage.map.goal:
+                    continue
+                command = aimed(state.schema.command[name], state, stage.map.goal)
+                if command and in_dispute(events, Situation(state, command)):
+                    self.tried.add((at, name))
+                    yield stage, command
+                    break
