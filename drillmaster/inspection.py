@@ -35,7 +35,7 @@ def explain(
     map: File, kb: File | Knowledge, command: str, connect: str | None
 ) -> list[Explanation]:
     from drillmaster.opening import opened_maps, read_command
-    from drillmaster.priors.rts.chance import applicability, chance_of
+    from drillmaster.priors.rts.chance import applicability, chance_of, occurrence
     from drillmaster.priors.rts.situation import Situation
     from drillmaster.rules import knowledge_on
 
@@ -57,11 +57,7 @@ def explain(
             explanations.append(Explanation(event, event.probability * (1 - applies), ()))
             continue
         checks = tuple(_check(p, at.value(p.quantity)) for p in event.preconditions)
-        chance = (
-            chance_of(event.effects[0], events, at)
-            if event.success
-            else event.probability * applicability(event, at)
-        )
+        chance = chance_of(event.effects[0], events, at) if event.success else occurrence(event, at)
         explanations.append(Explanation(event, chance, checks))
     return explanations
 

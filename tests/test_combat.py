@@ -28,6 +28,13 @@ def test_few_executions_give_few_short_events_that_cite_them(combat_lesson):
     assert all(0 < n <= lesson.executions for e in lesson.knowledge.events for n in e.evidence)
 
 
+def test_the_events_answer_to_their_evidence(combat_lesson):
+    knowledge = combat_lesson[1].knowledge
+    for event in knowledge.events:
+        assert event.probability == pytest.approx(event.matched / event.tried, abs=0.05)
+        assert "sight" not in str(event.side_effects)
+
+
 def test_the_first_command_beats_the_baselines_and_is_calibrated(combat_kb):
     result = drillmaster.evaluate("combat", combat_kb, maps=1500, seed=7)
     ours, *baselines = result.scores
@@ -116,4 +123,4 @@ def test_with_one_outcome_in_twenty_flipped_the_odds_move_and_the_rules_stay_com
     assert len(fatal.preconditions) <= 2
     assert fatal.preconditions[0].quantity[:2] == ("sum", "approaching")
     assert fatal.preconditions[0].bound == pytest.approx(1, abs=0.15)
-    assert 0.85 < success.probability < 0.99
+    assert 0.85 < success.chance < 0.99

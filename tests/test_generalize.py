@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.state import State
+from drillmaster.learner.estimates import best_line
 from drillmaster.priors.rts.learning.compare import reconciled
 from drillmaster.priors.rts.learning.features import Feature
 from drillmaster.priors.rts.learning.retests import in_dispute
@@ -72,6 +73,15 @@ def test_flipped_outcomes_move_the_probabilities_and_leave_the_rule(seed):
     model, [rule] = fitted(rows, outcomes)
     assert {(p.quantity[0], p.op) for p in rule} == {("q2", ">="), ("q5", "<=")}
     assert 0.92 < model.base < 0.99
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_estimate_has_only_terms_that_help_on_held_out_rows(seed):
+    rng = np.random.default_rng(seed)
+    columns, scale, noise = rng.uniform(1, 2, (60, 25)), rng.uniform(0, 90, 25), rng.normal(size=25)
+    assert best_line(columns, 5 + noise, scale)[0][2:] == (None, False)
+    assert best_line(columns, 0.7 * scale + noise, scale)[0][2:] == (None, True)
+    assert best_line(columns, 0.7 * scale * columns[9] + noise, scale)[0][2:] == (9, True)
 
 
 def test_a_map_is_worth_a_retest_only_where_a_success_and_a_fail_event_both_may_apply():

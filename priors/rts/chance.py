@@ -17,6 +17,12 @@ def applicability(event: Event, situation: Situation) -> float:
     return chance
 
 
+def occurrence(event: Event, situation: Situation) -> float:
+    """The chance that the event occurs, if nothing prevents it."""
+    far_from_bounds: float = event.probability if event.chance is None else event.chance
+    return far_from_bounds * applicability(event, situation)
+
+
 def obstacles(events: Iterable[Event], effect: Relation) -> list[Event]:
     return [event for event in events if effect in event.prevents]
 
@@ -24,10 +30,9 @@ def obstacles(events: Iterable[Event], effect: Relation) -> list[Event]:
 def chance_of(effect: Relation, events: list[Event], situation: Situation) -> float:
     """The chance that a success event with the effect occurs and no fail event prevents it."""
     makers = [event for event in events if event.success and effect in event.effects]
-    chance = max((e.probability * applicability(e, situation) for e in makers), default=0.0)
+    chance = max((occurrence(e, situation) for e in makers), default=0.0)
     return chance and chance * prod(
-        1 - event.probability * applicability(event, situation)
-        for event in obstacles(events, effect)
+        1 - occurrence(event, situation) for event in obstacles(events, effect)
     )
 
 

@@ -176,8 +176,11 @@ class Case:
         yield from (r for r, times in nearby.items() if times > 0.7 * len(evidence) and not moves)
         cleared = [o.cleared for o in evidence if o.cleared is not None]
         yield from [CLEARS] if sum(cleared) > 0.7 * len(cleared) else []
-        amounts = [dict(observation.amounts) for observation in evidence]
-        for term in amounts[0]:
+        # An actor that fell along with its target has no numbers left.
+        alive = (self.schema.role.get("existence"), self.signature.variable("actor"))
+        rows = self.happened & [o.lost is None or alive in o.holds for o in self.bank.values()]
+        amounts = [dict(observation.amounts) for observation in self._among(rows).values()]
+        for term in amounts[0] if amounts else ():
             if (
                 term[0] in self.schema.stocks
                 or term in map(subject, self.effects)
@@ -186,7 +189,7 @@ class Case:
                 continue
             changes = np.array([each[term] for each in amounts], float)
             if sign := np.sign(changes.sum()):
-                amount = estimate(self.table, self.happened, sign * changes, term)
+                amount = estimate(self.table, rows, sign * changes, term)
                 yield ("increase" if sign > 0 else "decrease", term, amount)
 
 

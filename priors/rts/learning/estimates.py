@@ -3,43 +3,28 @@
 import numpy as np
 
 from drillmaster.kb.relations import HUGE, Expr
+from drillmaster.learner.estimates import best_line
 from drillmaster.priors.rts.learning.table import Floats, Mask, Table
 
 MAX_WEAR_NATS = 3  # enough to break ties, not to overrule outcomes
-LEAST_ROWS = 5  # with fewer, some quantity always fits by chance
 
 
 def estimate(table: Table, rows: Mask, observed: Floats, scale: Expr = None) -> Expr:
     """An expression for `observed` in the given rows, perhaps as a share of `scale`."""
     if np.ptp(observed) == 0:
         return _short(observed[0], 12)
-    best: Expr = _short(observed.mean())
-    least = float(observed.var()) / 2  # a quantity must explain half of the variance
-    exprs = [quantity.expr for quantity in table.quantities]
-    values = np.clip(table.values[:, rows], -HUGE, HUGE)
-    scales = [((), 1.0), *([((scale,), values[exprs.index(scale)])] if scale in exprs else [])]
-    for factors, size in scales if len(observed) >= LEAST_ROWS else ():
-        columns = values * size
-        slopes = columns @ observed / ((columns**2).sum(axis=1) + 1e-12)
-        errors = ((slopes[:, None] * columns - observed) ** 2).mean(axis=1)
-        errors[list(table.names)] = np.inf
-        if len(errors) and errors.min() < least:
-            at, least = int(errors.round(9).argmin()), float(errors.min())
-            best = ("*", _short(slopes[at]), *factors, exprs[at])
-    if len(observed) >= 2 * LEAST_ROWS and least > 1e-9 and len(values):
-        line, error = _best_line(table, values, observed)
-        best, least = (line, error) if error < least / 4 else (best, least)
-    return ("about", best) if least > 1e-9 else best
-
-
-def _best_line(table: Table, values: Floats, observed: Floats) -> tuple[Expr, float]:
-    centred = values - values.mean(axis=1, keepdims=True)
-    slopes = centred @ observed / ((centred**2).sum(axis=1) + 1e-12)
-    errors = (observed - slopes[:, None] * centred).var(axis=1)
-    errors[list(table.names)] = np.inf
-    at = int(errors.round(9).argmin())
-    offset = _short(observed.mean() - slopes[at] * values[at].mean())
-    return ("+", offset, ("*", _short(slopes[at]), table.quantities[at].expr)), float(errors[at])
+    numbers = [at for at, quantity in enumerate(table.quantities) if quantity.kind != "name"]
+    exprs = [table.quantities[at].expr for at in numbers]
+    columns = np.clip(table.values[numbers][:, rows], -HUGE, HUGE)
+    line, exact = best_line(
+        columns, observed, columns[exprs.index(scale)] if scale in exprs else None
+    )
+    factors = [scale] * line.scaled + ([] if line.column is None else [exprs[line.column]])
+    found: Expr = _short(line.offset if line.column is None else line.slope)
+    found = ("*", found, *factors) if factors else found
+    if line.offset and line.column is not None:
+        found = ("+", _short(line.offset), found)
+    return found if exact else ("about", found)
 
 
 def wear_fit(table: Table, wear: Floats, survived: Mask, lost: Mask) -> Floats:

@@ -12,10 +12,12 @@ from msgspec.structs import replace
 from drillmaster.kb.events import OTHERWISE, Event, Precondition, pooled
 from drillmaster.kb.relations import Relation, atoms, is_variable, subject
 from drillmaster.kb.schema import Schema, Signature
+from drillmaster.learner.evidence import probability
 from drillmaster.priors.rts.learning.cases import Case, failure_event
 from drillmaster.priors.rts.learning.compare import reconciled
 from drillmaster.priors.rts.learning.effects import chosen_effects
 from drillmaster.priors.rts.learning.generate import Observation
+from drillmaster.priors.rts.learning.tally import Tally
 
 
 def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation]) -> list[Event]:
@@ -23,7 +25,7 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
     for selection, observations in _variants(schema, signature, bank).items():
         explained = _explain_all(schema, signature, observations)
         events += [replace(e, preconditions=selection + e.preconditions) for e in explained]
-    events = _trusted(reconciled(events), len(bank))
+    events = reconciled(events)
     explained_failures = {
         number for event in events if not event.success for number in event.evidence
     }
@@ -33,24 +35,28 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
         if not o.effects and o.lost is None and n not in explained_failures
     }
     if idle:
-        probability = round((len(idle) + 0.5) / (len(idle) + 1), 3)
         failure = failure_event(schema, signature, idle, fatal=False)
-        events.append(replace(failure, probability=probability, preconditions=(OTHERWISE,)))
+        events.append(replace(failure, preconditions=(OTHERWISE,)))
+    tally = Tally(schema, signature, bank)
+    events = _trusted([tally.counted(event, events) for event in events])
     first, *others = sorted(events, key=lambda event: not event.success)
     return [replace(first, shares=pooled(b for o in bank.values() for b in o.blows)), *others]
 
 
-def _trusted(events: list[Event], executions: int) -> list[Event]:
+def predicted(
+    schema: Schema, signature: Signature, bank: dict[int, Observation], events: list[Event]
+) -> int:
+    """How many of the command's executions its events predict."""
+    return Tally(schema, signature, bank).predicted(events)
+
+
+def _trusted(events: list[Event]) -> list[Event]:
     """A command that has followed its rules for every type is trusted by all its executions."""
-    if any(event.prevents for event in events):
+    if any(event.matched < event.tried or event.prevents for event in events):
         return events
-    share = round((executions + 0.5) / (executions + 1), 3)
-
-    def flawless(event: Event) -> bool:
-        typed = bool(event.arguments)
-        return typed and event.probability >= len(event.evidence) / (len(event.evidence) + 1)
-
-    return [replace(e, probability=share) if e.success and flawless(e) else e for e in events]
+    executions = sum(event.tried for event in events)
+    share = round(probability(executions, executions), 3)
+    return [replace(e, probability=share) if e.success and e.arguments else e for e in events]
 
 
 def _variants(
@@ -109,7 +115,4 @@ def _only_failures(
     """With no success to compare them with, failures have no preconditions."""
     for fatal in (True, False):
         if evidence := {n: o for n, o in bank.items() if (o.lost is not None) == fatal}:
-            probability = round((len(evidence) + 0.5) / (len(bank) + 1), 3)
-            yield replace(
-                failure_event(schema, signature, evidence, fatal), probability=probability
-            )
+            yield failure_event(schema, signature, evidence, fatal)

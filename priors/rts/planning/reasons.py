@@ -6,7 +6,7 @@ from dataclasses import replace
 from drillmaster.kb.events import Event, Knowledge, Precondition
 from drillmaster.kb.relations import substitute, text
 from drillmaster.planner.plan import Rejection
-from drillmaster.priors.rts.chance import applicability, novelties, obstacles
+from drillmaster.priors.rts.chance import novelties, obstacles, occurrence
 from drillmaster.priors.rts.drafts import Candidate, Option
 from drillmaster.priors.rts.planning.steps import ground
 from drillmaster.priors.rts.situation import Situation
@@ -56,7 +56,7 @@ def _risks(
     for precondition in candidate.event.preconditions:
         yield 1 - precondition.chance(at.value(precondition.quantity)), None, (precondition,)
     for event in obstacles(events, candidate.effect):
-        yield event.probability * applicability(event, at), event, event.preconditions
+        yield occurrence(event, at), event, event.preconditions
 
 
 def _measured(precondition: Precondition, at: Situation) -> str:
