@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.dispatch import planner_for
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.explore import aimed
-from drillmaster.priors.rts.planning.planner import Planner
 from drillmaster.priors.rts.planning.selectors import Selector
 
 CALIBRATION_BINS = 10
@@ -51,7 +51,7 @@ class Exam:
 
     def marks(self, knowledge: Knowledge, selector: Selector = None) -> NDArray[np.bool_]:
         """Whether the first command achieves the goal. With no plan, `play` would guess."""
-        planner, dice = Planner(knowledge, selector), Random(0)
+        planner, dice = planner_for(knowledge, selector), Random(0)
         marks = []
         for question in self.solvable:
             steps = planner.plan(question.state, question.goal, max_steps=1).steps
@@ -74,7 +74,7 @@ class Exam:
 
     def calibration_error(self, knowledge: Knowledge) -> float:
         """The expected calibration error over all candidates on all maps."""
-        planner, pairs = Planner(knowledge), []
+        planner, pairs = planner_for(knowledge), []
         for question in self.questions:
             for step in planner.plan(question.state, question.goal, max_steps=1).steps:
                 chances = {step.command: step.probability} | {

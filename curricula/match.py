@@ -1,20 +1,25 @@
 """A map being played: keeps the state, watches the goal, and records a trace for each command."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.facts import facts_of
 from drillmaster.agent_bridge.protocol import Frames
 from drillmaster.kb.errors import GameError
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Command, Id, Relation, atoms
+from drillmaster.kb.relations import MOST, Command, Id, Relation, atoms
 from drillmaster.kb.situation import is_true
-from drillmaster.kb.state import Fact, State, Trace
+from drillmaster.kb.state import State, Trace
+from drillmaster.priors.rts import is_rts
 
 if TYPE_CHECKING:
+    from drillmaster.planner.problem import Domain
     from drillmaster.priors.rts.tactics.conductor import Conductor
+
+Result = Literal["won", "lost", "drawn"]
 
 
 @dataclass(eq=False)
@@ -45,14 +50,18 @@ class Match:
         self._open: dict[Id | None, int] = {}  # by actor, the place of its order in the timeline
         self.traces: list[Trace] = []  # those that can be learned from
         self.running: list[Execution] = []
-        self.achieved_at = state.frame if goal and is_true(goal, state) else None
+        self.achieved_at: int | None = None
+        self.reached: list[Relation] = []  # the parts of a `most` that have been true
+        self._start, self._is_rts = state.copy(), is_rts(state.schema)
+        self._judge(state.frame)
         role = state.schema.role
         self._watched = {
             *atoms(goal or ()),
             "type",
             *map(role.get, ("existence", "ready", "victory")),
         }
-        self._watch_all = bool(self._watched & {"distance", *state.schema.figure})
+        is_derived = bool(self._watched & {"distance", *state.schema.figure})
+        self._watch_all = is_derived or not self._is_rts
 
     @property
     def achieved(self) -> bool:
@@ -61,6 +70,21 @@ class Match:
     @property
     def over(self) -> bool:
         return bool(self.state.by_role(self.state.schema.player, "over"))
+
+    @property
+    def result(self) -> Result | None:
+        """How the game ended, if it did."""
+        state, player = self.state, self.state.schema.player
+        has_won = state.by_role(player, "victory") and not self._start.by_role(player, "victory")
+        if self.losses() and not state.living(player):
+            return "drawn" if has_won else "lost"
+        if has_won or (self.over and self.achieved and "victory" not in state.schema.role):
+            return "won"
+        return None if not self.over else "drawn" if "victory" in state.schema.role else "lost"
+
+    def losses(self) -> list[Id]:
+        """Those of our entities at the start that are gone."""
+        return [e for e in self._start.living(self.state.schema.player) if not self.state.exists(e)]
 
     def order(self, commands: list[Command]) -> None:
         """Gives orders without recording what comes of them."""
@@ -120,11 +144,16 @@ class Match:
         run = self.client.run(min([*waits, *([conductor.every] if conductor else [])], default=1))
         if run.frame <= self.state.frame:
             raise GameError("the game's agent ran no frame; a run must advance by at least one")
-        for frame, changes in groupby(run.changes, key=lambda change: change[0]):
-            self._apply(frame, list(changes))
-        self.state.frame = run.frame
         facts = facts_of(self.state.schema, run)
-        self._apply_facts(facts)
+        for frame, changes in groupby(run.changes, key=lambda change: change[0]):
+            self.state.frame = frame
+            # Facts come without their frames, so with any the state is whole only at the end.
+            if self._apply(frame, list(changes)) and not facts:
+                self._judge(frame)
+        self.state.frame = run.frame
+        self.state.facts |= {fact[:-1]: fact[-1] for fact in facts}
+        if facts or "frame" in self._watched:
+            self._judge(run.frame)
         if conductor:  # a tactic outlasts the orders that it gives
             run.ended = [unit for unit in run.ended if unit not in conductor.aims]
             run.ended += conductor.finished(self.state)
@@ -160,7 +189,8 @@ class Match:
         self._conductor.begin(command)
         return True
 
-    def _apply(self, frame: int, changes: list[Any]) -> None:
+    def _apply(self, frame: int, changes: list[Any]) -> bool:
+        """Returns whether the goal may have come true."""
         state, relevant = self.state, self._watch_all
         stirred = set()
         for _, entity, attribute, value in changes:
@@ -171,14 +201,30 @@ class Match:
         for execution in self.running:
             if execution.actor in stirred:
                 execution.stirred = frame - execution.trace.frame
-        if relevant and self.goal and not self.achieved and is_true(self.goal, state):
-            self.achieved_at = frame
+        return relevant
 
-    def _apply_facts(self, facts: list[Fact]) -> None:
-        state = self.state
-        state.facts |= {fact[:-1]: fact[-1] for fact in facts}
-        if facts and self.goal and not self.achieved and is_true(self.goal, state):
-            self.achieved_at = state.frame
+    def _judge(self, frame: int) -> None:
+        if not self.goal or self.achieved:
+            return
+        if self.goal[0] == MOST:
+            self.reached += self._holding([p for p in self.goal[1:] if p not in self.reached])
+            is_met = all(part in self.reached for part in self.goal[1:])
+        else:
+            is_met = bool(self._holding([self.goal]))
+        self.achieved_at = frame if is_met else None
+
+    def _holding(self, relations: list[Relation]) -> list[Relation]:
+        if self._is_rts:
+            return [relation for relation in relations if is_true(relation, self.state)]
+        from drillmaster.planner.truth import holding  # loads numba
+
+        return holding(self._language, dict.fromkeys(relations), self.state)
+
+    @cached_property
+    def _language(self) -> "Domain":
+        from drillmaster.planner.problem import Domain
+
+        return Domain(Knowledge(self.state.schema))
 
     def _frames_left(self, execution: Execution) -> int:
         trace, state, actor = execution.trace, self.state, execution.actor

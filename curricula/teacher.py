@@ -11,14 +11,14 @@ from drillmaster.agent_bridge.protocol import Edit
 from drillmaster.curricula.bank import Bank, Kept
 from drillmaster.curricula.coach import Coach, PlainCoach
 from drillmaster.curricula.curriculum import Stage
-from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.dispatch import executor_for
+from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.rts_coach import RtsCoach
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Command, frozen
 from drillmaster.kb.state import State
 from drillmaster.learner.memory import Memory
-from drillmaster.priors.rts.planning.planner import Planner
 
 
 @dataclass
@@ -127,8 +127,9 @@ class Teacher:
 
     def _test(self) -> None:
         goal = self._stage.map.needed_goal()
-        match, planner = Match(self.client, self._start, goal), Planner(self.bank.knowledge())
-        Executor(match, planner, goal, self._dice, bank=self.bank, stage=self._stage.name).run()
+        match = Match(self.client, self._start, goal)
+        experience = Experience(self.bank.knowledge(), self.bank, self._stage.name)
+        executor_for(match, experience, self._dice).run()
         self._result.executions = len(match.commands)
         self._result.trials = [Trial(command, match.achieved) for command in match.commands]
 

@@ -12,7 +12,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.store import Store
 from drillmaster.kb.trace_files import trace_lines
 from drillmaster.knowledge import current, knowledge_for
-from drillmaster.output_kinds import RECORD, REPORT
+from drillmaster.output_kinds import PLAN, RECORD, REPORT
 from drillmaster.outputs import Outputs
 from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.results import Evaluation, Explanation, Lesson, Outcome, Progress, Viewing
@@ -61,17 +61,30 @@ def plan(
     seed: int = 0,
     connect: str | None = None,
     timeout: float = TIMEOUT,
+    out: File | None = None,
 ) -> Plan:
-    """Plans for a map's goal, or for `goal`, without acting."""
+    """Plans for a map's goal, or for `goal`, without acting. The map may be a PDDL problem.
+
+    `out` gets the plan's commands, one a line, as validators read them.
+    """
+    from drillmaster.curricula.dispatch import planner_for
     from drillmaster.opening import opened_maps
-    from drillmaster.priors.rts.planning.planner import Planner
+    from drillmaster.plan_files import plan_file
     from drillmaster.priors.rts.planning.selectors import selector_named
     from drillmaster.rules import knowledge_on
 
-    chooser = selector_named(selector, seed)
-    with opened_maps([map], goal, connect, timeout) as (client, [found]):
-        planner = Planner(knowledge_on(kb, [found], client), chooser)
-        return planner.plan(found.load(client, seed), found.needed_goal(), max_commands)
+    chooser, outputs = selector_named(selector, seed), Outputs({PLAN: out}, [kb, map])
+    if Path(map).suffix.lower() == ".pddl":
+        from drillmaster.problems import plan_problem
+
+        result = plan_problem(Path(map), kb, goal, max_commands)
+    else:
+        with opened_maps([map], goal, connect, timeout) as (client, [found]):
+            planner = planner_for(knowledge_on(kb, [found], client), chooser)
+            result = planner.plan(found.load(client, seed), found.needed_goal(), max_commands)
+    if result.steps or result.status == "planned":
+        outputs.write(PLAN, lambda: plan_file(result))
+    return result
 
 
 def play(
@@ -105,7 +118,10 @@ def play(
         raise InputError(
             "each map learns from the one before; drop --learn, or --jobs and --cluster"
         )
-    paths, rules = listed(maps), Rules(max_commands, selector, seed, bool(report), bool(record))
+    # A cluster's workers cannot read the file.
+    file = None if cluster or isinstance(kb, Knowledge) else Path(kb).absolute()
+    paths = listed(maps)
+    rules = Rules(max_commands, selector, seed, bool(report), bool(record), file)
     outputs = Outputs({RECORD: record, REPORT: report}, [kb, *paths])
     agent = Agent.of(read_maps(paths[:1])[0], connect, timeout)
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths))

@@ -92,6 +92,7 @@ RECORD = Kind("record", _is_record)
 SCORES = Kind("table of scores", _layout(_SCORES))
 REPORT = Kind("report", _layout(_REPORT), "<!-- {} -->")
 PLOT = Kind("plot", _layout(_PLOT), "<!-- {} -->")
+PLAN = Kind("plan", lambda _: False, "; {}")
 PROBLEM = Kind("PDDL problem", _layout(_PROBLEM), "; {}")
 DOMAIN = Kind("PDDL domain", _layout(rf"(; Left out: .*\n)+{_DOMAIN}"), "; {}")
 

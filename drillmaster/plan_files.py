@@ -1,4 +1,4 @@
-"""Reads another planner's plan: its plan file, or all that it printed.
+"""Writes a plan file, and reads another planner's plan: its plan file, or all that it printed.
 
 The forms are those of Metric-FF, Fast Downward, ENHSP, pyperplan, LPG and unified-planning. Between
 a planner's heading and its statistics every line must be a step, so that none is dropped unseen.
@@ -10,7 +10,9 @@ from itertools import takewhile
 from pathlib import Path
 
 from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import text as written
 from drillmaster.kb.syntax import read_text
+from drillmaster.planner.plan import Plan
 
 _HEADING = re.compile(
     r"ff: found legal plan as follows|ff: goal can be simplified to TRUE.*"
@@ -46,6 +48,11 @@ class PlanStep:
     line: int
     words: list[str]  # the action, then its arguments
     start: float | None  # in a temporal plan
+
+
+def plan_file(plan: Plan) -> str:
+    lines = [f"{written(command)}\n" for step in plan.steps for command in step.commands]
+    return f"{''.join(lines)}; cost = {len(lines)} (unit cost)\n"
 
 
 def read_steps(path: Path) -> list[PlanStep]:

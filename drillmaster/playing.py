@@ -10,7 +10,8 @@ from random import Random
 from drillmaster.agent_bridge.client import Client
 from drillmaster.curricula.audit import audit, sample
 from drillmaster.curricula.bank import Bank
-from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.dispatch import executor_for
+from drillmaster.curricula.experience import Entries, Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.scripts import Recorder, Script
@@ -26,7 +27,6 @@ from drillmaster.kb.state import State, Trace
 from drillmaster.kb.store import Store
 from drillmaster.knowledge import rebuild
 from drillmaster.opening import read_command, read_maps
-from drillmaster.priors.rts.planning.planner import Planner
 from drillmaster.priors.rts.planning.selectors import selector_named
 from drillmaster.results import Outcome
 from drillmaster.rules import check_settings, check_unchanged, knowledge_on, ruled
@@ -44,20 +44,25 @@ class Rules:
     seed: int
     film: bool
     traces: bool
+    kb: Path | None = None  # whose executions the events are refitted on, after a surprise
 
     def play(self, source: Knowledge | Bank, client: Client, job: tuple[int, Map]) -> Outcome:
         (number, found), bank = job, source if isinstance(source, Bank) else None
         knowledge = source.knowledge(exact=number == 0) if isinstance(source, Bank) else source
-        planner = Planner(knowledge, selector_named(self.selector, self.seed + number))
+        selector = selector_named(self.selector, self.seed + number)
         start, goal = found.load(client, self.seed), found.needed_goal()
         match = Match(client, start, goal)
         if self.film and number < MAX_FILMS:
             match.film = Trace((), list(start.entities.values()), start.size, start.frame)
-        executor = Executor(
-            match, planner, goal, Random(self.seed), self.max_commands, bank, found.name
-        )
+        experience = Experience(knowledge, bank, found.name, self._evidence)
+        executor = executor_for(match, experience, Random(self.seed), self.max_commands, selector)
         outcome = _outcome(found, start, match, executor.run(), self.traces)
         return replace(outcome, revisions=tuple(executor.revisions))
+
+    def _evidence(self) -> Entries:
+        if self.kb:
+            with Store(self.kb) as store:
+                yield from store.experience()
 
 
 def checked_maps(spread: Spread, paths: list[File], goal: str | None, remote: bool) -> list[Map]:
@@ -164,4 +169,6 @@ def _outcome(found: Map, start: State, match: Match, verdict: str, traces: bool)
         tuple(match.traces) if traces else (),
         tuple(match.timeline),
         match.film,
+        result=match.result,
+        reached=tuple(map(text, match.reached)),
     )

@@ -186,6 +186,7 @@ def outcome_lines(outcome: Outcome) -> Iterator[str]:
     yield from (f"  {command}" for command in outcome.commands[:MAX_LISTED])
     if len(outcome.commands) > MAX_LISTED or len(outcome.after) > MAX_LISTED:
         yield f"  (only the first {MAX_LISTED} commands and units are listed; --json has all)"
+    yield from (f"  reached {part}" for part in outcome.reached)
     yield from (f"  repaired at frame {r.frame}: {r.cause}" for r in outcome.revisions[1:])
     for entity, values in list(outcome.after.items())[:MAX_LISTED]:
         old = outcome.before.get(entity, {})

@@ -60,6 +60,8 @@ class Outcome:
         default=None, repr=False
     )  # the whole game, if a report was asked for
     revisions: tuple[Revision, ...] = ()  # the first plan, then each repair
+    result: str | None = None  # won, lost or drawn, if the game has ended
+    reached: tuple[str, ...] = ()  # the parts of a `most` that came true
 
 
 @dataclass(frozen=True)

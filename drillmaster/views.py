@@ -111,6 +111,8 @@ def outcome_json(outcome: Outcome) -> Json:
         "commands": outcome.commands,
         "frames": outcome.frames,
         "verdict": outcome.verdict,
+        "result": outcome.result,
+        "reached": outcome.reached,
         "repairs": [{"frame": r.frame, "cause": r.cause} for r in outcome.revisions[1:]],
         "entities": list(outcome.after.values()),
     }

@@ -1,14 +1,19 @@
 """Reads goals and commands, in the thesis's form or the short one, and checks them on a schema."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any, NoReturn
 
 from drillmaster.kb.errors import InputError, pick
-from drillmaster.kb.relations import COMPARISONS, Command, Expr, Id, Relation
-from drillmaster.kb.schema import Parameter, Schema
+from drillmaster.kb.genres import RTS
+from drillmaster.kb.relations import COMPARISONS, MOST, Command, Expr, Id, Relation, is_variable
+from drillmaster.kb.schema import TERRAIN, Parameter, Schema
 from drillmaster.kb.state import ANY_TYPE
 from drillmaster.kb.syntax import Node, as_name
+from drillmaster.kb.terms import ANY, TYPE
+
+MAX_VARIABLES = 4  # of nested quantifiers, each of which multiplies the work
 
 
 @dataclass(frozen=True)
@@ -18,47 +23,86 @@ class Reader:
     schema: Schema
     units: Mapping[Id, Any] | None = None
     size: Collection[float] = ()
+    variables: tuple[str, ...] = ()  # of the quantifiers around
 
     def goal(self, source: str) -> Relation:
-        return self._relation(_parsed(source))
+        return self._relation(_parsed(source), is_whole=True)
 
     def command(self, source: str) -> Command:
         node = _parsed(source)
         signature = self.schema.command[self._head(node, self.schema.command, "command")]
         nodes = _operands(node, *(parameter.name for parameter in signature.parameters))
+        if reference := next((n for n in nodes if n.parts and not _tag(n)), None):
+            raise reference.error("expected an id, a name or a number")
         return (signature.name, *map(self._argument, signature.parameters, nodes))
 
-    def _relation(self, node: Node) -> Relation:
+    def _relation(self, node: Node, is_whole: bool = False) -> Relation:
         if _tag(node) != "atr":
-            known = ["and", "or", "not", *COMPARISONS, *self.schema.goals, *self._terms()]
+            words = self._general("exists", "forall", "imply", MOST)
+            known = ["and", "or", "not", *COMPARISONS, *self.schema.goals, *self._terms(), *words]
             head = self._head(node, known, "relation")
-            if head in ("and", "or"):
+            if head in self.schema.goals:
+                _operands(node)
+                goal = Reader(self.schema).goal(self.schema.goals[head])
+                return goal if is_whole or goal[0] != MOST else _refuse_inner_most(node)
+            if head == MOST and head in words and not is_whole:
+                _refuse_inner_most(node)
+            if head in words and head in ("exists", "forall"):
+                return self._quantified(head, *_operands(node, "(?name - type)", "relation"))
+            if head in words and head == "imply":
+                return (head, *map(self._relation, _operands(node, "relation", "relation")))
+            if head in ("and", "or", *words):
                 if len(node.parts) < 2:
                     raise node.error(f"({head} ...) needs at least one relation")
                 return (head, *map(self._relation, node.parts[1:]))
             if head == "not":
-                return (head, self._relation(*_operands(node, "relation")))
+                return (head, self._relation(_operands(node, "relation")[0]))
             if head in COMPARISONS:
                 return self._comparison(head, node)
-            if head in self.schema.goals:
-                _operands(node)
-                return Reader(self.schema).goal(self.schema.goals[head])
         term: Relation = self._term(node)
         if self._kind(term) != "flag":
             raise node.error(f"{term[0]} is a value; compare it, as in (>= ({term[0]} ...) 1)")
         return term
 
+    def _quantified(self, head: str, declaration: Node, body: Node) -> Relation:
+        """One quantifier for each of the variables in (?a ?b - TYPE ?c)."""
+        names: list[str] = []
+        types: list[str] = []
+        parts = iter(declaration.parts)
+        for part in parts:
+            if is_variable(part.atom):
+                names.append(str(part.atom))
+            elif part.atom == "-" and len(types) < len(names) and (kind := next(parts, None)):
+                named = self._pick(kind, [*self.schema.type_values, ANY, ANY_TYPE], "type")
+                types += [ANY if named == ANY_TYPE else named] * (len(names) - len(types))
+            else:
+                raise part.error("expected a variable and its type, as in (?d - door)")
+        if not names or len(self.variables) + len(names) > MAX_VARIABLES:
+            raise declaration.error(f"expected 1 to {MAX_VARIABLES} variables, as in (?d - door)")
+        relation = replace(self, variables=(*self.variables, *names))._relation(body)
+        for name, of in reversed(list(zip_longest(names, types, fillvalue=ANY))):
+            relation = (head, (name, "-", of), relation)
+        return relation
+
+    def _general(self, *words: str) -> list[str]:
+        """Those of the words that are of use in this game. The RTS prior plans for none of them."""
+        return [] if RTS.covers(self.schema) else [w for w in words if w not in self.schema.kinds]
+
     def _comparison(self, head: str, node: Node) -> Relation:
         nodes = _operands(node, "value", "value")
         terms = [self._term(side) for side in nodes]
-        if not isinstance(terms[0], tuple) and head == "=":
+        if not (isinstance(terms[0], tuple) or is_variable(terms[0])) and head == "=":
             terms, nodes = terms[::-1], nodes[::-1]
         left, right = terms
         if head == "=" and self._kind(left) == "flag" and not isinstance(right, tuple):
             true = self._pick(nodes[1], ("1", "true", "0", "false"), "truth value", right)
             return (*left,) if true in ("1", "true") else ("not", left)
         if head == "=" and self._kind(left) in ("name", "entity"):
-            if left[0] == self.schema.role.get("owner"):
+            if is_variable(left) or (self._general("exists") and isinstance(right, tuple)):
+                return (head, left, right)
+            if left[0] == TYPE:
+                right = self._pick(nodes[1], self.schema.type_values, "type", right)
+            elif left[0] == self.schema.role.get("owner"):
                 right = self._pick(nodes[1], self.schema.owners, "owner", right)
             elif self._kind(left) == "name" and isinstance(nodes[1].atom, int | float):
                 right = as_name(nodes[1].word())
@@ -70,7 +114,7 @@ class Reader:
 
     def _term(self, node: Node) -> Expr:
         if node.atom is not None:
-            return node.atom
+            return self._entity(node) if is_variable(node.atom) else node.atom
         if _tag(node) == "val":
             [value] = _operands(node, "value")
             if value.atom is None:
@@ -85,24 +129,32 @@ class Reader:
             return (name, self._pick(kind, kinds, "type"), self._owner(owner))
         if name in self.schema.attribute:
             return (name, *map(self._entity, _operands(node, "unit")))
-        return (name, *map(self._entity, _operands(node, "unit", "unit")))
+        if predicate := next((p for p in self.schema.predicates if p.name == name), None):
+            nodes = _operands(node, *(parameter.name for parameter in predicate.parameters))
+            return (name, *map(self._argument, predicate.parameters, nodes))
+        if name == TERRAIN:
+            cell = [Parameter("x", "x"), Parameter("y", "y")]
+            return (name, *map(self._argument, cell, _operands(node, "x", "y")))
+        operands = {"frame": (), TYPE: ("unit",)}.get(name, ("unit", "unit"))
+        return (name, *map(self._entity, _operands(node, *operands)))
 
     def _terms(self) -> dict[str, str]:
         """Every word that can head a term, with the name that it stands for."""
         names = {word: a.name for a in self.schema.attributes for word in (a.name, *a.aliases)}
         pairs = [f.name for f in self.schema.figures if f.role != "over_time"]
-        return names | {name: name for name in ("count", "distance", *pairs)}
+        metrics = ("manhattan", "chebyshev") if self.schema.position else ()
+        others = ("count", "distance", *pairs, *self._general("frame", TYPE, *metrics))
+        return names | {name: name for name in (*self.schema.kinds, *others)}
 
     def _kind(self, term: Expr) -> str:
         if not isinstance(term, tuple):
-            return "name" if isinstance(term, str) else "number"
-        attribute = self.schema.attribute.get(term[0])
-        return attribute.kind if attribute else "number"
+            return "entity" if is_variable(term) else "name" if isinstance(term, str) else "number"
+        return "name" if term[0] == TYPE else self.schema.kinds.get(term[0], "number")
 
     def _owner(self, node: Node) -> str:
         return self._pick(node, self.schema.owners, "owner")
 
-    def _entity(self, node: Node) -> Id:
+    def _entity(self, node: Node) -> Expr:
         if _tag(node) == "ent":
             entity = self._entity(*_operands(node, "id"))
             named = str(node.parts[0].atom).partition(":")[2]
@@ -110,8 +162,16 @@ class Reader:
             if self.units and self.units.get(entity, kind) != kind:
                 raise node.error(f"unit {entity} is a {self.units[entity]}; correct the type or id")
             return entity
+        if node.parts and not RTS.covers(self.schema):  # a reference, such as (at van)
+            if self._kind(reference := self._term(node)) != "entity":
+                raise node.error("expected a unit's id, or a value that is one")
+            return reference
         if not isinstance(node.atom, int | str):
             raise node.error("expected a unit's id")
+        if is_variable(node.atom):
+            if node.atom not in self.variables:
+                raise node.error(f"{node.atom} needs an (exists ...) or (forall ...) around it")
+            return node.atom
         if self.units is None and isinstance(node.atom, int):
             return node.atom
         if str(node.atom).lower() == self.schema.player.lower():
@@ -147,6 +207,10 @@ class Reader:
             return pick(node.expression() if word is None else word, known, what)
         except InputError as fault:
             raise node.error(fault) from None
+
+
+def _refuse_inner_most(node: Node) -> NoReturn:
+    raise node.error("(most ...) must be the whole goal; move what is around it into its parts")
 
 
 def _parsed(source: str) -> Node:

@@ -18,6 +18,7 @@ Bindings: TypeAlias = Mapping[str, Any]
 
 # Stands for "for ever" where infinity would poison sums and JSON.
 HUGE = 1e6
+MOST = "most"  # heads a goal of which as many parts as can be are wanted
 
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -82,7 +83,7 @@ def subject(relation: Relation) -> Expr:
     """The term that a simple relation speaks of, or that an effect changes."""
     if relation[0] == "not":
         return subject(relation[1])
-    return relation[1] if isinstance(relation[1], tuple) else relation
+    return relation[1] if relation[1:] and isinstance(relation[1], tuple) else relation
 
 
 def least_whole(op: str, bound: float) -> int:

@@ -114,6 +114,7 @@ def _distance(at: Situation, a: Id, b: Id) -> float | None:
 
 MEASURES: dict[str, Callable[..., Any]] = {
     "not": lambda at, value: not value,
+    "frame": lambda at: at.state.frame,
     "count": _count,
     "distance": _distance,
 }

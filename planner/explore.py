@@ -8,6 +8,9 @@ from drillmaster.kb.schema import Parameter, Signature
 from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State
 
+# Relations with these words suggest no arguments.
+UNAIMED = frozenset({"exists", "forall", "imply", "frame", "most", "manhattan", "chebyshev"})
+
 
 def aimed(
     signature: Signature, state: State, goal: Relation, rng: Random | None = None
@@ -16,7 +19,8 @@ def aimed(
 
     An argument that the goal does not suggest is drawn at random or, without `rng`, there is none.
     """
-    relations = [r for r in next(alternatives(goal)) if not is_true(r, state)]
+    simple = (r for r in next(alternatives(goal)) if UNAIMED.isdisjoint(atoms(r)))
+    relations = [r for r in simple if not is_true(r, state)]
     suggested = _suggestions(relations, state)
     words = [word for relation in relations for word in atoms(relation[1:])]
     arguments = [

@@ -32,11 +32,14 @@ from drillmaster.terminal import emit
 
 @app.command()
 def plan(
-    map: Annotated[str, Argument(help="A scenario file.")],
+    map: Annotated[str, Argument(help="A scenario file, or a PDDL problem.")],
     kb: Kb,
     goal: Goal = None,
     max_commands: MaxCommands = MAX_STEPS,
     selector: Selector = "learned",
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the commands, as validators read them.")
+    ] = None,
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
@@ -52,6 +55,7 @@ def plan(
         seed=seed,
         connect=connect,
         timeout=timeout,
+        out=out,
     )
     emit(json, views.plan_json(found), prose.plan_lines(found))
     finish(found.status == "planned")

@@ -1,0 +1,127 @@
+"""State and goal in, plan out.
+
+    operators -> grounding -> task -> search -> a shorter plan -> a policy for chance -> links
+
+If that finds nothing, it is done again with more entities to create, and then without presumptions.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Command, Relation
+from drillmaster.kb.state import State
+from drillmaster.planner.course import Course
+from drillmaster.planner.grounding import Grounding
+from drillmaster.planner.joins import TooLarge
+from drillmaster.planner.layout import Key
+from drillmaster.planner.obstacles import Obstacles
+from drillmaster.planner.plan import MAX_STEPS, Plan
+from drillmaster.planner.policy import Policy
+from drillmaster.planner.problem import Domain, Goal
+from drillmaster.planner.relaxation import Relaxation
+from drillmaster.planner.search import Node, Search, replayed, trimmed
+from drillmaster.planner.spares import spares
+from drillmaster.planner.steps import Narrator
+from drillmaster.planner.task import Task, Work
+
+WORK = 2_000_000_000  # for one search: some ten seconds
+SHORTENING = 20_000_000
+SPARES = ((1, 0.03), (3, 0.4), (9, 0.5))  # how many times the usual, with which share of the work
+
+
+@dataclass(frozen=True)
+class Request:
+    state: State
+    goal: Goal
+    max_steps: int = MAX_STEPS
+    banned: Collection[Command] = ()
+    rest: Sequence[Command] = ()  # of an earlier plan, which are kept if they still work
+
+
+class Planner:
+    def __init__(self, knowledge: Knowledge, cautious: bool = False, work: float = WORK) -> None:
+        """A `cautious` planner never does without a presumption."""
+        self.knowledge, self.domain = knowledge, Domain(knowledge)
+        self._cautious, self._work = cautious, work
+
+    def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
+        found = self.course(Request(state, Goal.of(goal), max_steps))
+        return found.plan if isinstance(found, Course) else found
+
+    def course(self, request: Request, earlier: Course | None = None) -> Course | Plan:
+        """A course, or a plan without steps that says why there is none."""
+        if earlier and earlier.key is not None and self._can_go_on(earlier, request):
+            found = self._solve(earlier.policy, earlier.key, request, self._work / 10)
+            if isinstance(found, Course):
+                return found
+        found = self._attempt(request, False, self._work)
+        is_sound = isinstance(found, Course) and found.is_sound
+        if is_sound or self._cautious or not self.domain.presumes:
+            return found
+        bolder = self._attempt(request, True, self._work / 4)
+        if isinstance(bolder, Course):
+            is_better = isinstance(found, Plan) or len(bolder.plan.goal) > len(found.plan.goal)
+            return bolder if is_better else found
+        return bolder if isinstance(found, Plan) and found.status == bolder.status else found
+
+    def _can_go_on(self, earlier: Course, request: Request) -> bool:
+        task = earlier.task
+        return (
+            task.grounding.domain is self.domain
+            and not (request.goal.most or any(action.doubted for action in task.actions))
+            and earlier.policy.banned == _numbers(task, request.banned)
+        )
+
+    def _attempt(self, request: Request, doubting: bool, limit: float) -> Course | Plan:
+        terms = tuple(map(self.domain.term, request.goal.relations))
+        usual = spares(self.domain.schema, self.domain.operators(terms, doubting), terms)
+        found: Course | Plan = Plan("out_of_time")
+        for factor, share in SPARES:
+            counts = {kind: factor * count for kind, count in usual.items()}
+            try:
+                grounding = Grounding(self.domain, request.state, request.goal, counts, doubting)
+            except TooLarge:
+                break
+            task = Task(grounding, Work())
+            policy = Policy(Relaxation(task), _numbers(task, request.banned))
+            found = self._solve(policy, task.start, request, limit * (share if task.creates else 1))
+            if isinstance(found, Course) or found.status == "no_command" or not task.creates:
+                break
+        return found
+
+    def _solve(self, policy: Policy, start: Key, request: Request, work: float) -> Course | Plan:
+        task, heuristic, most = policy.task, policy.heuristic, request.goal.most
+        search = Search(
+            heuristic, work / 10 if most else work, request.max_steps, policy.banned, most
+        )
+        kept = _kept(task, start, request)
+        end = kept or search.run(start)
+        if not end or (most and not task.met(end.key).any()):
+            if heuristic(start).lost >= (len(task.goals) if most else 1):
+                return Plan("no_command", missing=Obstacles(heuristic, start).missing())
+            return Plan("out_of_time" if search.gave_up else "impossible")
+        task.goals = task.goals[task.met(end.key)]  # of a `most`, those that can be met together
+        end = trimmed(task, end, SHORTENING)
+        if not kept:
+            shorter = replace(search, work=SHORTENING, most=False, best=end).run(start)
+            end = trimmed(task, shorter, SHORTENING) if shorter and shorter is not end else end
+        policy.add(end)
+        probability, likeliest = policy.improve(start), policy.likeliest(start)
+        end = likeliest if likeliest and likeliest.depth <= request.max_steps else end
+        return Course(
+            Narrator(task, request.state).plan(end, probability), policy, end.path(), start
+        )
+
+
+def _kept(task: Task, start: Key, request: Request) -> Node | None:
+    if not request.rest or len(request.rest) > request.max_steps:
+        return None
+    numbers = {action.command: n for n, action in enumerate(task.actions) if not action.doubted}
+    allowed = (c for c in request.rest if c in numbers and c not in request.banned)
+    return replayed(task, Node(start), map(numbers.__getitem__, allowed))
+
+
+def _numbers(task: Task, commands: Iterable[Command]) -> set[int]:
+    wanted = set(commands)
+    return {number for number, action in enumerate(task.actions) if action.command in wanted}

@@ -1,0 +1,169 @@
+"""A planning problem before grounding: the operators and the goal, with every definition spelled out."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import Definition, axioms, definitions
+from drillmaster.kb.events import WORLD, Event, Knowledge
+from drillmaster.kb.notation import term_of
+from drillmaster.kb.operators import Operator, operators
+from drillmaster.kb.relations import MOST, Relation
+from drillmaster.kb.schema import Parameter, Schema
+from drillmaster.planner.formulas import symbols
+from drillmaster.planner.universe import FRAME
+
+N = TypeVar("N", bound=t.Node)
+Leaf = t.Assign | t.Increase | t.Vary | t.Create
+
+
+@dataclass(frozen=True, eq=False)
+class Lifted:
+    """An operator as the planner uses it. `stated` is how people know it."""
+
+    stated: Operator
+    event: Event | None
+    parameters: tuple[Parameter, ...]
+    conditions: tuple[t.Term, ...]
+    effects: tuple[t.Effect, ...]
+    chance: t.Term
+    duration: t.Term
+    doubted: tuple[t.Term, ...] = ()  # presumptions that it does without
+
+    @property
+    def command(self) -> str:
+        return self.stated.command
+
+
+class Site(NamedTuple):
+    """A simple effect, with what encloses it."""
+
+    effect: Leaf
+    conditions: tuple[t.Term, ...]
+    ranges: tuple[t.Each | t.Create, ...]
+
+
+@dataclass(frozen=True)
+class Goal:
+    relations: tuple[Relation, ...]
+    most: bool = False  # as many of them as can be; each counts once it has been true
+
+    @classmethod
+    def of(cls, goal: Relation) -> Goal:
+        return cls(tuple(goal[1:]), True) if goal[0] == MOST else cls(tuple(_conjuncts(goal)))
+
+    def without(self, reached: Collection[Relation]) -> Goal:
+        return Goal(tuple(each for each in self.relations if each not in reached), self.most)
+
+
+@dataclass
+class Domain:
+    knowledge: Knowledge
+    schema: Schema = field(init=False)
+    recursive: dict[str, Definition] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.schema = self.knowledge.schema
+        self._definitions = definitions(self.schema)
+        self.recursive = {
+            symbol: rule._replace(body=self.spelled_out(rule.body))
+            for symbol, rule in axioms(self.schema).items()
+            if symbol not in self._definitions
+        }
+        self._operators = [self._lifted(*pair) for pair in operators(self.knowledge)]
+
+    def term(self, relation: Relation) -> t.Term:
+        return self.spelled_out(term_of(relation, self.schema))
+
+    def spelled_out(self, tree: N) -> N:
+        defined = {
+            node: self.spelled_out(self._definitions[node.symbol].applied(node))
+            for node in t.nodes(tree)
+            if isinstance(node, t.Fluent) and node.symbol in self._definitions
+        }
+        return t.replaced(tree, defined) if defined else tree
+
+    @property
+    def presumes(self) -> bool:
+        return any(o.stated.presumptions for o in self._operators if o.command != WORLD)
+
+    def operators(self, goals: tuple[t.Term, ...], doubting: bool) -> list[Lifted]:
+        """With `doubting`, an operator also comes in a form without its presumptions."""
+        found = list(self._operators)
+        if doubting:
+            found += [self._doubting(o) for o in found if o.stated.presumptions and o.command]
+        if FRAME not in self.schema.kinds and FRAME in symbols(goals):
+            found = [*map(_timed, found), self._lifted(None, _CLOCK)]
+        return found
+
+    def _lifted(self, event: Event | None, operator: Operator) -> Lifted:
+        parameters = self.schema.command[operator.command].parameters if operator.command else ()
+        conditions = (*self._rules_of_play(parameters), operator.condition)
+        return Lifted(
+            operator,
+            event,
+            parameters,
+            t.conjuncts(t.conjunction(map(self.spelled_out, conditions))),
+            tuple(map(self.spelled_out, operator.effects)),
+            self.spelled_out(operator.chance),
+            self.spelled_out(operator.duration),
+        )
+
+    def _rules_of_play(self, parameters: tuple[Parameter, ...]) -> Iterator[t.Term]:
+        for parameter in parameters if "owner" in self.schema.role else ():
+            if parameter.kind == "actor":
+                owner = t.Fluent(self.schema.role["owner"], (t.Var(parameter.variable),))
+                yield t.Compare("=", owner, t.Const(self.schema.player))
+
+    def _doubting(self, operator: Lifted) -> Lifted:
+        """It is used only where no operator of the command applies as it stands."""
+        stated = operator.stated
+        others = [o.stated.condition for o in self._operators if o.command == stated.command]
+        needs = (*stated.preconditions, t.Not(t.disjunction(others)))
+        bare = self._lifted(operator.event, replace(stated, preconditions=needs, presumptions=()))
+        return dataclasses.replace(bare, stated=stated, doubted=stated.presumptions)
+
+
+def sites(
+    effects: tuple[t.Effect, ...],
+    conditions: tuple[t.Term, ...] = (),
+    ranges: tuple[t.Each | t.Create, ...] = (),
+) -> Iterator[Site]:
+    ranges = (*ranges, *(effect for effect in effects if isinstance(effect, t.Create)))
+    for effect in effects:
+        match effect:
+            case t.When(condition, inner):
+                yield from sites(inner, (*conditions, *t.conjuncts(condition)), ranges)
+            case t.Each(_, _, inner):
+                yield from sites(inner, conditions, (*ranges, effect))
+            case t.Chance(branches):
+                for branch in branches:
+                    yield from sites(branch.effects, conditions, ranges)
+            case _:
+                yield Site(effect, conditions, ranges)
+
+
+_CLOCK = Operator(WORLD, (), (), (t.Increase(t.Fluent(FRAME), t.ONE),), t.ONE)
+
+
+def _timed(operator: Lifted) -> Lifted:
+    """The clock counts one frame for any command, and the operator adds the rest of its own."""
+    if operator.command == WORLD:
+        return operator
+    rest = t.Arithmetic("max", (t.ZERO, t.Arithmetic("-", (operator.duration, t.ONE))))
+    effects = (*operator.effects, t.Increase(t.Fluent(FRAME), rest))
+    return dataclasses.replace(operator, effects=effects)
+
+
+def _conjuncts(goal: Relation) -> Iterator[Relation]:
+    if goal[0] == "and":
+        for part in goal[1:]:
+            yield from _conjuncts(part)
+    else:
+        yield goal

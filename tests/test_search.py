@@ -1,0 +1,326 @@
+"""The general planner, on events written by hand."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+from own_games.fight import Fight
+from written import knowledge
+
+from drillmaster import Attribute, EntityType, InputError, Link, Parameter, Schema, Signature, text
+from drillmaster.kb.language import Reader
+from drillmaster.kb.pddl.reading import read_domain, read_problem
+from drillmaster.kb.schema import Predicate
+from drillmaster.kb.state import State
+from drillmaster.planner.planner import Planner
+
+A, B = Parameter("a", "entity"), Parameter("b", "entity")
+STOCKS = ("wood", "ore", "picks", "keys", "food")
+SCHEMA = Schema(
+    "things",
+    tuple(EntityType(name) for name in ("hero", "door", "lamp", "town", "box", "wall")),
+    (
+        Attribute("alive", "flag", "existence"),
+        Attribute("open", "flag"),
+        Attribute("at", "entity"),
+        Attribute("x", role="x"),
+        Attribute("y", role="y"),
+        *(Attribute(name, role="stock") for name in STOCKS),
+    ),
+    (
+        *(Signature(name, ()) for name in ("one", "two", "three", "wait")),
+        Signature("use", (A,)),
+        Signature("join", (A, B)),
+        Signature("take", (Parameter("n", "number"),)),
+        Signature("go", (A, Parameter("x", "x"), Parameter("y", "y"))),
+    ),
+    predicates=(Predicate("road", (A, B)),),
+)
+
+
+def things(*entities, facts=(), size=(), **stocks):
+    player = {"id": "self", **dict.fromkeys(STOCKS, 0), **stocks}
+    own = (
+        {"id": name, "type": kind, "alive": 1, "open": 0, **dict(*more)}
+        for name, kind, *more in entities
+    )
+    state = State.of(SCHEMA, [player, *own], size)
+    state.facts = dict.fromkeys(facts, 1)
+    return state
+
+
+def planned(state, goal, *rules, **options):
+    wanted = Reader(state.schema, state.entities).goal(goal)
+    return Planner(knowledge(state.schema, *rules), **options).plan(state, wanted)
+
+
+def commands(plan):
+    return [text(step.command) for step in plan.steps]
+
+
+CHOP = ("one", "(and)", "(increase (wood self) 1)")
+PICK = ("two", "(>= (wood self) 3)", "(and (decrease (wood self) 3) (increase (picks self) 1))")
+UNLOCK = ("use", "(>= (keys self) 1)", "(and (decrease (keys self) 1) (open ?a))")
+
+
+def test_an_exact_amount_is_reached_by_going_past_it():
+    up, down = (
+        ("one", "(and)", "(increase (wood self) 5)"),
+        ("two", "(and)", "(decrease (wood self) 3)"),
+    )
+    assert sorted(commands(planned(things(wood=10), "(= (wood self) 12)", up, down))) == [
+        "(one)",
+        "(two)",
+    ]
+
+
+def test_a_number_parameter_takes_the_amount_that_is_missing():
+    plan = planned(
+        things(wood=10), "(= (wood self) 47)", ("take", "(and)", "(increase (wood self) ?n)")
+    )
+    assert commands(plan) == ["(take 37)"]
+
+
+def test_what_is_spent_is_made_first_and_linked():
+    plan = planned(things(), "(and (>= (picks self) 40) (>= (wood self) 2))", CHOP, PICK)
+    assert len(plan.steps) == 162
+    plan = planned(things(wood=1), "(>= (picks self) 1)", CHOP, PICK)
+    need = (">=", ("wood", "self"), 3)
+    assert {Link("start", need, 3), Link(1, need, 3), Link(2, need, 3)} < set(plan.links)
+    assert plan.orderings == ((1, 3), (2, 3))
+
+
+def test_no_plan_names_what_nothing_brings_about():
+    plan = planned(things(("gate", "door")), "(open gate)", CHOP, UNLOCK)
+    assert (plan.status, text(plan.missing)) == ("no_command", "(>= (keys self) 1)")
+
+
+def test_no_plan_is_told_from_giving_up():
+    doors, goal = things(("d1", "door"), ("d2", "door"), keys=1), "(and (open d1) (open d2))"
+    assert planned(doors, goal, UNLOCK).status == "impossible"
+    even = [
+        ("one", "(and)", "(increase (wood self) 2)"),
+        ("two", "(and)", "(decrease (wood self) 2)"),
+    ]
+    assert planned(things(), "(= (wood self) 3)", *even, work=1e6).status == "out_of_time"
+
+
+def test_most_takes_the_largest_set_and_counts_what_has_been_true():
+    opens_two = ("one", "(>= (keys self) 1)", "(and (decrease (keys self) 1) (open d2) (open d3))")
+    doors = things(("d1", "door"), ("d2", "door"), ("d3", "door"), keys=1)
+    plan = planned(doors, "(most (open d1) (open d2) (open d3))", UNLOCK, opens_two)
+    assert (commands(plan), plan.goal) == (["(one)"], (("open", "d2"), ("open", "d3")))
+    plan = planned(things(), "(most (>= (wood self) 3) (>= (picks self) 1))", CHOP, PICK)
+    assert len(plan.steps) == 4
+
+
+def test_references_chains_and_effects_on_what_is_not_named():
+    towns = [(f"t{n}", "town") for n in range(4)]
+    state = things(
+        *towns, ("van", "hero", {"at": "t0"}), ("box", "box", {"at": "t2"}),
+        facts=[("road", "t0", "t1"), ("road", "t1", "t2"), ("road", "t2", "t3")],
+    )  # fmt: skip
+    drive = (
+        "join",
+        "(and (= (type ?a) hero) (reachable (at ?a) ?b (?p ?q - town) (road ?p ?q)))",
+        "(and (= (at ?a) ?b) (forall (?c - box) (when (open ?c) (= (at ?c) ?b))))",
+    )
+    load = ("use", "(= (at ?a) (at van))", "(open ?a)")
+    plan = planned(state, "(= (at box) t3)", drive, load)
+    assert commands(plan) == ["(join van t2)", "(use box)", "(join van t3)"]
+    assert not planned(state, "(and (= (at box) t3) (= (at van) t1))", drive, load).steps
+
+
+def test_a_walk_goes_only_through_what_can_be_passed():
+    walls = [(f"w{y}", "wall", {"x": 2, "y": y}) for y in (0, 2)]
+    state = things(
+        ("me", "hero", {"x": 0, "y": 0}), ("gate", "door", {"x": 2, "y": 1}), *walls, size=(5, 3)
+    )
+    walk = (
+        "go",
+        "(and (= (type ?a) hero) (walkable (x ?a) (y ?a) ?x ?y (through)))",
+        "(and (= (x ?a) ?x) (= (y ?a) ?y))",
+    )
+    smash = ("use", "(and (= (type ?a) door) (<= (manhattan me ?a) 1))", "(not (alive ?a))")
+    stay_out = "(forall (?w - object) (imply (and (= (x ?w) ?x) (= (y ?w) ?y)) (= ?w ?a)))"
+    walk = (walk[0], f"(and {walk[1]} {stay_out})", walk[2])
+    plan = planned(state, "(and (= (x me) 4) (= (y me) 0))", walk, smash)
+    assert commands(plan) == ["(go me 1 1)", "(use gate)", "(go me 4 0)"]
+
+
+MAKE = (
+    "two",
+    "(>= (wood self) 1)",
+    "(and (decrease (wood self) 1) (create ?l lamp) (not (open ?l)))",
+)
+LIGHT = ("use", "(= (type ?a) lamp)", "(open ?a)")
+
+
+def test_new_entities_are_named_and_counted():
+    plan = planned(things(), "(exists (?l - lamp) (open ?l))", CHOP, MAKE, LIGHT)
+    assert (commands(plan), plan.steps[1].made) == (["(one)", "(two)", "(use new1)"], "new1")
+    assert len(planned(things(), "(>= (count lamp self) 12)", CHOP, MAKE).steps) == 24
+    sell = (
+        "use",
+        "(and (= (type ?a) lamp) (alive ?a))",
+        "(and (not (alive ?a)) (increase (ore self) 1))",
+    )
+    assert len(planned(things(), "(>= (ore self) 5)", CHOP, MAKE, sell).steps) == 15
+
+
+def test_a_presumption_is_dropped_only_if_nothing_else_serves():
+    gate, rule = things(("gate", "door")), ("use", "(and)", "(open ?a)", "1", "(>= (wood self) 2)")
+    assert len(planned(gate, "(open gate)", rule, CHOP).steps) == 3
+    bold = planned(gate, "(open gate)", rule)
+    assert bold.probability == 0.5 and "(>= (wood self) 2)" in bold.steps[0].novelties[0]
+    assert planned(gate, "(open gate)", rule, cautious=True).status == "no_command"
+
+
+def test_a_miss_is_tried_again_unless_it_costs_something():
+    gate = things(("gate", "door"), keys=2)
+    plan = planned(gate, "(open gate)", ("use", "(and)", "(open ?a)", "0.6"))
+    assert (plan.probability, plan.steps[0].probability) == pytest.approx((1, 0.6))
+    costly = (
+        "use",
+        "(>= (keys self) 1)",
+        "(and (decrease (keys self) 1) (probabilistic 0.6 (open ?a)))",
+    )
+    assert planned(gate, "(open gate)", costly).probability == pytest.approx(1 - 0.4**2)
+
+
+def test_a_long_sure_way_beats_a_short_gamble():
+    gamble = (
+        "three",
+        "(>= (keys self) 1)",
+        "(and (= (keys self) 0) (probabilistic 0.9 (open gate)))",
+    )
+    sure = ("use", "(and (>= (keys self) 1) (>= (wood self) 9))", "(open ?a)")
+    plan = planned(things(("gate", "door"), keys=1), "(open gate)", gamble, sure, CHOP)
+    assert (len(plan.steps), plan.probability) == (10, 1)
+
+
+def test_surviving_until_a_frame_allows_for_hunger():
+    hunger = (
+        "",
+        "(and)",
+        "(and (decrease (food self) 1) (when (<= (food self) 1) (not (alive me))))",
+    )
+    eat = (
+        "one",
+        "(>= (wood self) 1)",
+        "(and (decrease (wood self) 1) (increase (food self) 4 (up_to 5)))",
+    )
+    goal = "(and (alive me) (>= (frame) 10))"
+    plan = planned(things(("me", "hero"), food=3, wood=2), goal, hunger, eat)
+    assert len(plan.steps) == 10 and commands(plan).count("(one)") == 2
+    assert planned(things(("me", "hero"), food=3, wood=1), goal, hunger, eat).status == "impossible"
+
+
+def blow(victim, damage):
+    return (
+        f"(and (decrease (hp {victim}) {damage} (down_to 0))"
+        f" (when (<= (hp {victim}) {damage}) (not (alive {victim}))))"
+    )
+
+
+FIGHTING = "(and (alive ?knight) (alive ?monster) (= (owner ?monster) enemy))"
+FIGHT = (
+    ("jab", FIGHTING, blow("?monster", 3), "0.9"),
+    ("smash", FIGHTING, blow("?monster", 7), "0.6"),
+    (
+        "drink",
+        "(and (alive ?knight) (>= (potions self) 1))",
+        "(and (decrease (potions self) 1) (increase (hp ?knight) 10 (up_to 20)))",
+    ),
+    ("", "(alive foe)", blow("kay", "(attack foe)"), "0.6"),
+)
+
+
+def duel(hp, potions):
+    kay = {"id": "kay", "type": "knight", "owner": "self", "alive": 1, "hp": hp}
+    foe = {"id": "foe", "type": "troll", "owner": "enemy", "alive": 1, "hp": 18}
+    return State.of(Fight.schema, [{"id": "self", "potions": potions}, kay, foe])
+
+
+@cache
+def best(hp, foe, potions, turns=60):
+    """The chance of winning the duel by the best play."""
+    if hp <= 0 or foe <= 0 or not turns:
+        return float(foe <= 0)
+
+    def answered(hp, foe, potions):
+        hit, missed = (best(left, foe, potions, turns - 1) for left in (hp - 4, hp))
+        return 0.6 * hit + 0.4 * missed
+
+    blows = [
+        p * answered(hp, foe - damage, potions) + (1 - p) * answered(hp, foe, potions)
+        for p, damage in ((0.9, 3), (0.6, 7))
+    ]
+    return max(*blows, answered(min(20, hp + 10), foe, potions - 1) if potions else 0)
+
+
+@pytest.mark.parametrize(("hp", "potions"), [(5, 0), (7, 1), (12, 2)])
+def test_a_fight_is_planned_as_well_as_it_can_be_played(hp, potions):
+    plan = planned(duel(hp, potions), "(and (alive kay) (not (alive foe)))", *FIGHT)
+    assert plan.probability == pytest.approx(best(hp, 18, potions), abs=0.01)
+
+
+def test_a_relation_that_holds_at_the_start_is_weighed_too():
+    plan = planned(duel(20, 0), "(and (>= (hp kay) 20) (not (alive foe)))", *FIGHT)
+    assert plan.status == "unlikely" and plan.probability < 0.1
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "(and (most (open d)))",
+        "(open ?d)",
+        "(exists (d) (open d))",
+        "(exists (?d - dor) (open ?d))",
+        "(exists () (open d))",
+        "(road d)",
+        "(open (wood self))",
+        "(frame)",
+    ],
+)
+def test_a_goal_that_is_wrong_is_refused(goal):
+    with pytest.raises(InputError):
+        Reader(SCHEMA, {"d": "door"}).goal(goal)
+
+
+TOWERS = """(define (domain towers) (:requirements :adl :derived-predicates)
+  (:predicates (on ?a ?b) (above ?a ?b))
+  (:derived (above ?a ?b) (or (on ?a ?b) (exists (?c) (and (on ?a ?c) (above ?c ?b)))))
+  (:action put :parameters (?a ?b)
+    :precondition (and (not (= ?a ?b)) (forall (?c) (not (or (on ?c ?a) (on ?c ?b)))))
+    :effect (and (forall (?c) (not (on ?a ?c))) (on ?a ?b))))"""
+
+
+def test_derived_predicates_may_be_recursive(tmp_path):
+    (tmp_path / "d.pddl").write_text(TOWERS)
+    (tmp_path / "p.pddl").write_text(
+        "(define (problem p) (:domain towers) (:objects a b c) (:init)"
+        " (:goal (and (above a c) (not (on a c)))))"
+    )
+    known = read_domain(tmp_path / "d.pddl")
+    problem = read_problem(tmp_path / "p.pddl", known.schema)
+    assert commands(Planner(known).plan(problem.state, problem.goal)) == ["(put b c)", "(put a b)"]
+
+
+def test_plans_do_not_depend_on_the_hash_seed():
+    code = (
+        "from test_search import *;"
+        "print(planned(duel(12, 2), '(and (alive kay) (not (alive foe)))', *FIGHT),"
+        "planned(things(), '(>= (count lamp self) 4)', CHOP, MAKE))"
+    )
+    here = Path(__file__).parent
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", code], cwd=here, env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    )
+    assert first == second
