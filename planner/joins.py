@@ -4,7 +4,7 @@ Each condition is a table of the values that it allows, and only joins with a ne
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import TypeAlias
 
@@ -41,17 +41,19 @@ def picker(positions: Sequence[int]) -> Callable[[Row], Row]:
     return itemgetter(slice(positions[0], positions[0] + 1) if positions else slice(0))
 
 
-def new_rows(tables: list[Table], columns: Sequence[str]) -> Iterator[Row]:
+def new_rows(tables: list[Table], columns: Sequence[str]) -> list[Row]:
     """The rows of the join that the last call did not give. Some may come twice."""
     if not all(table.rows for table in tables):
-        return
+        return []
     fresh = [table for table in tables if table.joined < len(table.rows)]
     if not any(table.joined for table in tables):
         fresh = [min(tables, key=lambda table: len(table.rows))]
+    found: list[Row] = []
     for first in fresh:
-        yield from _join(first, [table for table in tables if table is not first], columns)
+        found += _join(first, [table for table in tables if table is not first], columns)
     for table in tables:
         table.joined = len(table.rows)
+    return found
 
 
 def _join(first: Table, others: list[Table], wanted: Sequence[str]) -> Iterable[Row]:
