@@ -207,11 +207,11 @@ def read_plan(
 
 def write_report(kb: File, out: File) -> None:
     """Writes the knowledge base as one HTML page that works offline."""
-    from drillmaster.report.knowledge import Report
+    from drillmaster.report.knowledge import report_of
 
     outputs = Outputs({REPORT: out}, [kb])
     with Store(Path(kb)) as store:
-        report = Report(store, current(store, store.schema))
+        report = report_of(store, current(store, store.schema))
         outputs.write(REPORT, lambda: report.html(f"What {Path(kb).name} knows"))
 
 
@@ -237,7 +237,10 @@ def gaps(kb: File | Knowledge) -> list[str]:
     """Where knowledge is thin, and what a further stage should contain."""
     from drillmaster import thin_spots
 
-    return thin_spots.gaps(knowledge_for(kb))
+    if isinstance(kb, Knowledge):
+        return thin_spots.gaps(kb)
+    with Store(Path(kb)) as store:
+        return thin_spots.gaps(current(store, store.schema), store.entries())
 
 
 def forget(kb: File, stage: str) -> int:

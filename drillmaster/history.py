@@ -43,7 +43,9 @@ def _identified(knowledge: Knowledge) -> Iterator[tuple[object, Event]]:
 
 
 def _gist(event: Event | None) -> object:
-    return event and (sorted(map(str, event.preconditions)), round(event.probability, 2))
+    if event is None:
+        return None
+    return sorted(map(str, event.preconditions)), round(event.probability, 2), event.formula
 
 
 def stage_runs(entries: list[Entry]) -> list[list[Entry]]:

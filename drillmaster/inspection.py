@@ -7,12 +7,14 @@ from msgspec.structs import replace
 from drillmaster.files import File
 from drillmaster.history import Difference, differences, stage_named
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.events import Knowledge, Precondition
-from drillmaster.kb.relations import Value, text
+from drillmaster.kb.events import OTHERWISE, Knowledge, Precondition
+from drillmaster.kb.relations import Command, Value, text
 from drillmaster.kb.runs import busy_error, is_busy
 from drillmaster.kb.sources import remove, sources
+from drillmaster.kb.state import State, Trace
 from drillmaster.kb.store import Store
 from drillmaster.knowledge import derived, knowledge_for, rebuild
+from drillmaster.priors.rts import is_rts
 from drillmaster.results import Check, Explanation
 
 
@@ -34,14 +36,57 @@ def filtered(kb: File, effect: str | None, stage: str | None) -> Knowledge:
 def explain(
     map: File, kb: File | Knowledge, command: str, connect: str | None
 ) -> list[Explanation]:
+    knowledge, state, order = _case(map, kb, command, connect)
+    return (_explained_by_prior if is_rts(state.schema) else _explained)(knowledge, state, order)
+
+
+def _case(
+    map: File, kb: File | Knowledge, command: str, connect: str | None
+) -> tuple[Knowledge, State, Command]:
+    from drillmaster.kb.language import Reader
+    from drillmaster.kb.pddl.reading import read_problem
     from drillmaster.opening import opened_maps, read_command
-    from drillmaster.priors.rts.chance import applicability, chance_of, occurrence
-    from drillmaster.priors.rts.situation import Situation
     from drillmaster.rules import knowledge_on
 
+    if Path(map).suffix.lower() == ".pddl":
+        knowledge = knowledge_for(kb)
+        if is_rts(knowledge.schema):
+            raise InputError(f"{map}: {knowledge.schema.game} needs a map; give a scenario file")
+        state = read_problem(Path(map), knowledge.schema).state
+        types = {name: entity["type"] for name, entity in state.entities.items()}
+        try:
+            return knowledge, state, Reader(knowledge.schema, types).command(command)
+        except InputError as fault:
+            raise InputError(f"a command for {map}, {fault}") from None
     with opened_maps(map, None, connect) as (client, [found]):
         knowledge, order = knowledge_on(kb, [found], client), read_command(found, command)
-        at = Situation(found.load(client, 0), order)
+        return knowledge, found.load(client, 0), order
+
+
+def _explained(knowledge: Knowledge, state: State, order: Command) -> list[Explanation]:
+    from drillmaster.learner.checking import Starts
+
+    facts = [(*fluent, value) for fluent, value in state.facts.items()]
+    trace = Trace(order, list(state.entities.values()), state.size, state.frame, facts=facts)
+    here, events = Starts(knowledge.schema, [trace]), knowledge.by_command[order[0]]
+
+    def check(need: Precondition) -> Check:
+        [value] = here.values(need.quantity)
+        [bound] = here.values(need.bound) if need.op in (">=", "<=") else [None]
+        return Check(need, value, bool(here.holds(need)[0]), _margin(need, value, bound))
+
+    return [
+        Explanation(e, float(chance), tuple(check(p) for p in e.preconditions if p != OTHERWISE))
+        for e, [chance] in zip(events, here.chances(events), strict=True)
+        if all(here.values(variable) == [value] for variable, value in e.arguments.items())
+    ]
+
+
+def _explained_by_prior(knowledge: Knowledge, state: State, order: Command) -> list[Explanation]:
+    from drillmaster.priors.rts.chance import applicability, chance_of, occurrence
+    from drillmaster.priors.rts.situation import Situation
+
+    at = Situation(state, order)
     events, explanations = knowledge.by_command[order[0]], list[Explanation]()
     for event in events:
         about_other_type = any(
@@ -63,10 +108,14 @@ def explain(
 
 
 def _check(precondition: Precondition, value: Value | None) -> Check:
-    margin = None
-    if precondition.op in (">=", "<=") and not precondition.flag and isinstance(value, int | float):
-        margin = (value - precondition.bound) * (1 if precondition.op == ">=" else -1)
+    margin = _margin(precondition, value, precondition.bound)
     return Check(precondition, value, precondition.holds(value), margin)
+
+
+def _margin(precondition: Precondition, value: Value | None, bound: object) -> float | None:
+    if precondition.flag or not (isinstance(value, int | float) and isinstance(bound, int | float)):
+        return None
+    return (value - bound) * (1 if precondition.op == ">=" else -1)
 
 
 def diff(old: File, new: File | None, since: str | None, until: str | None) -> list[Difference]:

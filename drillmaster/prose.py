@@ -1,37 +1,18 @@
 """Results as text, for people."""
 
-import textwrap
 from collections.abc import Iterable, Iterator
 
+from drillmaster import words
+from drillmaster.glossary import glossary_lines
 from drillmaster.history import Difference
-from drillmaster.kb.events import Event, Knowledge, Precondition
-from drillmaster.kb.relations import atoms, text
+from drillmaster.indenting import laid_out, packed
+from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
+from drillmaster.kb.relations import text
 from drillmaster.planner.plan import Plan
-from drillmaster.results import Explanation, Lesson, Outcome
+from drillmaster.results import Check, Explanation, Lesson, Outcome, Viewing
+from drillmaster.words import counted as _counted
 
 MAX_LISTED = 60
-TERMS = {
-    "?aim": "the enemy that stands at the command's point",
-    "clears_path": "the enemies that it meets on the way are gone",
-    "otherwise": "no success event's preconditions hold",
-    "yields": "raises a stock by so much in each round, until the unit gets another order",
-    "nearest": "(nearest TYPE ENTITY) is the gap from the entity to our nearest unit of the type",
-    "sum": "(sum GROUP TERM) adds TERM up over each enemy ?e of the group",
-    "least": "(least GROUP TERM) is the smallest TERM among the enemies ?e of the group",
-    "possible": "(possible WAY) says that that way of getting there comes to an end",
-    "frames": "(frames WAY) is how long that way of getting there takes",
-    "near_path": "the enemies near enough to the straight path to matter",
-    "near_end": "the enemies near enough to the path's end to matter",
-    "path_gap": "an entity's distance from the straight path",
-    "end_gap": "an entity's distance from the path's end",
-    "path_length": "the straight distance to the command's point or target",
-    "passing": "walking there without a stop",
-    "approaching": "walking up to the target, and staying until done with it",
-    "clearing": "walking there, and dealing with each enemy met",
-    "clearing_to_aim": "dealing with each enemy met, until done with the target",
-    "arriving": "walking there without a stop, then dealing with the enemies there",
-}
-WAY_AS_TERM = "(WAY ?e) is the frames for which ?e has the unit within reach, on that way"
 
 
 def lesson_lines(lesson: Lesson) -> Iterator[str]:
@@ -48,44 +29,74 @@ def lesson_lines(lesson: Lesson) -> Iterator[str]:
         yield f"It replaced {_counted(number, 'execution')} of {run}."
     for source, number in lesson.set_aside.items():
         yield f"The game has changed, so it set aside {_counted(number, 'execution')} of {source}."
+    yield from _prediction_lines(lesson.knowledge)
     events = _counted(len(lesson.knowledge.events), "event")
     yield f"{_counted(lesson.executions, 'execution')}; the knowledge base now has {events}."
 
 
+def viewing_lines(viewing: Viewing) -> Iterator[str]:
+    yield from (f"{file}: watched before, skipped" for file in viewing.skipped)
+    yield from _prediction_lines(viewing.knowledge)
+    yield f"{viewing.executions:,} executions added; {len(viewing.knowledge.events)} events."
+
+
+def _prediction_lines(knowledge: Knowledge) -> Iterator[str]:
+    yield from ["Executions that the events predict"] if knowledge.predicted else []
+    for name, predicted in knowledge.predicted.items():
+        executions = knowledge.executions[name]
+        yield f"  {name}: {predicted:,} of {executions:,} ({words.share(predicted, executions)})"
+
+
 def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
+    """`names` are commands, or WORLD."""
+    events = [event for event in knowledge.events if event.command in names]
     for name in names:
-        call = text((name, *(p.variable for p in knowledge.schema.command[name].parameters)))
-        yield f"{call}: {_counted(knowledge.executions.get(name, 0), 'execution')}"
-        for event in knowledge.by_command[name]:
+        yield "The world, after any command" if name == WORLD else _heading(knowledge, name)
+        for event in (event for event in events if event.command == name):
             yield from _event_lines(event)
         yield ""
-    yield from _glossary(
-        knowledge, [event for name in names for event in knowledge.by_command[name]]
-    )
+    yield from glossary_lines(knowledge.schema, events)
+
+
+def _heading(knowledge: Knowledge, name: str) -> str:
+    call = text((name, *(p.variable for p in knowledge.schema.command[name].parameters)))
+    executions, predicted = knowledge.executions.get(name, 0), knowledge.predicted.get(name)
+    heading = f"{call}: {_counted(executions, 'execution')}"
+    if predicted is None:
+        return heading
+    return f"{heading}, {predicted:,} predicted ({words.share(predicted, executions)})"
 
 
 def _event_lines(event: Event) -> Iterator[str]:
-    kind, evidence = (
-        "Success" if event.success else "Fail",
-        _counted(event.support, "execution"),
-    )
-    yield f"  {kind} event, probability {event.probability:.2f}, from {evidence}"
+    kind = "World" if event.command == WORLD else "Success" if event.success else "Fail"
+    average = "" if event.formula is None else " on average"
+    yield f"  {kind} event, probability {event.probability:.2f}{average}, from {words.evidence(event)}"
     entities = [
         f"{v} ({types[0] if len(types) == 1 else f'{len(types)} types'})"
         for v, types in event.entities
+        if types
     ]
+    needs = [line for precondition in event.preconditions for line in _precondition(precondition)]
+    effects = [line for each in (*event.effects, *event.side_effects) for line in laid_out(each)]
     yield from _section("Entities", [", ".join(entities)])
-    yield from _section("Preconditions", [*map(_precondition, event.preconditions)] or ["none"])
-    yield from _section("Effects", [*map(text, (*event.effects, *event.side_effects))] or ["none"])
-    yield from _section("Prevents", [" ".join(map(text, event.prevents))])
-    holds = " ".join(text(hold).replace(" ", "\0") for hold in event.holds)
-    yield from _section("Holds", [line.replace("\0", " ") for line in textwrap.wrap(holds, 80)])
-    yield from _section("Frames", [text(event.duration)] if event.success else [])
+    yield from _section("Preconditions", needs or ["none"])
+    yield from _section("Chance", _chance(event))
+    yield from _section("Effects", effects or ["none"])
+    yield from _section("Prevents", packed(event.prevents))
+    yield from _section("Holds", packed(event.holds))
+    yield from _section("Frames", laid_out(event.duration) if kind == "Success" else [])
 
 
-def _precondition(precondition: Precondition) -> str:
+def _chance(event: Event) -> list[str]:
+    if event.formula is not None:
+        return laid_out(event.formula)
+    return [] if event.chance is None else [f"{event.chance:.2f} far from the bounds"]
+
+
+def _precondition(precondition: Precondition) -> list[str]:
+    *lines, last = laid_out(precondition.relation)
     spread = f"  ±{precondition.spread:.0%}" if precondition.spread else ""
-    return f"{precondition}{spread}{'' if precondition.confirmed else '  (unconfirmed)'}"
+    return [*lines, f"{last}{spread}{'' if precondition.confirmed else '  (unconfirmed)'}"]
 
 
 def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
@@ -93,29 +104,12 @@ def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
         yield f"    {'' if at else title + ':':<15}{line}"
 
 
-def _glossary(knowledge: Knowledge, events: list[Event]) -> Iterator[str]:
-    used = set()
-    for event in events:
-        quantities = tuple(precondition.quantity for precondition in event.preconditions)
-        used |= set(atoms((quantities, event.effects, event.side_effects, event.duration)))
-    figures = {figure.name: figure.meaning or figure.formula for figure in knowledge.schema.figures}
-    if not all(p.confirmed for event in events for p in event.preconditions):
-        yield "An unconfirmed precondition held in every success; no failure shows that it matters."
-    if knowledge.schema.predicates:
-        return
-    terms = {term: meaning for term, meaning in (TERMS | figures).items() if term in used}
-    if terms:
-        yield "Terms"
-        yield from (f"  {term:<19}{meaning}" for term, meaning in terms.items())
-        yield from [f"  {'':<19}{WAY_AS_TERM}"] if "sum" in terms else []
-
-
 def thesis_lines(events: Iterable[Event]) -> Iterator[str]:
     """The layout of the thesis's figures."""
     for event in events:
         yield from (
             "----- Event -----",
-            f"{event.command}: {'Success' if event.success else 'Fail'} condition",
+            f"{words.command_of(event)}: {'Success' if event.success else 'Fail'} condition",
         )
         yield f"Entities: [{', '.join(variable for variable, _ in event.entities)}]"
         for title, parts in (
@@ -124,21 +118,33 @@ def thesis_lines(events: Iterable[Event]) -> Iterator[str]:
             ("Holds", event.holds),
         ):
             yield from (f"{title}:", *(f"  {text(part)}" for part in parts))
-        yield from (f"Probability: {event.probability:.2f}", "")
+        formula = "" if event.formula is None else f" on average, by {text(event.formula)}"
+        yield from (f"Probability: {event.probability:.2f}{formula}", "")
 
 
 def explanation_lines(explanations: list[Explanation]) -> Iterator[str]:
     if not explanations:
         yield "No event is known for this command."
     for each in explanations:
-        result = " ".join(map(text, each.event.effects)) or "nothing happens"
+        first, *rest = packed(each.event.effects) or ["nothing happens"]
         instead = f", preventing {text(each.event.prevents[0])}" if each.event.prevents else ""
-        yield f"{each.chance:.2f}  {'Success' if each.event.success else 'Fail'}: {result}{instead}"
+        start = f"{each.chance:.2f}  {'Success' if each.event.success else 'Fail'}: "
+        yield f"{start}{first}{instead}"
+        yield from (" " * len(start) + line for line in rest)
         for check in each.checks:
-            value = f"{check.value:.3g}" if isinstance(check.value, float) else check.value
-            margin = "" if check.margin is None else f", by {abs(check.margin):.3g}"
-            verdict = "holds" if check.holds else "does not hold"
-            yield f"      {check.precondition}: it is {value}, so this {verdict}{margin}"
+            *lines, last = laid_out(check.precondition.relation)
+            yield from (f"      {line}" for line in (*lines, f"{last}: {_finding(check)}"))
+
+
+def _finding(check: Check) -> str:
+    verdict = "holds" if check.holds else "does not hold"
+    if check.value is None:
+        return f"it is unknown here, so this {verdict}"
+    if check.precondition.flag:
+        return f"this {verdict}"
+    value = f"{check.value:.3g}" if isinstance(check.value, float) else check.value
+    margin = "" if check.margin is None else f", by {abs(check.margin):.3g}"
+    return f"it is {value}, so this {verdict}{margin}"
 
 
 def difference_lines(differences: list[Difference]) -> Iterator[str]:
@@ -153,7 +159,8 @@ def difference_lines(differences: list[Difference]) -> Iterator[str]:
                 )
                 kind = "success" if event.success else "fail"
                 rule = f"{needs or 'always'} -> {result or 'nothing'}"
-                yield f"{sign} {event.command}, {kind} {event.probability:.2f}: {rule}"
+                odds = f"{event.probability:.2f}" if event.formula is None else text(event.formula)
+                yield f"{sign} {words.command_of(event)}, {kind} {odds}: {rule}"
         yield ""
 
 
@@ -197,7 +204,3 @@ def outcome_lines(outcome: Outcome) -> Iterator[str]:
         ]
         if changes:
             yield f"    {values.get('type', 'player')} {entity}: {', '.join(changes)}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

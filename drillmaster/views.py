@@ -3,10 +3,10 @@
 from typing import Any
 
 from drillmaster.history import Difference
-from drillmaster.kb.events import Event, Knowledge
+from drillmaster.kb.events import WORLD, Event, Knowledge
 from drillmaster.kb.relations import text
 from drillmaster.planner.plan import Plan, Step
-from drillmaster.results import Explanation, Lesson, Outcome
+from drillmaster.results import Explanation, Lesson, Outcome, Viewing
 
 Json = dict[str, Any]
 
@@ -19,20 +19,41 @@ def lesson_json(lesson: Lesson) -> Json:
         "set_aside": lesson.set_aside,
         "stages": lesson.stages,
         "events": len(lesson.knowledge.events),
+        "commands": _predictions(lesson.knowledge),
     }
+
+
+def viewing_json(viewing: Viewing) -> Json:
+    return {
+        "executions": viewing.executions,
+        "skipped": viewing.skipped,
+        "commands": _predictions(viewing.knowledge),
+    }
+
+
+def _predictions(knowledge: Knowledge) -> Json:
+    return {name: _prediction(knowledge, name) for name in knowledge.executions}
+
+
+def _prediction(knowledge: Knowledge, name: str) -> Json:
+    executions, predicted = knowledge.executions.get(name, 0), knowledge.predicted.get(name)
+    share = None if predicted is None else predicted / executions
+    return {"executions": executions, "predicted": predicted, "predicted_share": share}
 
 
 def knowledge_json(knowledge: Knowledge, names: list[str]) -> Json:
     commands = {
         name: {
             "parameters": [p.variable for p in knowledge.schema.command[name].parameters],
-            "executions": knowledge.executions.get(name, 0),
+            **_prediction(knowledge, name),
             "events": [_event(event) for event in knowledge.by_command[name]],
         }
         for name in names
+        if name != WORLD
     }
+    world = [_event(event) for event in knowledge.world if WORLD in names]
     shares = [{"striker": a, "victim": b, "share": s} for (a, b), s in knowledge.shares.items()]
-    return {"game": knowledge.schema.game, "commands": commands, "shares": shares}
+    return {"game": knowledge.schema.game, "commands": commands, "world": world, "shares": shares}
 
 
 def explanations_json(explanations: list[Explanation]) -> Json:
@@ -60,6 +81,9 @@ def _event(event: Event) -> Json:
     return {
         "success": event.success,
         "probability": event.probability,
+        "formula": None if event.formula is None else text(event.formula),
+        "matched": event.matched if event.tried else None,
+        "tried": event.tried or None,
         "preconditions": [str(precondition) for precondition in event.preconditions],
         "spreads": [precondition.spread for precondition in event.preconditions],
         "confirmed": [precondition.confirmed for precondition in event.preconditions],
@@ -67,7 +91,7 @@ def _event(event: Event) -> Json:
         "holds": [text(hold) for hold in event.holds],
         "prevents": [text(effect) for effect in event.prevents],
         "entities": dict(event.entities),
-        "duration": text(event.duration) if event.success else None,
+        "duration": text(event.duration) if event.success and event.command != WORLD else None,
         "evidence": event.evidence,
     }
 

@@ -1,112 +1,143 @@
 """Events in plain words."""
 
-import re
+from collections.abc import Iterable
 
-from drillmaster.kb.events import Event, Precondition
-from drillmaster.kb.relations import Expr, Relation, is_variable, text
+from drillmaster import rts_words
+from drillmaster.kb import terms as t
+from drillmaster.kb.events import OTHERWISE, WORLD, Event
+from drillmaster.kb.notation import expression
+from drillmaster.kb.operators import Operator
+from drillmaster.kb.relations import text
 from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import THE
+from drillmaster.priors.rts import is_rts
 
-GROUPS = {
-    "enemies": "all enemies",
-    "near_path": "the enemies near the straight path",
-    "near_end": "the enemies near the path's end",
-}
-WAYS = {
-    "passing": "walks there without a stop",
-    "approaching": "walks up to the target and stays until done with it",
-    "clearing": "walks there, dealing with each enemy that it meets",
-    "clearing_to_aim": "deals with each enemy that it meets, until done with the target",
-    "arriving": "walks there without a stop, then deals with the enemies there",
-}
-NAMES = {"?aim": "the enemy at the point", "?e": "an enemy"}
-MEASURES = {
-    "path_gap": "{0}'s distance from the path",
-    "end_gap": "{0}'s distance from the path's end",
-    "path_length": "the length of the path",
-    "distance": "the distance from {0} to {1}",
-    "nearest": "the gap from {1} to our nearest {0}",
-    "-": "{0} less {1}",
-    "/": "{0} over {1}",
-    "+": "{0} plus {1}",
-}
+ANY_COMMAND = "(world)"  # stands where a world event has no command; no command can be called so
+COMPARISONS = {"=": "is", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
+
+
+def command_of(event: Event) -> str:
+    return ANY_COMMAND if event.command == WORLD else event.command
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def evidence(event: Event) -> str:
+    """The executions in which it occurred, of those that met its preconditions if that is known."""
+    if not event.tried:
+        return counted(event.support, "execution")
+    return f"{event.matched:,} of {counted(event.tried, 'execution')}"
+
+
+def share(part: int, whole: int) -> str:
+    """Only all is 100%, and only none is 0%."""
+    percent = round(100 * part / whole)
+    return f"{min(99, max(1, percent)) if 0 < part < whole else percent}%"
 
 
 def sentence(event: Event, schema: Schema) -> str:
-    conditions = " and ".join(condition(p, schema) for p in event.preconditions)
-    results = list(dict.fromkeys(effect(each, schema) for each in event.effects)) or [
-        "nothing comes of it"
-    ]
-    result = ", ".join(results[:-1]) + " and " * (len(results) > 1) + results[-1]
-    if event.prevents:
-        wanted = effect(event.prevents[0], schema)
-        result = f"{result} before {wanted}," if event.effects else f"it is not so that {wanted},"
-    whole = f"{result} if {conditions}." if conditions else f"{result}."
-    return whole[0].upper() + whole[1:]
+    if is_rts(schema):
+        whole = rts_words.clause(event, schema)
+    elif OTHERWISE in event.preconditions:
+        whole = "nothing comes of it if no success event applies"
+    else:
+        whole = Wording(schema, event).clause()
+    return f"{whole[0].upper()}{whole[1:]}."
 
 
-def condition(precondition: Precondition, schema: Schema) -> str:
-    quantity, bound = precondition.quantity, precondition.bound
-    if precondition.flag:
-        return _flag(quantity, precondition.op == ">=", schema)
-    if precondition.op in (">=", "<="):
-        limit = "at least" if precondition.op == ">=" else "at most"
-        about = "about " if precondition.spread else ""
-        return f"{phrase(quantity, schema)} is {limit} {about}{phrase(bound, schema)}"
-    names = " or ".join(map(str, bound))
-    return f"{phrase(quantity, schema)} is {'' if precondition.op == 'in' else 'not '}{names}"
+def results(event: Event, schema: Schema) -> str:
+    """What the event does; in a game of the RTS prior, the chief part of that."""
+    if is_rts(schema):
+        return rts_words.effect(event.effects[-1], schema)
+    wording = Wording(schema, event)
+    return wording.effects(wording.operator.effects)
 
 
-def effect(relation: Relation, schema: Schema) -> str:
-    match relation:
-        case ("=", (axis, unit), value) if axis in schema.position and is_variable(value):
-            return f"{phrase(unit, schema)} gets to the point"
-        case ("=" | "assign", term, value):
-            return f"{phrase(term, schema)} becomes {phrase(value, schema)}"
-        case ("increase", ("count", kind, _), 1):
-            return f"a {kind} is made"
-        case ("increase" | "decrease" as way, term, amount):
-            verb = "rises" if way == "increase" else "falls"
-            return f"{phrase(term, schema)} {verb} by {phrase(amount, schema)}"
-        case ("yields", term, amount):
-            return f"{phrase(term, schema)} rises by {amount} in each round"
-        case ("not", (name, unit)) if name == schema.role.get("existence"):
-            return f"{phrase(unit, schema)} is killed"
-        case ("not", fact):
-            return f"{text(fact)} ends"
-    return f"{text(relation)} comes to hold"
+class Wording:
+    """Brackets keep a nested condition or effect apart from what follows it."""
+
+    def __init__(self, schema: Schema, event: Event) -> None:
+        self.schema, self.operator = schema, Operator.of(event, schema)
+        signature = schema.command.get(event.command)
+        self._parameters = {p.variable for p in signature.parameters} if signature else set()
+
+    def clause(self) -> str:
+        result = self.effects(self.operator.effects)
+        needs = " and ".join(map(self._part, t.conjuncts(self.operator.condition)))
+        return f"{result} if {needs}" if needs else result
+
+    def effects(self, effects: Iterable[t.Effect]) -> str:
+        *first, last = [*map(self._effect, effects)] or ["nothing comes of it"]
+        return f"{', '.join(first)} and {last}" if first else last
+
+    def _effect(self, effect: t.Effect) -> str:
+        match effect:
+            case t.Assign(fluent, value) if self.schema.kinds.get(fluent.symbol) == "flag":
+                if fluent.symbol == self.schema.role.get("existence") and value != t.ONE:
+                    return f"{self._term(fluent.args[0])} is gone"
+                return f"{_text(fluent)} {'comes to hold' if value == t.ONE else 'ends'}"
+            case t.Assign(fluent, value):
+                return f"{self._term(fluent)} becomes {self._term(value)}"
+            case t.Increase(fluent, amount, sign, limit):
+                verb, way = ("rises", "up") if sign > 0 else ("falls", "down")
+                stop = "" if limit is None else f" ({way} to {self._term(limit)})"
+                return f"{self._term(fluent)} {verb} by {self._term(amount)}{stop}"
+            case t.Vary(fluent):
+                return f"{self._term(fluent)} may change"
+            case t.Create(variable, kind):
+                return f"an entity {variable.name} appears whose type is {self._term(kind)}"
+            case t.When(condition, effects):
+                return f"[when {self._condition(condition)}, {self.effects(effects)}]"
+            case t.Each(variable, kind, effects):
+                return f"[for each {kind} {variable.name}, {self.effects(effects)}]"
+            case t.Chance(branches):
+                ways = (
+                    f"with probability {self._term(b.probability)}, {self.effects(b.effects)}"
+                    for b in branches
+                )
+                return f"[{'; or '.join(ways)}]"
+
+    def _part(self, term: t.Term) -> str:
+        inner = term.part if isinstance(term, t.Not) else term
+        nested = isinstance(inner, t.And | t.Or | t.Exists | t.ForAll)
+        return f"[{self._condition(term)}]" if nested else self._condition(term)
+
+    def _condition(self, term: t.Term) -> str:
+        match term:
+            case t.Compare(op, left, right):
+                return f"{self._term(left)} {COMPARISONS[op]} {self._term(right)}"
+            case t.Not(t.Compare("=", left, right)):
+                return f"{self._term(left)} is not {self._term(right)}"
+            case t.And(parts) | t.Or(parts) if parts:
+                return (" and " if isinstance(term, t.And) else " or ").join(map(self._part, parts))
+            case t.Exists(variable, kind, body) | t.Not(t.Exists(variable, kind, body)):
+                which = "" if body == t.TRUE else f" {variable.name} where {self._condition(body)}"
+                return f"there is {'no' if isinstance(term, t.Not) else 'some'} {kind}{which}"
+            case t.ForAll(variable, kind, given, body):
+                which = "" if given == t.TRUE else f" where {self._part(given)}"
+                return f"for every {kind} {variable.name}{which}, {self._condition(body)}"
+            case t.Not(t.And() | t.Or() | t.ForAll() as part):
+                return f"it is not so that {self._condition(part)}"
+            case t.Not(part):
+                return f"{_text(part)} does not hold"
+        return f"{_text(term)} holds"
+
+    def _term(self, term: t.Term) -> str:
+        match term:
+            case t.Var(name) if name in self._parameters and len(name) > 2:  # not "the a"
+                return f"the {name[1:]}"
+            case t.About(inner, tolerance):
+                return f"{self._term(inner)}, give or take {tolerance:g}"
+            case t.Fluent(symbol, (t.Const(self.schema.player),)) if symbol in self.schema.stocks:
+                return f"the stock of {symbol}"
+            case t.Fluent(symbol, (owner,)) if symbol in (t.TYPE, *self.schema.attribute):
+                return f"{self._term(owner)}'s {symbol}"
+            case t.Fluent(symbol, (kind,)) if symbol == THE and THE not in self.schema.kinds:
+                return f"the only {_text(kind)}"
+        return _text(term)
 
 
-def phrase(expr: Expr, schema: Schema) -> str:
-    if not isinstance(expr, tuple):
-        return NAMES.get(expr, f"the {expr[1:]}") if is_variable(expr) else text(expr)
-    head, *parts = expr
-    words = [phrase(part, schema) for part in parts]
-    if schema.predicates:
-        return text(expr)
-    if head in ("sum", "least"):
-        group = GROUPS.get(parts[0]) or f"the enemies met if the unit {WAYS[parts[0]]}"
-        if parts[1] == 1:
-            return f"the number of {group.removeprefix('the ')}"
-        return f"{words[1]}, {'added up over' if head == 'sum' else 'at its least among'} {group},"
-    if head in WAYS:
-        return "the time that it has the unit within reach"
-    if head == "frames":
-        return f"the time taken if the unit {WAYS[parts[0]]}"
-    if head == "count":
-        return f"the number of {parts[0]}" + ("" if parts[1] == schema.player else f" ({parts[1]})")
-    if head in schema.figure and (meaning := schema.figure[head].meaning):
-        slots = dict(zip(("?a", "?b", "?t frames"), words, strict=False))
-        return re.sub(r"\?[ab]|\?t frames", lambda slot: slots.get(slot[0], slot[0]), meaning)
-    if head in MEASURES and len(words) <= 2:
-        return MEASURES[head].format(*words)
-    if len(parts) == 1:
-        return f"the stock of {head}" if parts[0] == schema.player else f"{words[0]}'s {head}"
-    return text(expr)
-
-
-def _flag(quantity: Expr, holds: bool, schema: Schema) -> str:
-    if quantity == ("otherwise",) and not schema.predicates:
-        return "no success event applies"
-    if quantity[0] == "possible" and not schema.predicates:
-        return f"the unit {'can' if holds else 'cannot'} get at the target"
-    return f"{text(quantity)} {'holds' if holds else 'does not hold'}"
+def _text(term: t.Term) -> str:
+    return text(expression(term))

@@ -139,6 +139,11 @@ class Event(Struct, frozen=True, omit_defaults=True):
         return {p.quantity: p.bound[0] for p in fixed}
 
     @property
+    def formula(self) -> Expr:
+        """`chance`, unless it is a plain number: a prior's probability far from uncertain bounds."""
+        return None if isinstance(self.chance, int | float) else self.chance
+
+    @property
     def support(self) -> int:
         return self.steps or len(self.evidence)
 

@@ -94,13 +94,15 @@ def test_constants_numbers_and_implied_preconditions(folder):
     assert honk == []
 
 
-def test_a_step_that_changes_nothing_teaches_nothing(folder):
+def test_a_step_that_changes_nothing_is_a_failure_and_changes_no_effect(folder):
     state = "(:state (at b) (= (fuel) 1))"
     (folder / "stuck").write_text(f"(:trajectory {state} (:action (drive a c)) {state})")
-    [with_it], [without] = (
+    [with_it, failure], [without] = (
         watch(*files).knowledge.by_command["Drive"] for files in (["run0", "stuck"], ["run0"])
     )
-    assert (with_it.preconditions, with_it.effects) == (without.preconditions, without.effects)
+    needs = [set(map(str, event.preconditions)) for event in (with_it, without)]
+    assert (needs[0], with_it.effects) == (needs[1], without.effects)
+    assert (failure.success, failure.effects, failure.matched) == (False, (), 1)
 
 
 def test_repeated_arguments(folder):
@@ -114,7 +116,8 @@ def test_repeated_arguments(folder):
 def test_the_command_line_watches_once_and_exports_the_signatures_names(folder):
     assert cli("watch", "run0", "run1", "--kb", "a.kb", "--domain", "post.pddl").returncode == 0
     again = json.loads(cli("watch", "run1", "run2", "--kb", "a.kb", "--json").stdout)
-    assert again == {"executions": 25, "skipped": ["run1"]}
+    assert (again["executions"], again["skipped"]) == (25, ["run1"])
+    assert sum(each["predicted"] for each in again["commands"].values()) == 75
     assert "unconfirmed" in cli("show", "drive", "--kb", "a.kb").stdout
     assert "honk" in cli("export", "--kb", "a.kb", "--pddl", "out.pddl").stdout
     written = " ".join((folder / "out.pddl").read_text().split())
@@ -225,10 +228,10 @@ def test_effects_in_a_replay_go_to_the_right_action(folder):
     attack, produce = drillmaster.watch("replay.zip").knowledge.events
     assert (list(map(text, attack.effects)), attack.duration) == (["(decrease (hp ?target) 2)"], 5)
     assert "(<= (distance ?unit ?target) 3)" in map(str, attack.preconditions)
-    assert list(map(text, produce.effects)) == [
-        "(decrease (resources self) 3)",
-        "(increase (count Worker self) 1)",
-    ]
+    made, *others = produce.effects
+    assert made in (("create", "?new", "?type"), ("create", "?new", "Worker"))
+    assert ("=", ("owner", "?new"), "self") in others
+    assert [text(e) for e in others if "?new" not in text(e)] == ["(decrease (resources self) 3)"]
     assert produce.duration == 70
     (folder / "cut.zip").write_bytes((folder / "replay.zip").read_bytes()[:200])
     with pytest.raises(InputError, match=r"cut\.zip"):

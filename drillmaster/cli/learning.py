@@ -91,9 +91,7 @@ def watch(
     """Learn from recorded traces or replays."""
     with progress_bar() as progress:
         viewing = api.watch(files, kb, domain=domain, progress=progress)
-    lines = [f"{file}: watched before, skipped" for file in viewing.skipped]
-    lines += [f"{viewing.executions:,} executions added; {len(viewing.knowledge.events)} events."]
-    emit(json, {"executions": viewing.executions, "skipped": viewing.skipped}, lines)
+    emit(json, views.viewing_json(viewing), prose.viewing_lines(viewing))
 
 
 @app.command()

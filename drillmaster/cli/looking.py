@@ -8,6 +8,7 @@ from typer import Argument, Option
 from drillmaster import api, prose, views
 from drillmaster.cli.common import Connect, Goal, Json, Kb, app
 from drillmaster.kb.errors import pick
+from drillmaster.kb.events import WORLD
 from drillmaster.terminal import emit
 
 
@@ -44,6 +45,9 @@ def show(
 
     knowledge = filtered(kb, effect, stage)
     names = [name for name, events in knowledge.by_command.items() if events]
+    if not (effect or stage):  # a command may have executions that no event explains
+        names = [name for name in knowledge.by_command if name in (*names, *knowledge.predicted)]
+    names += [WORLD] if knowledge.world else []
     names = [pick(command, knowledge.schema.command, "command")] if command else names
     lines = prose.knowledge_lines(knowledge, names)
     if thesis:
@@ -66,7 +70,7 @@ def report(
 
 @app.command()
 def explain(
-    map: Annotated[str, Argument(help="A scenario file.")],
+    map: Annotated[str, Argument(help="A scenario file, or a PDDL problem.")],
     command: Annotated[str, Option(help="Such as '(move 1 700 256)'.")],
     kb: Kb,
     json: Json = False,

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from drillmaster import words
 from drillmaster.curricula.bank import Bank
 from drillmaster.history import Difference, differences, stage_runs
-from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.relations import is_variable, subject, text
 from drillmaster.kb.store import Entry, Store
+from drillmaster.learner.checking import Starts
+from drillmaster.learner.learning import learn
+from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generalize import generalize
+from drillmaster.priors.rts.learning.observations import Observations
 from drillmaster.report.drawing import Box, Graph, Strip, layered, strip
+from drillmaster.report.enabling import enabled
 from drillmaster.report.page import rendered, replay, scene
 from drillmaster.thin_spots import gaps
 
@@ -23,6 +29,7 @@ LINKS = 8  # replays for each event
 MAX_REPLAYS = 150
 MAX_STAGES = 16  # whose events are worked out
 SAMPLE = 200  # executions of a command, from which they are
+MAX_PLOTTED = 2000  # executions of a command
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,10 @@ class Report:
     def __init__(self, store: Store, knowledge: Knowledge) -> None:
         self.store, self.knowledge, self.schema = store, knowledge, knowledge.schema
         self.entries = {entry.number: entry for entry in store.entries()}
-        self.observations = getattr(Bank(store).learner, "by_command", {})
+        self.numbers: dict[str, list[int]] = defaultdict(list)  # by command; a recording has none
+        for number, entry in self.entries.items():
+            self.numbers[entry.command].append(number)
+        self._starts: dict[str, tuple[list[int], Starts]] = {}
 
     def html(self, title: str) -> str:
         links = min(LINKS, max(1, MAX_REPLAYS // (len(self.knowledge.events) or 1)))
@@ -64,26 +74,103 @@ class Report:
             knowledge=self.knowledge,
             schema=self.schema,
             cards=cards,
+            commands=[*self.knowledge.executions, *[WORLD] * bool(self.knowledge.world)],
             stages=list(dict.fromkeys(entry.stage for entry in self.entries.values())),
             chapters=list(self._chapters()),
             graph=self._enabling(),
-            gaps=gaps(self.knowledge),
+            gaps=gaps(self.knowledge, self.entries.values()),
             data={"scene": scene(self.schema), "replays": replays},
         )
 
     def _card(self, event: Event, at: int, links: int) -> Card:
         stages = Counter(self.entries[number].stage for number in event.evidence)
-        numbers = [] if self.schema.predicates else list(event.evidence)
+        numbers = [number for number in event.evidence if self.entries[number].command]
         strips = [(p, picture) for p in event.preconditions if (picture := self._strip(event, p))]
-        sample = numbers[:: math.ceil(len(numbers) / links) or 1]
+        sample = _thinned(numbers, links)
         return Card(
             event,
             f"event-{at}",
-            _wilson(event.probability, event.support),
+            _wilson(event.probability, event.tried or event.support),
             list(stages.items()),
             strips,
             sample,
         )
+
+    def _strip(self, event: Event, precondition: Precondition) -> Strip | None:
+        """Executions that miss another of its preconditions are left out."""
+        numeric = isinstance(precondition.bound, int | float) and not precondition.flag
+        if not numeric or event.command == WORLD or not self.numbers[event.command]:
+            return None
+        if event.command not in self._starts:
+            numbers = _thinned(self.numbers[event.command], MAX_PLOTTED)
+            traces = list(map(self.store.trace, numbers))
+            self._starts[event.command] = numbers, Starts(self.schema, traces)
+        numbers, starts = self._starts[event.command]
+        others = [starts.holds(p) for p in event.preconditions if p is not precondition]
+        alike = (e for e in self.knowledge.by_command[event.command] if e.success)
+        worked = {number for each in alike for number in each.evidence}
+        outcomes = [
+            (float(value), numbers[at] in worked)
+            for at, value in enumerate(starts.values(precondition.quantity))
+            if isinstance(value, int | float) and all(holds[at] for holds in others)
+        ]
+        if not outcomes:
+            return None
+        picture = strip(precondition.bound, precondition.op == ">=", outcomes)
+        thinned = len(numbers) < len(self.numbers[event.command])
+        return replace(picture, total=len(self.numbers[event.command])) if thinned else picture
+
+    def _chapters(self) -> Iterator[Chapter]:
+        runs = stage_runs(list(self.entries.values()))
+        size = math.ceil(len(runs) / MAX_STAGES) or 1
+        before = Knowledge(self.schema)
+        for at in range(0, 0 if self.numbers[""] else len(runs), size):
+            entries = [entry for run in runs[at : at + size] for entry in run]
+            names = dict.fromkeys(entry.stage for entry in (entries[0], entries[-1]))
+            after, sampled = self._after(entries, before)
+            yield Chapter(
+                " to ".join(names),
+                _table(entries, before, after),
+                differences(before, after),
+                sampled,
+            )
+            before = after
+
+    def _after(self, entries: list[Entry], before: Knowledge) -> tuple[Knowledge, bool]:
+        """The events after these entries, and whether they are from a sample."""
+        if (last := entries[-1].number) == max(self.entries):
+            return self.knowledge, False
+        banks = [[number for number in bank if number <= last] for bank in self.numbers.values()]
+        chosen = sorted(number for bank in banks for number in _thinned(bank, SAMPLE))
+        learned = learn(self.schema, ((number, self.store.trace(number)) for number in chosen))
+        return learned, len(chosen) < sum(map(len, banks))
+
+    def _enabled(self, first: Event, second: Event) -> Iterator[str]:
+        return enabled(first, second, self.schema)
+
+    def _enabling(self) -> Graph:
+        events = {at: e for at, e in enumerate(self.knowledge.events) if e.success and e.effects}
+        edges = [
+            (a, b, need)
+            for a in events
+            for b in events
+            for need in self._enabled(events[a], events[b])
+        ]
+        used = list(dict.fromkeys(at for a, b, _ in edges if a != b for at in (a, b)))
+        boxes = [_box(events[at], f"#event-{at}", self.schema.stocks) for at in used]
+        return layered(
+            boxes, ((used.index(a), used.index(b), need) for a, b, need in edges if a != b)
+        )
+
+
+class RtsReport(Report):
+    """For the events of the RTS prior, which rest on its observations."""
+
+    def __init__(self, store: Store, knowledge: Knowledge) -> None:
+        super().__init__(store, knowledge)
+        learner = Bank(store).learner
+        assert isinstance(learner, Observations)
+        self.observations = learner.by_command
 
     def _strip(self, event: Event, precondition: Precondition) -> Strip | None:
         """Failures that have another cause are left out."""
@@ -92,8 +179,7 @@ class Report:
             for quantity in quantities(self.schema, self.schema.command[event.command])
         ]
         if (
-            self.schema.predicates
-            or precondition.flag
+            precondition.flag
             or precondition.op not in (">=", "<=")
             or precondition.quantity not in exprs
         ):
@@ -128,22 +214,6 @@ class Report:
             outcomes += [(o.values[column], worked)] if worked or not other_cause else []
         return strip(precondition.bound, precondition.op == ">=", outcomes) if outcomes else None
 
-    def _chapters(self) -> Iterator[Chapter]:
-        runs = stage_runs(list(self.entries.values()))
-        size = math.ceil(len(runs) / MAX_STAGES) or 1
-        before = Knowledge(self.schema)
-        for at in range(0, 0 if self.schema.predicates else len(runs), size):
-            entries = [entry for run in runs[at : at + size] for entry in run]
-            names = dict.fromkeys(entry.stage for entry in (entries[0], entries[-1]))
-            after, sampled = self._after(entries, before)
-            yield Chapter(
-                " to ".join(names),
-                _table(entries, before, after),
-                differences(before, after),
-                sampled,
-            )
-            before = after
-
     def _after(self, entries: list[Entry], before: Knowledge) -> tuple[Knowledge, bool]:
         events, sampled = dict(before.by_command), False
         for name in dict.fromkeys(entry.command for entry in entries):
@@ -161,43 +231,40 @@ class Report:
             self.schema, tuple(event for group in events.values() for event in group)
         ), sampled
 
-    def _enabling(self) -> Graph:
-        events = {at: e for at, e in enumerate(self.knowledge.events) if e.success}
-        edges = [
-            (a, b, need)
-            for a in events
-            for b in events
-            for need in _enabled(events[a], events[b], self.schema.stocks)
-        ]
-        used = list(dict.fromkeys(at for a, b, _ in edges if a != b for at in (a, b)))
-        boxes = [_box(events[at], f"#event-{at}", self.schema.stocks) for at in used]
-        return layered(
-            boxes, ((used.index(a), used.index(b), need) for a, b, need in edges if a != b)
-        )
+    def _enabled(self, first: Event, second: Event) -> Iterator[str]:
+        """The preconditions of the second event that the first can bring about. Prices are left out."""
+        made = {e[1][1] for e in first.effects if e[0] == "increase" and e[1][0] == "count"}
+        gains = {subject(e)[0] for e in first.effects if e[0] not in ("not", "decrease")} - {
+            "count",
+            *self.schema.stocks,
+        }
+        for need in second.preconditions:
+            if is_variable(need.quantity) or need.op not in (">=", "in"):
+                continue
+            kinds = {"type": need.bound, "count": need.quantity[1:2]}.get(need.quantity[0], ())
+            if made.intersection(kinds) or need.quantity[0] in gains:
+                yield str(need)
 
 
-def _enabled(first: Event, second: Event, stocks: list[str]) -> Iterator[str]:
-    """The preconditions of the second event that the first can bring about. Prices are left out."""
-    made = {e[1][1] for e in first.effects if e[0] == "increase" and e[1][0] == "count"}
-    gains = {subject(e)[0] for e in first.effects if e[0] not in ("not", "decrease")} - {
-        "count",
-        *stocks,
-    }
-    for need in second.preconditions:
-        if is_variable(need.quantity) or need.op not in (">=", "in"):
-            continue
-        kinds = {"type": need.bound, "count": need.quantity[1:2]}.get(need.quantity[0], ())
-        if made.intersection(kinds) or need.quantity[0] in gains:
-            yield str(need)
+def report_of(store: Store, knowledge: Knowledge) -> Report:
+    return (RtsReport if is_rts(knowledge.schema) else Report)(store, knowledge)
+
+
+def _thinned(numbers: list[int], most: int) -> list[int]:
+    return numbers[:: math.ceil(len(numbers) / most) or 1]
 
 
 def _box(event: Event, link: str, stocks: list[str]) -> Box:
-    kinds = list(event.arguments.values())
+    kinds = list(map(str, event.arguments.values()))
     prices = [
-        f"{e[2]} {e[1][0]}" for e in event.effects if e[0] == "decrease" and e[1][0] in stocks
+        f"{text(e[2])} {e[1][0]}"
+        for e in event.effects
+        if e[0] == "decrease" and len(e) > 2 and e[1][0] in stocks
     ]
     return Box(
-        kinds[0] if kinds else event.command, ", ".join(prices) or text(event.effects[0]), link
+        kinds[0] if kinds else words.command_of(event),
+        ", ".join(prices) or text(event.effects[0]),
+        link,
     )
 
 

@@ -8,11 +8,13 @@ import jinja2
 
 from drillmaster import words
 from drillmaster.escaping import visible_lines
+from drillmaster.indenting import laid_out
 from drillmaster.kb.relations import text
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Trace
 from drillmaster.report.drawing import BOX, PLOT_WIDTH
 
+COLUMNS = 64  # of a relation on a card
 MAX_CHANGES = 1500  # in one replay; beyond that, some frames are merged
 
 
@@ -31,6 +33,7 @@ def _templates() -> jinja2.Environment:
     }
     environment.globals |= {"words": words, "BOX": BOX, "PLOT_WIDTH": PLOT_WIDTH}
     environment.filters["relation"] = text
+    environment.filters["laid_out"] = lambda expr: "\n".join(laid_out(expr, COLUMNS))
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 

@@ -9,7 +9,7 @@ from drillmaster.kb.state import Trace
 from drillmaster.kb.store import Store
 from drillmaster.learner.stamp import stamp
 from drillmaster.priors.rts.learning.features import quantities
-from drillmaster.priors.rts.learning.generalize import generalize
+from drillmaster.priors.rts.learning.generalize import generalize, predicted
 from drillmaster.priors.rts.learning.generate import Observation, generate
 
 
@@ -20,6 +20,7 @@ class Observations:
         self._events: dict[str, list[Event]] = {n: stored.by_command[n] for n in stored.executions}
         self.by_command: dict[str, dict[int, Observation]] = defaultdict(dict)
         self.covered = dict(stored.executions)
+        self._predicted = {(n, stored.executions[n]): p for n, p in stored.predicted.items()}
 
     def observe(self, trace: Trace) -> Observation:
         return generate(self._schema, trace, self._quantities[trace.command[0]])
@@ -54,7 +55,9 @@ class Observations:
                 self._events[name] = self._from_first(len(bank), name)
                 self.covered[name] = len(bank)
         events = [event for name in self._schema.command for event in self._events.get(name, ())]
-        return Knowledge(self._schema, tuple(events), dict(self.covered))
+        # Counting is left out of the frequent, inexact calls, whose callers do not read it.
+        counts = {name: self._count(name) for name in self.covered if growth == 1}
+        return Knowledge(self._schema, tuple(events), dict(self.covered), counts)
 
     def knowledge_after(self, execution: float) -> Knowledge:
         events, counts = list[Event](), {}
@@ -63,6 +66,12 @@ class Observations:
                 events += generalize(self._schema, signature, bank)
                 counts[name] = len(bank)
         return Knowledge(self._schema, tuple(events), counts)
+
+    def _count(self, name: str) -> int:
+        if (key := (name, self.covered[name])) not in self._predicted:
+            bank, signature = self.by_command[name], self._schema.command[name]
+            self._predicted[key] = predicted(self._schema, signature, bank, self._events[name])
+        return self._predicted[key]
 
     def _from_first(self, size: int, name: str) -> list[Event]:
         bank = dict(islice(self.by_command[name].items(), size))

@@ -1,0 +1,87 @@
+"""What the words in some events mean."""
+
+from collections.abc import Iterator
+
+from drillmaster.kb.events import Event
+from drillmaster.kb.relations import Expr, atoms
+from drillmaster.kb.schema import Schema
+from drillmaster.priors.rts import is_rts
+
+OTHERWISE = {"otherwise": "no success event's preconditions hold"}
+TERMS = {
+    "when": "(when C E) has the effect E only if C held before",
+    "forall": "(forall (?v - TYPE) X) is the condition or effect X for every entity ?v of the type",
+    "exists": "(exists (?v - TYPE) C) says that C holds for some entity ?v of the type",
+    "imply": "(imply A B) says that B holds if A does",
+    "total": "(total (?v - TYPE) C TERM) adds TERM up over each ?v for which C holds",
+    "minimum": "(minimum (?v - TYPE) C TERM) is the least TERM among the ?v for which C holds",
+    "the": "(the TYPE) is the map's only entity of the type",
+    "reachable": "(reachable A B (?p ?q - TYPE) C) says that steps ?p to ?q with C lead from A to B",
+    "walkable": "(walkable X Y X2 Y2 (through KIND...)) says that a path over only those joins them",
+    "terrain": "(terrain X Y) is the kind of that cell",
+    "ahead_x": "the x of the cell that the entity faces",
+    "ahead_y": "the y of the cell that the entity faces",
+    "distance": "in a straight line",
+    "manhattan": "the distance along x plus that along y",
+    "chebyshev": "the distance along x or that along y, whichever is greater",
+    "up_to": "(up_to LIMIT) stops an increase at the limit",
+    "down_to": "(down_to LIMIT) stops a decrease at the limit",
+    "about": "(about TERM N) is a value within N of TERM",
+    "changes": "(changes FLUENT) says that it may change, in a way that is not known",
+    "create": "(create ?v TYPE) makes a new entity, which the other effects call ?v",
+    "probabilistic": "(probabilistic P E ...) has at most one of the effects, each E with its chance P",
+}
+RTS_TERMS = {
+    "?aim": "the enemy that stands at the command's point",
+    "clears_path": "the enemies that it meets on the way are gone",
+    "yields": "raises a stock by so much in each round, until the unit gets another order",
+    "nearest": "(nearest TYPE ENTITY) is the gap from the entity to our nearest unit of the type",
+    "sum": "(sum GROUP TERM) adds TERM up over each enemy ?e of the group",
+    "least": "(least GROUP TERM) is the smallest TERM among the enemies ?e of the group",
+    "possible": "(possible WAY) says that that way of getting there comes to an end",
+    "frames": "(frames WAY) is how long that way of getting there takes",
+    "near_path": "the enemies near enough to the straight path to matter",
+    "near_end": "the enemies near enough to the path's end to matter",
+    "path_gap": "an entity's distance from the straight path",
+    "end_gap": "an entity's distance from the path's end",
+    "path_length": "the straight distance to the command's point or target",
+    "passing": "walking there without a stop",
+    "approaching": "walking up to the target, and staying until done with it",
+    "clearing": "walking there, and dealing with each enemy met",
+    "clearing_to_aim": "dealing with each enemy met, until done with the target",
+    "arriving": "walking there without a stop, then dealing with the enemies there",
+}
+WAY_AS_TERM = "(WAY ?e) is the frames for which ?e has the unit within reach, on that way"
+
+
+def glossary_lines(schema: Schema, events: list[Event]) -> Iterator[str]:
+    if not all(p.confirmed for event in events for p in event.preconditions):
+        yield "An unconfirmed precondition held in every success; no failure shows that it matters."
+    if terms := _terms(schema, tuple(part for event in events for part in _parts(event))):
+        yield "Terms"
+        yield from (f"  {term:<19}{meaning}" for term, meaning in terms.items())
+        yield from [f"  {'':<19}{WAY_AS_TERM}"] if is_rts(schema) and "sum" in terms else []
+
+
+def _terms(schema: Schema, parts: tuple[Expr, ...]) -> dict[str, str]:
+    """A game's own symbol comes before a word of the language."""
+    figures = {figure.name: figure.meaning or figure.formula for figure in schema.figures}
+    if is_rts(schema):
+        known, used = RTS_TERMS, set(atoms(parts))
+    else:
+        own = {*schema.attribute, *(predicate.name for predicate in schema.predicates)}
+        known, used = TERMS, {head for part in parts for head in _heads(part)} - own
+    return {
+        term: meaning for term, meaning in (OTHERWISE | known | figures).items() if term in used
+    }
+
+
+def _parts(event: Event) -> Iterator[Expr]:
+    yield from (precondition.relation for precondition in event.preconditions)
+    yield from (*event.effects, *event.side_effects, event.duration, event.chance)
+
+
+def _heads(expr: Expr) -> Iterator[Expr]:
+    if isinstance(expr, tuple) and expr:
+        yield expr[0]
+        yield from (head for part in expr[1:] for head in _heads(part))
