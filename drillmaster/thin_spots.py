@@ -54,7 +54,7 @@ class Adviser:
             yield f"it has never worked. {advice} with all that it might need."
         elif not self.can_fail:
             return
-        elif all(event.success for event in events) and not any(_misses(events)):
+        elif all(event.success for event in events) and not any(self._misses(events)):
             advice = f"{self.add} in which it should fail."
             yield f"it has never failed, so its limits are unknown. {advice}"
         elif presumed := self._presumed(command, events):
@@ -72,16 +72,27 @@ class Adviser:
     def _unpredicted(self, command: str, events: list[Event]) -> Iterator[str]:
         executions = self.knowledge.executions.get(command, 0)
         advice = f"Unless that is chance, {self.add.lower()} that sets those cases apart."
-        # The RTS prior's fail events may account for a success event's misses.
-        if misses := [] if is_rts(self.schema) else list(_misses(events, formulas=False)):
-            missed, tried = map(sum, zip(*misses, strict=True))
+        if misses := list(self._misses([event for event in events if event.formula is None])):
+            missed, tried = max(misses)
             yield (
                 f"it fails for no known cause: {missed:,} of the {tried:,} executions that met "
-                f"its preconditions did not have its effects. {advice}"
+                f"an event's preconditions did not have its effects. {advice}"
             )
         elif (predicted := self.knowledge.predicted.get(command, executions)) < executions:
             counts = f"{predicted:,} of {words.counted(executions, 'execution')}"
             yield f"its events predict only {counts}. {advice}"
+
+    def _misses(self, events: list[Event]) -> Iterator[tuple[int, int]]:
+        """For each draw, the executions that had none of its outcomes, and all that made it."""
+        draws: dict[object, list[Event]] = {}
+        for event in (event for event in events if event.success):
+            # The RTS prior's events are not alternatives: several may occur at once.
+            draws.setdefault(event if is_rts(self.schema) else event.preconditions, []).append(
+                event
+            )
+        for outcomes in draws.values():
+            if (missed := outcomes[0].tried - sum(event.matched for event in outcomes)) > 0:
+                yield missed, outcomes[0].tried
 
     def _scant(self, event: Event) -> Iterator[str]:
         kinds = list(event.arguments.values())
@@ -110,20 +121,6 @@ class Adviser:
             unmet = [kind for kind in self.schema.type_values if kind not in seen]
             if len(seen) < FEW and unmet and ("type", variable) not in narrowed:
                 yield f"{variable} has only been {' or '.join(seen)}. {self.add} with {_listed(unmet)}"
-
-
-def _misses(events: list[Event], formulas: bool = True) -> Iterator[tuple[int, int]]:
-    """For each condition, the executions that met it and had none of its outcomes; and all that did.
-
-    Without `formulas`, it leaves out where the chance is known to go with a number.
-    """
-    outcomes: dict[tuple[Precondition, ...], list[Event]] = {}
-    for event in events:
-        if event.success and event.tried and (formulas or event.chance is None):
-            outcomes.setdefault(event.preconditions, []).append(event)
-    for group in outcomes.values():
-        if (missed := group[0].tried - sum(event.matched for event in group)) > 0:
-            yield missed, group[0].tried
 
 
 def _listed(names: list[str]) -> str:
