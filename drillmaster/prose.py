@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from drillmaster import words
 from drillmaster.glossary import glossary_lines
 from drillmaster.history import Difference
 from drillmaster.indenting import laid_out, packed
@@ -10,28 +9,28 @@ from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.relations import text
 from drillmaster.planner.plan import Plan
 from drillmaster.results import Check, Explanation, Lesson, Outcome, Viewing
-from drillmaster.words import counted as _counted
+from drillmaster.words import command_of, counted, evidence, share
 
 MAX_LISTED = 60
 
 
 def lesson_lines(lesson: Lesson) -> Iterator[str]:
     for stage in lesson.stages:
-        yield f"{stage.name}: {_counted(stage.executions, 'execution')}"
+        yield f"{stage.name}: {counted(stage.executions, 'execution')}"
         for attempt in dict.fromkeys(stage.attempts):
             result = {True: ": achieved", False: ": not achieved", None: ""}[attempt.achieved]
             yield f"  {attempt.command}{result}"
     if lesson.resumed == lesson.executions > 0:
         yield "This run was stored already, so nothing was added. For new traces, give another --seed."
     elif lesson.resumed:
-        yield f"It went on after {_counted(lesson.resumed, 'execution')}, where an earlier run stopped."
+        yield f"It went on after {counted(lesson.resumed, 'execution')}, where an earlier run stopped."
     for run, number in lesson.replaced.items():
-        yield f"It replaced {_counted(number, 'execution')} of {run}."
+        yield f"It replaced {counted(number, 'execution')} of {run}."
     for source, number in lesson.set_aside.items():
-        yield f"The game has changed, so it set aside {_counted(number, 'execution')} of {source}."
+        yield f"The game has changed, so it set aside {counted(number, 'execution')} of {source}."
     yield from _prediction_lines(lesson.knowledge)
-    events = _counted(len(lesson.knowledge.events), "event")
-    yield f"{_counted(lesson.executions, 'execution')}; the knowledge base now has {events}."
+    events = counted(len(lesson.knowledge.events), "event")
+    yield f"{counted(lesson.executions, 'execution')}; the knowledge base now has {events}."
 
 
 def viewing_lines(viewing: Viewing) -> Iterator[str]:
@@ -44,7 +43,7 @@ def _prediction_lines(knowledge: Knowledge) -> Iterator[str]:
     yield from ["Executions that the events predict"] if knowledge.predicted else []
     for name, predicted in knowledge.predicted.items():
         executions = knowledge.executions[name]
-        yield f"  {name}: {predicted:,} of {executions:,} ({words.share(predicted, executions)})"
+        yield f"  {name}: {predicted:,} of {executions:,} ({share(predicted, executions)})"
 
 
 def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
@@ -61,16 +60,16 @@ def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
 def _heading(knowledge: Knowledge, name: str) -> str:
     call = text((name, *(p.variable for p in knowledge.schema.command[name].parameters)))
     executions, predicted = knowledge.executions.get(name, 0), knowledge.predicted.get(name)
-    heading = f"{call}: {_counted(executions, 'execution')}"
+    heading = f"{call}: {counted(executions, 'execution')}"
     if predicted is None:
         return heading
-    return f"{heading}, {predicted:,} predicted ({words.share(predicted, executions)})"
+    return f"{heading}, {predicted:,} predicted ({share(predicted, executions)})"
 
 
 def _event_lines(event: Event) -> Iterator[str]:
     kind = "World" if event.command == WORLD else "Success" if event.success else "Fail"
     average = "" if event.formula is None else " on average"
-    yield f"  {kind} event, probability {event.probability:.2f}{average}, from {words.evidence(event)}"
+    yield f"  {kind} event, probability {event.probability:.2f}{average}, from {evidence(event)}"
     entities = [
         f"{v} ({types[0] if len(types) == 1 else f'{len(types)} types'})"
         for v, types in event.entities
@@ -109,7 +108,7 @@ def thesis_lines(events: Iterable[Event]) -> Iterator[str]:
     for event in events:
         yield from (
             "----- Event -----",
-            f"{words.command_of(event)}: {'Success' if event.success else 'Fail'} condition",
+            f"{command_of(event)}: {'Success' if event.success else 'Fail'} condition",
         )
         yield f"Entities: [{', '.join(variable for variable, _ in event.entities)}]"
         for title, parts in (
@@ -160,7 +159,7 @@ def difference_lines(differences: list[Difference]) -> Iterator[str]:
                 kind = "success" if event.success else "fail"
                 rule = f"{needs or 'always'} -> {result or 'nothing'}"
                 odds = f"{event.probability:.2f}" if event.formula is None else text(event.formula)
-                yield f"{sign} {words.command_of(event)}, {kind} {odds}: {rule}"
+                yield f"{sign} {command_of(event)}, {kind} {odds}: {rule}"
         yield ""
 
 
@@ -168,7 +167,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
     if not plan.steps:
         yield "The goal already holds." if plan.status == "planned" else f"No plan: {plan.verdict}."
         return
-    size = _counted(len(plan.steps), "step")
+    size = counted(len(plan.steps), "step")
     warning = "" if plan.status == "planned" else f"; {plan.verdict}"
     frames = f"about {plan.frames:.0f} frames"
     yield f"Plan: {size}, probability {plan.probability:.2f}, {frames}{warning}"
@@ -189,7 +188,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
 
 def outcome_lines(outcome: Outcome) -> Iterator[str]:
     verdict = f"not achieved ({outcome.verdict})" if outcome.achieved is False else outcome.verdict
-    yield f"{outcome.map}: {verdict}, {_counted(outcome.frames, 'frame')}"
+    yield f"{outcome.map}: {verdict}, {counted(outcome.frames, 'frame')}"
     yield from (f"  {command}" for command in outcome.commands[:MAX_LISTED])
     if len(outcome.commands) > MAX_LISTED or len(outcome.after) > MAX_LISTED:
         yield f"  (only the first {MAX_LISTED} commands and units are listed; --json has all)"

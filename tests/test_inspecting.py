@@ -120,7 +120,7 @@ def test_a_domain_with_facts_without_arguments(tmp_path, monkeypatch):
     (tmp_path / "honk").write_text("(:trajectory (:state) (:action (honk)) (:state (loud)))")
     (tmp_path / "p.pddl").write_text(
         """(define (problem p) (:domain post) (:objects a - place) (:goal (at a))
-        (:init (at depot) (road depot a) (= (fuel) 1)))"""
+        (:init (at depot) (seen depot) (road depot a) (= (fuel) 1)))"""
     )
     drillmaster.watch(["run", "honk"], "a.kb", domain="post.pddl")
     drillmaster.write_report("a.kb", "a.html")
