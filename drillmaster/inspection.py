@@ -43,19 +43,16 @@ def explain(
 def _case(
     map: File, kb: File | Knowledge, command: str, connect: str | None
 ) -> tuple[Knowledge, State, Command]:
-    from drillmaster.kb.language import Reader
-    from drillmaster.kb.pddl.reading import read_problem
     from drillmaster.opening import opened_maps, read_command
     from drillmaster.rules import knowledge_on
 
     if Path(map).suffix.lower() == ".pddl":
+        from drillmaster.problems import opened_problem
+
         knowledge = knowledge_for(kb)
-        if is_rts(knowledge.schema):
-            raise InputError(f"{map}: {knowledge.schema.game} needs a map; give a scenario file")
-        state = read_problem(Path(map), knowledge.schema).state
-        types = {name: entity["type"] for name, entity in state.entities.items()}
+        problem, reader = opened_problem(Path(map), knowledge)
         try:
-            return knowledge, state, Reader(knowledge.schema, types).command(command)
+            return knowledge, problem.state, reader.command(command)
         except InputError as fault:
             raise InputError(f"a command for {map}, {fault}") from None
     with opened_maps(map, None, connect) as (client, [found]):

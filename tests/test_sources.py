@@ -413,7 +413,8 @@ def test_other_text_is_of_an_unknown_format(start):
 def test_a_name_that_is_not_utf_8(runs, cheap):
     name = str(Path(runs[0]).rename(os.fsdecode(b"caf\xe9")))
     done = cli("watch", name, name, "--kb", "a.kb", "--domain", "post.pddl", "--json")
-    assert json.loads(done.stdout) == {"executions": 3, "skipped": ["caf\\xe9"]}
+    told = json.loads(done.stdout)
+    assert (told["executions"], told["skipped"]) == (3, ["caf\\xe9"])
     assert drillmaster.forget("a.kb", name) == 3
     learn(Path(course("picks")).rename(f"{name}.yaml"), cheap, "b.kb")
     assert drillmaster.play(a_map(name), "b.kb", learn=True, connect=cheap)[0].achieved

@@ -105,6 +105,16 @@ def test_a_step_that_changes_nothing_is_a_failure_and_changes_no_effect(folder):
     assert (failure.success, failure.effects, failure.matched) == (False, (), 1)
 
 
+def test_a_signature_that_was_stored_without_its_rules_is_the_same_game(folder):
+    watch("run0", kb="a.kb")
+    rules = "(:derived (seen ?p - place) (at ?p)) (:action Drive"
+    fuller = DOMAIN.replace(":typing", ":typing :equality").replace("(:action Drive", rules)
+    (folder / "post.pddl").write_text(fuller)
+    knowledge = watch("run1", kb="a.kb").knowledge
+    assert sum(knowledge.executions.values()) == 50
+    assert ("seen", "?to") not in knowledge.by_command["Drive"][0].effects
+
+
 def test_repeated_arguments(folder):
     (folder / "loop").write_text(
         "(:trajectory (:state (at a) (road a a)) (:action (drive a a)) (:state (at a) (seen a) (road a a)))"
