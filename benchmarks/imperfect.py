@@ -5,6 +5,7 @@ is flipped or hidden by a draw of its own. Their parsers take quadratic time, so
 false facts are those about the objects of the steps before and after, as in AMLGym's adapters.
 """
 
+from collections import defaultdict
 from itertools import product
 from random import Random
 
@@ -17,6 +18,9 @@ def observation(trajectory, truth, problem, flipped, hidden):
     task, rng = Task(truth, problem), Random(trajectory.name)
     parts = parse(trajectory)[1:]
     states, steps = parts[::2], [part[1] for part in parts[1::2]]
+    if not problem.stat().st_size:  # as some of visitall's are; it has one type
+        names = {name: None for state in states for fact in state[1:] for name in fact[1:]}
+        task.members = defaultdict(lambda: names)
     every = facts_about(task, task.members["object"])
     constants = [n for part in parse(truth) if part[0] == ":constants" for n, _ in typed(part[1:])]
     lines = ["(observation"]

@@ -34,7 +34,7 @@ def parse(path):
             stack[-1].append(
                 float(token) if re.fullmatch(r"-?\.?\d[\d.]*(e[-+]?\d+)?", token) else token
             )
-    return stack[0][0]
+    return stack[0][0] if stack[0] else ()
 
 
 def written(expr):
@@ -87,7 +87,7 @@ class Task:
             sections[part[0]] += [part] if part[0] in (":action", ":derived") else part[1:]
         self.predicates = {each[0]: typed(each[1:]) for each in sections[":predicates"]}
         self.actions = {action[1]: keyed(action) for action in sections[":action"]}
-        self.axioms, [self.goal] = sections[":derived"], sections[":goal"]
+        self.axioms, self.goal = sections[":derived"], ("and", *sections[":goal"])
         parents, self.members = defaultdict(set), defaultdict(dict)
         for kind, above in typed(sections[":types"]):
             parents[kind].update(above)

@@ -249,3 +249,38 @@ def test_every_entity_has_a_legal_name_of_its_own():
     objects = PDDLReader().parse_problem_string(out.domain.text(), source).all_objects
     steps = [back.commands(["REFUEL", each.name.upper()], state) for each in objects]
     assert steps[: len(ids)] == [[("refuel", each)] for each in ids]
+
+
+LIFT = """(define (domain lift) (:requirements :adl) (:types floor person)
+  (:predicates (at ?f - floor) (waits ?p - person ?f - floor) (inside ?p - person)
+    (wants ?p - person ?f - floor) (served ?p - person))
+  (:action go :parameters (?f ?g - floor)
+    :precondition (and (at ?f) (not (= ?f ?g)) (not (exists (?p - person) (waits ?p ?f))))
+    :effect (and (not (at ?f)) (at ?g)))
+  (:action stop :parameters (?f - floor) :precondition (at ?f)
+    :effect (when (exists (?p - person) (or (inside ?p) (waits ?p ?f))) (forall (?p - person) (and
+      (when (waits ?p ?f) (and (inside ?p) (not (waits ?p ?f))))
+      (when (inside ?p) (when (wants ?p ?f) (and (served ?p) (not (inside ?p))))))))))"""
+RIDE = """(define (problem ride) (:domain lift) (:objects a b - floor p q - person)
+  (:init (at a) (waits p a) (wants p b) (waits q b) (wants q a))
+  (:goal (forall (?p - person) (served ?p))))"""
+
+
+@pytest.mark.parametrize(
+    ("steps", "valid"),
+    [
+        ("(stop a) (go a b) (stop b) (go b a) (stop a)", True),
+        ("(stop a) (go a b) (stop b)", False),
+        ("(go a b) (stop b) (go b a) (stop a) (go a b) (stop b)", False),
+    ],
+)
+def test_another_validator_gives_nested_effects_their_meaning(steps, valid):
+    from unified_planning.engines import SequentialPlanValidator
+    from unified_planning.io import PDDLReader
+
+    Path("lift.pddl").write_text(LIFT)
+    drillmaster.export(read_domain(Path("lift.pddl")), "out.pddl")
+    reader = PDDLReader()
+    problem = reader.parse_problem_string(Path("out.pddl").read_text(), RIDE)
+    plan = reader.parse_plan_string(problem, steps.replace(") ", ")\n"))
+    assert bool(SequentialPlanValidator().validate(problem, plan)) == valid

@@ -64,7 +64,8 @@ class Drafting:
         for draft in drafts:
             with self.or_left_out(draft.name):
                 sure.append(doubts.resolved(draft))
-                if unknown := ", ".join(map(shown, marked(sure[-1]))):
+                own = (f for f in marked(sure[-1]) if f.symbol in self.knowledge.schema.kinds)
+                if unknown := ", ".join(map(shown, own)):
                     self.omissions.append(
                         f"what {draft.name} may do to {unknown}; no later step relies on that"
                     )
