@@ -189,11 +189,14 @@ def export(
     problem: File | None = None,
     goal: str | None = None,
     ppddl: bool = False,
+    connect: str | None = None,
 ) -> list[str]:
     """Writes the events as a PDDL domain, and a map as a problem. Returns what PDDL cannot say."""
     from drillmaster import exporting
 
-    return exporting.export(kb, Path(pddl), map, Path(problem) if problem else None, goal, ppddl)
+    return exporting.export(
+        kb, Path(pddl), map, Path(problem) if problem else None, goal, ppddl, connect
+    )
 
 
 def read_plan(

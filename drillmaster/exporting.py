@@ -23,6 +23,7 @@ def export(
     problem: Path | None,
     goal: str | None,
     ppddl: bool,
+    connect: str | None,
 ) -> list[str]:
     knowledge = knowledge_for(kb)
     if (map is None) != (problem is None):
@@ -37,7 +38,7 @@ def export(
         from drillmaster.opening import opened_maps
         from drillmaster.rules import knowledge_on
 
-        with opened_maps(map, goal, None) as (client, [found]):
+        with opened_maps(map, goal, connect) as (client, [found]):
             knowledge_on(kb, [found], client)
             start, wanted = found.load(client, 0), found.needed_goal()
         outputs.write(PROBLEM, lambda: translation.problem(start, wanted))

@@ -22,10 +22,13 @@ def export(
     ] = None,
     goal: Goal = None,
     ppddl: Annotated[bool, Option("--ppddl", help="Write chances, as PPDDL.")] = False,
+    connect: Connect = None,
     json: Json = False,
 ) -> None:
     """Write the events as a PDDL domain."""
-    omissions = api.export(kb, pddl, map=map, problem=problem, goal=goal, ppddl=ppddl)
+    omissions = api.export(
+        kb, pddl, map=map, problem=problem, goal=goal, ppddl=ppddl, connect=connect
+    )
     emit(json, {"left_out": omissions}, [f"Wrote {pddl}.", *(f"Left out: {o}" for o in omissions)])
 
 
