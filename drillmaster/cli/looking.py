@@ -8,6 +8,7 @@ from typer import Argument, Option
 from drillmaster import api, prose, views
 from drillmaster.cli.common import Connect, Goal, Json, Kb, app
 from drillmaster.kb.errors import pick
+from drillmaster.kb.events import WORLD
 from drillmaster.terminal import emit
 
 
@@ -20,10 +21,14 @@ def export(
         Path | None, Option(metavar="OUT", help="Where to write the problem.")
     ] = None,
     goal: Goal = None,
+    ppddl: Annotated[bool, Option("--ppddl", help="Write chances, as PPDDL.")] = False,
+    connect: Connect = None,
     json: Json = False,
 ) -> None:
     """Write the events as a PDDL domain."""
-    omissions = api.export(kb, pddl, map=map, problem=problem, goal=goal)
+    omissions = api.export(
+        kb, pddl, map=map, problem=problem, goal=goal, ppddl=ppddl, connect=connect
+    )
     emit(json, {"left_out": omissions}, [f"Wrote {pddl}.", *(f"Left out: {o}" for o in omissions)])
 
 
@@ -43,6 +48,9 @@ def show(
 
     knowledge = filtered(kb, effect, stage)
     names = [name for name, events in knowledge.by_command.items() if events]
+    if not (effect or stage):  # a command may have executions that no event explains
+        names = [name for name in knowledge.by_command if name in (*names, *knowledge.predicted)]
+    names += [WORLD] if knowledge.world else []
     names = [pick(command, knowledge.schema.command, "command")] if command else names
     lines = prose.knowledge_lines(knowledge, names)
     if thesis:
@@ -65,7 +73,7 @@ def report(
 
 @app.command()
 def explain(
-    map: Annotated[str, Argument(help="A scenario file.")],
+    map: Annotated[str, Argument(help="A scenario file, or a PDDL problem.")],
     command: Annotated[str, Option(help="Such as '(move 1 700 256)'.")],
     kb: Kb,
     json: Json = False,
