@@ -103,12 +103,14 @@ class Amounts:
                 f._replace(cost=f.cost % COORDINATE) if self.is_place else f for f in features
             ]
             features = sorted(
-                (f for f in features if f.cost < COORDINATE),
+                (f for f in features if f.cost < COORDINATE or isinstance(f.term, t.Aggregate)),
                 key=lambda f: not isinstance(f.term, t.Aggregate) and f.cost,
             )
             values = self.scope.values([feature.term for feature in features])[:, self.rows]
             known = np.flatnonzero(~np.isnan(values).all(axis=1))[:MAX_FEATURES]
-            return Bases([features[at] for at in known], values[known], pairs)
+            return Bases(
+                [self._priced(features[at], values[at]) for at in known], values[known], pairs
+            )
 
         yield bases([feature for feature in numbers if isinstance(feature.term, t.Var)], False)
         yield bases(numbers, False)
@@ -119,9 +121,22 @@ class Amounts:
         fit = np.abs(centred @ np.nan_to_num(self.new - self.old)[self.changed]) / np.sqrt(
             (centred**2).sum(axis=1) + 1e-9
         )
-        yield bases(
-            [*(further[at] for at in np.argsort(-fit.round(6), kind="stable")[:6]), *numbers], True
+        best = [further[at] for at in np.argsort(-fit.round(6), kind="stable")[:6]]
+        yield bases([*best, *numbers], True)
+
+    def _priced(self, feature: Feature, values: Floats) -> Feature:
+        """One that has always had the same value is no better than that number, unless it is fixed."""
+        is_fixed = (
+            getattr(feature.term, "symbol", "") not in self.scope.timeline.changing
+            and abs(values[0]) > 2
         )
+        is_idle = (
+            not np.ptp(values)
+            and not is_fixed
+            and not isinstance(feature.term, t.Var)
+            and not self.is_place
+        )
+        return feature._replace(cost=feature.cost + CONSTANT * is_idle)
 
     def _limits(self, numbers: list[Feature]) -> Iterator[_Limit]:
         """For each direction, the likeliest values at which changes may have stopped."""
@@ -143,13 +158,20 @@ class Amounts:
         [effect] = rival.effects
         if not isinstance(effect, t.Increase) or effect.limit or effect.sign < 0:
             return
-        terms = [number(np.nanmax(self.new)), *(f.term for f in numbers if f.term != self.fluent)]
+        terms = [
+            number(np.nanmax(self.new)),
+            *(
+                f.term
+                for f in numbers
+                if getattr(f.term, "symbol", "") not in ("", *self.scope.timeline.changing)
+            ),
+        ]
         caps = self.scope.values(terms)
         stuck = np.where(
             (caps < self.new).any(axis=1), 0, ((caps == self.old) & ~self.changed).sum(axis=1)
         )
         for at in np.argsort(-stuck, kind="stable")[:2]:
-            if stuck[at] >= 2:
+            if stuck[at] >= (2 if at else 5):
                 yield Rival(
                     [t.Increase(self.fluent, effect.amount, 1, terms[at])],
                     rival.cost + 2 * LIMIT,
@@ -163,7 +185,7 @@ class Amounts:
             exact = ~(
                 same(new, self.scope.value(limit.term)[self.rows]) & (limit.sign * change > 0)
             )
-        if not exact.any():
+        if not exact.any() or (limit and exact.all()):
             return
         # A row a formula: those that keep the old value, those that drop it, and any that was fitted.
         targets = {True: change} if limit else {True: change, False: new}
@@ -227,6 +249,13 @@ class Amounts:
             return self._estimate(formulas[0], limit)
         effects = [self._effect(formula, limit) for formula in formulas]
         results = [result_of(effect, self.scope)[0] for effect in effects]
+        if limit and limit.sign < 0:  # a floor that cut no change short may as well be a price
+            free = [self._effect(formula, None) for formula in formulas]
+            fit = np.any(
+                [same(result_of(effect, self.scope)[0], self.new) for effect in free], axis=0
+            )
+            if fit[self.changed].all():
+                return self._rival(formulas, None)
         fits = np.array([same(values, self.new)[self.changed] for values in results])
         if not fits.all(axis=1).any():
             fits = np.array([self.allows(values)[self.changed] for values in results])

@@ -8,9 +8,10 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.features import Feature
-from drillmaster.learner.timeline import Floats
+from drillmaster.learner.timeline import Floats, Mask
 
 CONSTANT = 3.0  # nats, for a number in a formula
+SIFTED = 3.0  # more for a sum over entities, which was picked from many
 MAX_PAIRED = 14  # features, of which sums and products are tried
 
 Parts = tuple[tuple[float, t.Term], ...]  # weights with their terms
@@ -21,9 +22,16 @@ class Bases:
 
     def __init__(self, features: list[Feature], values: Floats, pairs: bool) -> None:
         self.terms, self.columns = [feature.term for feature in features], values
-        self.single_costs = own = np.array([f.cost + np.log(len(features)) for f in features])
+        self.single_costs = own = np.array(
+            [
+                f.cost + np.log(len(features)) + SIFTED * isinstance(f.term, t.Aggregate)
+                for f in features
+            ]
+        )
         weights = np.vstack([np.zeros(len(own)), *(n * np.eye(len(own)) for n in (1, -1, 2, -2))])
-        distinct = np.unique(values, axis=0, return_index=True)[1] if pairs and len(own) else []
+        distinct = (
+            np.unique(values, axis=0, return_index=True)[1].tolist() if pairs and len(own) else []
+        )
         varied = [at for at in sorted(distinct) if np.ptp(values[at])][:MAX_PAIRED]
         self.pairs = np.array(varied, int)[np.array(np.triu_indices(len(varied), 1))]
         first, second = np.eye(len(own))[self.pairs]
@@ -44,7 +52,7 @@ class Bases:
         factors = tuple(self.terms[column] for column in self.pairs[:, pair])
         return ((1 - 2 * sign, t.Arithmetic("*", factors)),)
 
-    def fitted(self, target: Floats, rows: Floats) -> Iterator[tuple[Parts, float, Floats]]:
+    def fitted(self, target: Floats, rows: Mask) -> Iterator[tuple[Parts, float, Floats]]:
         """Sums with any weights, if one fits these rows exactly and might not have."""
         values = self.columns
         known = [

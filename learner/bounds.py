@@ -20,10 +20,10 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.formulas import combination, number
+from drillmaster.learner.gates import Way
 from drillmaster.learner.presumptions import Presumptions
 from drillmaster.learner.scope import variables
 from drillmaster.learner.timeline import Floats, Timeline
-from drillmaster.learner.ways import Way
 from drillmaster.learner.writes import result_of
 
 MAX_FLUENTS = 14  # among which windows are sought

@@ -28,7 +28,9 @@ SCARCE_BONUS = 12.0  # more, shared among the rows of the rarer outcome: few can
 BRANCH = 1.5  # nats for a test inside or after another
 PATIENCE = 7.0  # nats that a test may lose, in the hope that those below it gain more
 PLAIN = 11.0  # nats of an exact tree, beyond which quantified features may do better
-FAMILIAR = 0.5  # the share of its cost that a literal has once another rule uses it
+FEW_BONUS = (
+    16.0  # and more again, for a command with few executions in a game that has shown no chance
+)
 STRAY = 0.02  # a share of rows that is put down to what the language cannot say
 ROUNDS = 3
 
@@ -86,15 +88,22 @@ class Tree:
 class Conditions:
     """Fits over the rows of one table. `propose` offers costlier features for sets of rows."""
 
-    def __init__(self, table: Callable[[], Table], propose: Proposer) -> None:
+    def __init__(
+        self, table: Callable[[], Table], propose: Proposer, is_scarce: bool = False
+    ) -> None:
+        self._is_scarce = is_scarce
         self._table, self._propose = table, propose
         self._fits: dict[bytes, Fit] = {}
         self._hints: list[Feature] = []
-        self.familiar: set[t.Term] = set()
+        self._costs: dict[object, float] = {}
 
     @cached_property
     def table(self) -> Table:
         return self._table()
+
+    def cost(self, conditions: Iterable[t.Term]) -> float:
+        """The nats that it takes to tell conditions which a fit has given."""
+        return sum(self._costs.get(node, 0.0) for node in set(t.nodes(tuple(conditions))))
 
     def hint(self, features: Iterable[Feature]) -> None:
         """Further features, for the fits from now on."""
@@ -106,7 +115,10 @@ class Conditions:
         if (key := positives.tobytes() + negatives.tobytes()) not in self._fits:
             self.table.add(self._hints)
             tree = self._escalated(self._tree(positives, negatives))
-            self._fits[key] = Fit(self._cases(tree), tree.score)
+            self._fits[key] = Fit(
+                self._cases(tree),
+                min(tree.score, 0.9 * Tree(positives, negatives).score + tree.score / 10),
+            )
         return self._fits[key]
 
     def _escalated(self, tree: Tree) -> Tree:
@@ -118,7 +130,7 @@ class Conditions:
             if len(self.table.features) == known:
                 break
             other = self._tree(tree.positives, tree.negatives)
-            if _merit(other) >= _merit(tree):
+            if self._merit(other) >= self._merit(tree):
                 break
             tree = other
         return tree
@@ -140,7 +152,12 @@ class Conditions:
     def _tree(self, positives: Mask, negatives: Mask) -> Tree:
         self._tests = MAX_TESTS if self.table.features else 0
         grown = self._grown(positives, negatives)
-        return min(self._pruned(grown), grown, key=_merit)
+        return min(self._pruned(grown), grown, key=self._merit)
+
+    def _merit(self, tree: Tree) -> float:
+        """Few executions cannot show chance. A sharp rule that is wrong is found out at once."""
+        bonus = EXACT_BONUS + SCARCE_BONUS / max(1, min(tree.counts)) + FEW_BONUS * self._is_scarce
+        return tree.score - tree.is_exact * bonus
 
     def _grown(self, positives: Mask, negatives: Mask) -> Tree:
         leaf = Tree(positives, negatives)
@@ -148,7 +165,7 @@ class Conditions:
             return leaf
         self._tests -= 1
         test = self._best_test(leaf)
-        if test is None or test.score > leaf.score + PATIENCE:
+        if test is None or test.score > leaf.score + PATIENCE + FEW_BONUS * self._is_scarce:
             return leaf
         branches = (
             self._grown(positives & side, negatives & side) for side in (test.mask, ~test.mask)
@@ -206,8 +223,7 @@ class Conditions:
             : 2 * BEAM
         ]:
             literal = table.literal(places[at])
-            if literal.term in self.familiar:
-                literal = Literal(literal.term, FAMILIAR * literal.cost)
+            self._costs[literal.term] = literal.cost
             mask = test.mask & table.mask(places[at])
             yield _Test((*test.literals, literal), mask, lengths[at] + spent + literal.cost)
 
@@ -262,10 +278,6 @@ class _Test(NamedTuple):
     literals: tuple[Literal, ...]
     mask: Mask
     score: float
-
-
-def _merit(tree: Tree) -> float:
-    return tree.score - tree.is_exact * (EXACT_BONUS + SCARCE_BONUS / max(1, min(tree.counts)))
 
 
 def _alike(

@@ -21,7 +21,7 @@ from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN, Kind, Predicate, Sch
 from drillmaster.kb.state import THE
 from drillmaster.learner.formulas import combination, difference
 from drillmaster.learner.scope import Scope, variables
-from drillmaster.learner.timeline import Timeline
+from drillmaster.learner.timeline import Floats, Timeline
 
 MAX_FACTS = 20_000  # that a command's parameters can fill
 MAX_ENTITIES = 12
@@ -38,6 +38,7 @@ TYPE, FACT, RELATION, NAME, NUMBER, PLACE, DIFFERENCE, COORDINATE = (
     2.0,
     4.0,
 )
+ALIKE = 3.0  # more for two entities being of one type, which small maps often make a stand-in
 REFERENCE, ONLY_ONE = 1.0, 0.7  # more for each step through an attribute, and for `(the TYPE)`
 
 
@@ -172,7 +173,11 @@ class Grammar:
         found = list({feature.term: feature for feature in (*valued, *entities)}.values())
         values = self.scope.values([feature.term for feature in found])
         return [
-            Feature(t.Compare("=", a.term, b.term), "flag", _pair_cost(RELATION, a, b, NAME))
+            Feature(
+                t.Compare("=", a.term, b.term),
+                "flag",
+                _pair_cost(RELATION + ALIKE * _is_type(a.term) * _is_type(b.term), a, b, NAME),
+            )
             for (i, a), (j, b) in combinations(enumerate(found), 2)
             if a.kind == b.kind and (values[i] == values[j]).any()
         ]
@@ -186,6 +191,7 @@ class Grammar:
             *self._geometry(),
             *self._meetings(),
             *self._families(),
+            *self._links(),
         ]
         return [f for f in found if self.focus is None or self.focus in variables(f.term)]
 
@@ -240,6 +246,33 @@ class Grammar:
                 "flag",
                 TYPE + entity.cost,
             )
+
+    def _links(self) -> Iterator[Feature]:
+        """An entity with two references of one kind joins what they point to, from either side."""
+        timeline, value = self.scope.timeline, self.scope.value
+        pairs = [
+            (f, g)
+            for f, g in combinations(references(timeline), 2)
+            if timeline.holders(f) == timeline.holders(g)
+        ]
+        for (f, g), link in product(
+            pairs, [root for root in self.roots if self.focus in (None, root.term)]
+        ):
+            ends = t.Fluent(f, (link.term,)), t.Fluent(g, (link.term,))
+            others = [
+                e for e in self.entities if link.term not in t.nodes(e.term) and e.cost <= REFERENCE
+            ]
+            others = [e for e in others if all((value(e.term) == value(end)).any() for end in ends)]
+            for a in others:
+                yield Feature(
+                    t.Or(tuple(t.Compare("=", end, a.term) for end in ends)), "flag", RELATION + 0.1
+                )
+            for pair in combinations([e.term for e in others], 2):
+                ways = (
+                    t.And(tuple(t.Compare("=", *sides) for sides in zip(ends, order, strict=True)))
+                    for order in (pair, pair[::-1])
+                )
+                yield Feature(t.Or(tuple(ways)), "flag", RELATION - 0.2)
 
     def _meetings(self) -> Iterator[Feature]:
         """That two entities stand in one relation to a third, as in being at the same place."""
@@ -324,9 +357,28 @@ def _protagonists(timeline: Timeline) -> list[str]:
         )
         times = changes.times[only[changes.times] == subjects] - 1
         commands = sum(np.isin(steps.times, times).any() for steps in timeline.steps.values())
-        if not np.isnan(only).any() and commands >= min(2, len(timeline.steps)):
+        if (
+            not np.isnan(only).any()
+            and commands >= min(2, len(timeline.steps))
+            and _always_acts(timeline, only)
+        ):
             found.append(kind)
     return found
+
+
+def _always_acts(timeline: Timeline, entity: Floats) -> bool:
+    """Whether it is the actor of nearly every command that has one."""
+    acted = [
+        steps.arguments[:, at] == entity[steps.times]
+        for name, steps in timeline.steps.items()
+        for at, parameter in enumerate(timeline.schema.command[name].parameters)
+        if parameter.kind == "actor"
+    ]
+    return not acted or np.concatenate(acted).mean() > 0.9
+
+
+def _is_type(term: t.Term) -> bool:
+    return isinstance(term, t.Fluent) and term.symbol == t.TYPE
 
 
 def _pair_cost(cost: float, a: Feature, b: Feature, plain: float) -> float:

@@ -35,8 +35,9 @@ def without_world(seen: Transitions, laws: Sequence[Law]) -> Transitions:
 class Hindsight:
     def __init__(self, seen: Transitions, laws: Sequence[Law]) -> None:
         self.seen, self.laws = seen, laws
+        self.kinds = [kind for law in laws for kind in law.kinds]
         self.effects = world_effects([operator for law in laws for operator in law.operators])
-        theirs = np.isin(Kinds.of(seen, seen.changes).kinds, [law.kind for law in laws])
+        theirs = np.isin(Kinds.of(seen, seen.changes).kinds, self.kinds)
         self.others = seen.changes.take(~theirs)
         self.cells = self._with_unchanged(seen.changes.take(theirs))
         self.guess = self.cells.old
@@ -48,9 +49,7 @@ class Hindsight:
         new = self.seen.after.lookup(None, fluents, rows)
         cells = Cells(rows, grounds, fluents, values, new)
         theirs = (
-            known
-            & ~np.isnan(values + new)
-            & np.isin(Kinds.of(self.seen, cells).kinds, [law.kind for law in self.laws])
+            known & ~np.isnan(values + new) & np.isin(Kinds.of(self.seen, cells).kinds, self.kinds)
         )
         allowed = np.zeros(len(rows), bool)
         if theirs.any():
@@ -78,7 +77,7 @@ class Hindsight:
         ]
         options = [cells.old, cells.new, np.where(sorts == "flag", 1 - cells.new, cells.old)]
         for law in self.laws:
-            own = (kinds == law.kind) & (sorts == "number")
+            own = np.isin(kinds, law.kinds) & (sorts == "number")
             options += [
                 np.where(own, cells.new - amount, cells.old) for amount in law.amounts if own.any()
             ]

@@ -22,6 +22,7 @@ from drillmaster.kb.schema import Schema
 from drillmaster.learner import smoothing
 from drillmaster.learner.background import Background
 from drillmaster.learner.bounds import Bounds, Usage
+from drillmaster.learner.gates import Way
 from drillmaster.learner.hindsight import without_world
 from drillmaster.learner.intake import Entry, timeline_of
 from drillmaster.learner.outcomes import operators_of
@@ -30,7 +31,7 @@ from drillmaster.learner.replay import Replay, replay
 from drillmaster.learner.tally import command_events, world_events
 from drillmaster.learner.timeline import Ints, Timeline
 from drillmaster.learner.transitions import Transitions
-from drillmaster.learner.ways import Way, ways_of
+from drillmaster.learner.ways import ways_of
 from drillmaster.learner.world import Law, laws_of
 
 WINDOW = 1200  # executions of a command
@@ -79,7 +80,7 @@ def learn(schema: Schema, entries: Iterable[Entry]) -> Knowledge:
     ]
     events += world_events(model.laws)
     executions = {name: seen.size for name, seen in model.seen.items()}
-    predicted = {name: int(played.predicted.sum()) for name, played in model.replays.items()}
+    predicted = {name: round(played.predicted.sum()) for name, played in model.replays.items()}
     return Knowledge(schema, tuple(events), executions, predicted)
 
 
@@ -147,7 +148,7 @@ def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[
     background = Background(timeline)
     found = [Presumptions(way, background) for each in ways.values() for way in each]
     if not timeline.watched:
-        yield from ((each.way, each.of_practice(ways[each.way.seen.command])) for each in found)
+        yield from ((each.way, each.of_practice()) for each in found)
         return
     usage = Usage(timeline, [each.way for each in found])
     essential = {

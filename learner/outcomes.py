@@ -11,11 +11,14 @@ from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
+from drillmaster.learner.conditions import Case
 from drillmaster.learner.formulas import combination, number
+from drillmaster.learner.gates import Way
 from drillmaster.learner.replay import replay
+from drillmaster.learner.simplify import simplified, simplified_effects
 from drillmaster.learner.sites import guarded
 from drillmaster.learner.transitions import Transitions
-from drillmaster.learner.ways import Way
+from drillmaster.learner.ways import valuations
 
 MAX_OUTCOMES = 48  # that are weighed; beyond that, chance stays inside the effects
 RARE = 0.4  # executions that an outcome must account for
@@ -27,15 +30,63 @@ def operators_of(
     way: Way, presumed: Sequence[t.Term], world: Sequence[Operator], seen: Transitions
 ) -> Iterator[Operator]:
     """`seen` holds the executions as they ended, the world's events included."""
-    outcomes = [outcome for outcome in _outcomes(way.effects) if outcome]
     for case in way.cases:
-        needs = t.conjuncts(t.conjunction((way.selection, case.condition)))
-        more = tuple(term for term in presumed if term not in needs)
-        plain = Operator(seen.command, needs, more, way.effects, case.chance, way.duration)
-        if outcomes == [way.effects]:
-            yield plain
-        elif outcomes:
-            yield from _weighed([replace(plain, effects=each) for each in outcomes], world, seen)
+        for selection, region in product(_selections(way, case), _regions(way.effects)):
+            known = t.conjuncts(selection)
+            condition = simplified(t.conjunction((case.condition, region)), known)
+            known = t.conjuncts(t.conjunction((selection, condition)))
+            more = t.conjuncts(simplified(t.conjunction(presumed), known))
+            effects = simplified_effects(way.effects, (*known, *t.conjuncts(region), region))
+            plain = Operator(seen.command, known, more, effects, case.chance, way.duration)
+            if not effects or not (seen.before.holds(plain.condition) & way.fired).any():
+                continue
+            outcomes = [replace(plain, effects=each) for each in _outcomes(effects) if each]
+            for operator in [plain] if outcomes == [plain] else _weighed(outcomes, world, seen):
+                yield from _by_formula(operator)
+
+
+def _regions(effects: Outcome) -> list[t.Term]:
+    """Where the chance of some effects differs from case to case, each case has its own outcomes."""
+    cases: dict[Outcome, list[t.Term]] = {}
+    for effect in effects:
+        match effect:
+            case t.When(condition, (t.Chance((branch,)),)):
+                cases.setdefault(branch.effects, []).append(condition)
+    most = max(cases.values(), key=len, default=[])
+    return [*most, t.conjunction(map(t.negation, most))] if len(most) > 1 else [t.TRUE]
+
+
+def _by_formula(operator: Operator) -> Iterator[Operator]:
+    """A draw whose chance goes with a number, as two outcomes."""
+    for effect in operator.effects:
+        match effect:
+            case t.Chance((t.Branch(chance, inner),)) if isinstance(operator.chance, t.Const):
+                share, rest = (
+                    float(operator.chance.value),
+                    tuple(e for e in operator.effects if e is not effect),
+                )
+                yield replace(
+                    operator, effects=(*rest, *inner), chance=combination([(share, chance)])
+                )
+                if rest:
+                    yield replace(
+                        operator, effects=rest, chance=combination([(-share, chance)], share)
+                    )
+                return
+    yield operator
+
+
+def _selections(way: Way, case: Case) -> list[t.Term]:
+    """A rule without chance that was learned for all values of a choice is told for each."""
+    nodes = list(t.nodes((case.condition, *way.effects)))
+    tested = {n.left for n in nodes if isinstance(n, t.Compare) and isinstance(n.right, t.Const)}
+    choices = [f.term for f in way.site.grammar.given if f.kind == "name" and f.term in tested]
+    if not choices or case.chance != t.ONE or any(isinstance(node, t.Chance) for node in nodes):
+        return [way.selection]
+    return [
+        t.conjunction((way.selection, each))
+        for each in valuations(choices, way.site.scope, way.fired)
+    ]
 
 
 def _outcomes(effects: Outcome) -> list[Outcome]:

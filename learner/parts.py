@@ -19,6 +19,7 @@ from drillmaster.learner.conditions import Fit
 from drillmaster.learner.features import NUMBER, Feature, references
 from drillmaster.learner.formulas import combination, difference
 from drillmaster.learner.sites import Site, guarded
+from drillmaster.learner.swarms import Swarm, best_swarm
 from drillmaster.learner.targets import Target, target_sets
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
 from drillmaster.learner.transitions import NEW, Transitions, same
@@ -36,6 +37,7 @@ class Part(NamedTuple):
     positives: Mask
     negatives: Mask
     score: float = 0.0  # in nats, of the effects where they show
+    swarm: Swarm | None = None
 
     def fit(self, rows: Mask | bool = True) -> Fit:
         """The conditions, judged on some executions' rows."""
@@ -53,7 +55,31 @@ def parts_of(site: Site, seen: Transitions, fired: Mask) -> list[Part]:
         if symbol in present:
             reader = _Reader(site, seen, fired, symbol)
             found += reader.flags() if kinds.get(symbol) == "flag" else reader.values()
-    return found
+    return _with_endings(found, seen, fired)
+
+
+def _with_endings(parts: list[Part], seen: Transitions, fired: Mask) -> list[Part]:
+    """What happens just when a swarm has worn a number down belongs to each of its draws."""
+    for part in parts:
+        if part.swarm and (change := part.swarm.change).sign < 0:
+            new = seen.after.lookup(change.fluent.symbol, part.site.scope.key(change.fluent))
+            spent = part.positives & (new <= 0)
+            ends = [
+                p
+                for p in parts
+                if p.site is part.site and p is not part and (p.positives == spent).all()
+            ]
+            last = t.When(
+                t.Compare("<=", change.fluent, change.amount),
+                tuple(e for p in ends for e in p.effects),
+            )
+            whole = part._replace(effects=part.swarm.effects(last))
+            parts = (
+                [whole if p is part else p for p in parts if not any(p is end for end in ends)]
+                if ends
+                else parts
+            )
+    return parts
 
 
 class _Reader:
@@ -155,8 +181,15 @@ class _Reader:
                     key=lambda pair: pair[1],
                 )
         for effect in t.nodes(best.effects):
-            if isinstance(effect, t.Increase) and not isinstance(effect.amount, t.Const | t.About):
+            if isinstance(effect, t.Increase) and not isinstance(effect.amount, t.About):
                 site.conditions.hint(_results(effect, site))
+        if not site.bound and any(isinstance(node, t.Chance) for node in t.nodes(best.effects)):
+            sums = [feature.term for feature in totals()]
+            swarm = best_swarm(site, subject.fluent, subject.new, fired & subject.known, sums)
+            if swarm and swarm.score < best.score + best.fit(fired).score:
+                return Part(
+                    site, swarm.effects(), changed, np.zeros_like(changed), swarm.score, swarm
+                )
         return best
 
     def _name(self, subject: _Subject, changed: Mask) -> Part:
@@ -319,6 +352,10 @@ def _branches(share: t.Term, effects: tuple[t.Effect, ...]) -> Iterator[t.Branch
 def _results(effect: t.Increase, site: Site) -> Iterator[Feature]:
     """Where the number would end up, by itself and beside the others."""
     result = combination([(1, effect.fluent), (effect.sign, effect.amount)])
+    if effect.sign < 0:
+        yield Feature(t.Compare("<=", effect.fluent, effect.amount), "flag", 0)
+    if isinstance(effect.amount, t.Const):
+        return
     yield Feature(result, "number", NUMBER)
     for other in site.grammar.numbers:
         if other.term not in t.nodes(result):

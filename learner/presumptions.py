@@ -15,13 +15,14 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.background import Background
-from drillmaster.learner.features import FACT, RELATION, Grammar
+from drillmaster.learner.features import FACT, Grammar
 from drillmaster.learner.formulas import number
+from drillmaster.learner.gates import Way
 from drillmaster.learner.quantified import Quantifiers
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.table import negated
 from drillmaster.learner.timeline import Floats, Ints
-from drillmaster.learner.ways import Way, prices_of
+from drillmaster.learner.usual import is_one_of, types_seen, usual_needs
 
 QUICK_ROWS = 1500  # of a first look at the background
 CONTRAST_ROWS = 1000
@@ -124,78 +125,30 @@ class Presumptions:
         """The fact with each parameter's position for its name."""
         return t.replaced(fact, {v: t.Const(at) for at, (v, _) in enumerate(self.parameters)})
 
-    def of_practice(self, siblings: Sequence[Way]) -> list[t.Term]:
-        untested = not self.way.failed.any()
-        plain = tuple(effect for effect in self.way.effects if isinstance(effect, t.Increase))
-        own = [f for f in self.grammar.attributes if f.kind == "flag" and f.cost == FACT]
-        standing = {
-            self.schema.role.get(role) for role in ("existence", "ready")
-        } & self.timeline.changing
+    def of_practice(self) -> list[t.Term]:
+        """A command that has never failed is trusted only where it was tried."""
         found = [
-            f.term for f in own if untested or f.term in self.deleted or _symbol(f.term) in standing
+            need
+            for need in usual_needs(self.grammar, self.way.effects, self.way.fired)
+            if need not in self.implied
         ]
-        found += [n for n in self.needs if n not in self.implied]
-        found += [
-            f.term
-            for f in self.grammar.relations
-            if f.cost <= RELATION + 0.5
-            and len(variables(f.term)) > 1
-            and _symbol(getattr(f.term, "left", None)) != t.TYPE
-            and self._is_telling(f.term)
-        ]
-        found += [
-            part
-            for way in siblings
-            for case in way.cases
-            for part in t.conjuncts(case.condition)
-            if way.selection != self.way.selection and self._is_shared(part, siblings)
-        ]
-        found += [
-            *self._types(untested),
-            *prices_of(plain, self.timeline),
-            *(self._range() if untested else ()),
-        ]
-        return [
-            term
-            for term in dict.fromkeys(found)
-            if self.always(term) and not self._is_confirmed(term)
-        ]
-
-    def _is_telling(self, relation: t.Term) -> bool:
-        """Whether its sides take several values, so that it may as well have failed."""
-        scope = self.grammar.scope
-        return not self.way.failed.any() or bool((scope.value(relation) == 0).any())
-
-    def _is_shared(self, condition: t.Term, siblings: Sequence[Way]) -> bool:
-        return all(self.grammar.scope.holds(condition)[way.fired].all() for way in siblings)
-
-    def _is_confirmed(self, term: t.Term) -> bool:
-        known = [part for case in self.way.cases for part in t.conjuncts(case.condition)]
-        known += t.conjuncts(self.way.selection)
-        match term:
-            case t.Compare(">=", subject, t.Const(int(bound) | float(bound))):
-                return any(
-                    isinstance(k, t.Compare)
-                    and k.left == subject
-                    and k.op in ("=", ">=")
-                    and getattr(k.right, "value", -np.inf) >= bound
-                    for k in known
+        if not self.way.failed.any():
+            flags = (
+                f.term
+                for f in self.grammar.attributes
+                if f.kind == "flag" and f.cost == FACT and variables(f.term)
+            )
+            standing = {self.schema.role.get("existence"), self.schema.role.get("ready")}
+            found += [flag for flag in flags if _symbol(flag) not in standing]
+            for variable, kind in self.parameters:
+                seen = types_seen(variable, self.grammar, self.way.fired)
+                found += (
+                    [is_one_of(variable, seen)]
+                    if seen and not self.timeline.subtypes(kind) <= {*seen}
+                    else []
                 )
-        return term in known
-
-    def _types(self, untested: bool) -> Iterator[t.Term]:
-        for variable, kind in self.parameters:
-            term = t.Fluent(t.TYPE, (variable,))
-            seen = np.unique(self.grammar.scope.value(term)[self.way.fired])
-            if (
-                not np.isnan(seen).any()
-                and len(seen) < len(self.timeline.subtypes(kind))
-                and (untested or len(seen) == 1)
-            ):
-                yield t.disjunction(
-                    t.Compare("=", term, t.Const(self.timeline.codes.decoded(code)))
-                    for code in seen
-                )
+            found += self._range()
+        return [term for term in dict.fromkeys(found) if self.always(term)]
 
     def _range(self) -> Iterator[t.Term]:
         """Bounds the distance by the largest seen in a success, unless the command moves someone."""

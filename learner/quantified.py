@@ -6,7 +6,7 @@ There are too many to list, so they are sought for the rows that plainer feature
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,8 +27,9 @@ MAX_INSTANCES, LEAST_ROWS = 6000, 200
 MAX_DEPTH = 4
 BEAM = 10
 KEPT = 3  # conjunctions, for each set of rows
-QUANTIFIER = 0.5  # nats
-AGGREGATE = 2.5
+EAGER, FEW_ROWS = 4, 100
+QUANTIFIER = -1.5  # nats, since a table charges for choosing any of its features once more
+AGGREGATE = 1.0
 
 # Of the positives and negatives in which something holds, and how many of each there are.
 Loss = Callable[[Ints, Ints, int, int], Floats]
@@ -93,8 +94,14 @@ class Domain:
             for each in self.literals
             if isinstance(each.term, t.Fluent | t.Or) or getattr(each.term, "op", "") == "="
         ]
+        costs = dict(self.literals)
         links = [t.TRUE, *plain[:MAX_LINKS]]
-        kinds = [link for link in links if _type_in(link, self.variable) or isinstance(link, t.Or)]
+        kinds = [
+            link
+            for link in links
+            if _type_in(link, self.variable)
+            or (isinstance(link, t.Or) and _type_in(link.parts[0], self.variable))
+        ]
         links += [
             t.And((kind, link))
             for kind in kinds
@@ -103,7 +110,8 @@ class Domain:
         ]
         for link in links:
             yield from self.totals(
-                *narrowed(self.variable, self.kind, link), len(t.conjuncts(link)) / 2
+                *narrowed(self.variable, self.kind, link),
+                sum(costs.get(part, 0) for part in t.conjuncts(link)) / 3,
             )
 
     def totals(
@@ -119,7 +127,7 @@ class Domain:
             yield Feature(
                 total,
                 "number",
-                round(min(AGGREGATE + (term != t.ONE) / 2 + cost / 2, COORDINATE - 0.1), 1),
+                round(2 * (AGGREGATE + (term != t.ONE) / 2 + cost)) / 2,
             )
 
     @cached_property
@@ -147,7 +155,7 @@ class Quantifiers:
     @cached_property
     def _room(self) -> int:
         timeline = self.scope.timeline
-        entities = max(1, np.mean([len(cast) for cast in timeline.casts]))
+        entities = max(1.0, float(np.mean([len(cast) for cast in timeline.casts])))
         return max(LEAST_ROWS, int(MAX_INSTANCES / entities)) * (4 if timeline.watched else 1)
 
     @cached_property
@@ -173,7 +181,7 @@ class Quantifiers:
         outer = [f.term for f in self.grammar.numbers if f.cost < COORDINATE]
         findings = self.search(changed, still, split_loss) if still.any() else []
         found = (
-            self._domains[0].totals(f.term.type, f.term.body, f.cost / 4, outer) for f in findings
+            self._domains[0].totals(f.term.type, f.term.body, f.cost / 6, outer) for f in findings
         )
         return [*self.aggregates, *(feature for features in found for feature in features)]
 
@@ -201,8 +209,10 @@ class Quantifiers:
     def propose(self, questions: list[tuple[Mask, Mask]]) -> Iterator[Feature]:
         mixed = {p.tobytes() + n.tobytes(): (p, n) for p, n in questions if p.any() and n.any()}
         for positives, negatives in mixed.values():
-            for finding in self.search(positives, negatives, split_loss):
-                yield Feature(finding.term, "flag", finding.cost)
+            # Among few rows, what is exact may gain less than it costs, and yet be the rule.
+            for weight in (1, EAGER) if (positives | negatives).sum() < FEW_ROWS else (1,):
+                for finding in self.search(positives, negatives, partial(_weighted, weight)):
+                    yield Feature(finding.term, "flag", finding.cost)
             yield from routes(self.grammar, positives, negatives, self._gates)
         if not self.scope.timeline.watched and self.scope.size <= MAX_INSTANCES / 2:
             yield from self.aggregates
@@ -249,6 +259,10 @@ def _places(table: Table) -> Iterator[int]:
             )
         places = (test * len(table.level) + int(at) for test in tests for at in bins)
         yield from (place for place in places if np.isfinite(table.costs.ravel()[place]))
+
+
+def _weighted(weight: float, hits: Ints, misses: Ints, positives: int, negatives: int) -> Floats:
+    return np.asarray(weight * split_loss(hits, misses, positives, negatives))
 
 
 def _packed(masks: Mask) -> Any:

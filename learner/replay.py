@@ -45,10 +45,10 @@ class Replay(NamedTuple):
         return np.where(self.fits.any(axis=0), self.posteriors.argmax(axis=0), -1)
 
     @property
-    def predicted(self) -> Mask:
-        """Whether what was seen is what the operators make likeliest."""
+    def predicted(self) -> Floats:
+        """Whether what was seen is what the operators make likeliest; a share, if several tie."""
         top = self.chances >= self.chances.max(axis=0) - 1e-9
-        return np.asarray(np.any(top & (self.fits > 0), axis=0))
+        return np.asarray((top & (self.fits > 0)).sum(axis=0) / top.sum(axis=0))
 
     def shares(self, alternatives: list[int]) -> Floats:
         """The probabilities that best explain the executions, for outcomes of one condition."""

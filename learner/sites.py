@@ -15,6 +15,8 @@ from drillmaster.learner.scope import Inner
 from drillmaster.learner.table import Table
 from drillmaster.learner.timeline import Ints
 
+FEW = 80  # executions
+
 
 class Bound(NamedTuple):
     variable: t.Var
@@ -36,9 +38,14 @@ class Site:
 
     @cached_property
     def conditions(self) -> Conditions:
+        propose = self.quantifiers.propose if len(self.bound) < 2 else lambda _: ()
         return Conditions(
-            lambda: Table(self.scope, self.grammar.features), self.quantifiers.propose
+            lambda: Table(self.scope, self.grammar.features), propose, self._is_scarce()
         )
+
+    def _is_scarce(self) -> bool:
+        timeline = self.scope.timeline
+        return len(np.unique(self.rows)) <= FEW and not (timeline.watched or timeline.shows_chance)
 
     def each(self, variable: t.Var, kind: str, among: tuple[str, ...] = ()) -> Site:
         """With `among`, only for the entities of those types."""

@@ -14,7 +14,7 @@ from drillmaster.learner.replay import Replay
 from drillmaster.learner.timeline import Mask
 from drillmaster.learner.transitions import Transitions, same
 from drillmaster.learner.world import Law
-from drillmaster.learner.writes import moves, settled, writes
+from drillmaster.learner.writes import draws, moves, settled, writes
 
 
 def command_events(
@@ -39,9 +39,12 @@ def command_events(
 def world_events(laws: Sequence[Law]) -> Iterator[Event]:
     for operator, seen in ((operator, law.rows) for law in laws for operator in law.operators):
         tried = seen.before.holds(operator.condition) & moves(operator.effects, seen.before)
-        result = settled(writes(operator.effects, seen.before, tried), seen.after)
-        after = np.nan_to_num(seen.after.lookup(None, result.keys, result.rows))
-        shown = tried & (np.bincount(result.rows, ~same(result.values, after), seen.size) == 0)
+        shown = np.zeros(seen.size, bool)
+        for chance, effects in draws(operator.effects, seen.before):
+            result = settled(writes(effects, seen.before, tried), seen.after)
+            after = np.nan_to_num(seen.after.lookup(None, result.keys, result.rows))
+            wrong = np.bincount(result.rows, ~same(result.values, after), seen.size)
+            shown |= tried & (chance > 0) & (wrong == 0)
         yield _counted(
             operator.event(seen.timeline.schema), seen, int(tried.sum()), int(shown.sum()), shown
         )

@@ -215,6 +215,26 @@ class Timeline:
         )
         return [family for family in found if 1 < len(family) < len(self.types)]
 
+    @cached_property
+    def shows_chance(self) -> bool:
+        """Whether one command has led from one state to two different ones."""
+        changes, order = self.changes, np.argsort(self.changes.grounds, kind="stable")
+        marks = keys(
+            "", [np.where(changes.values < FIRST_NAME, 1000, 1) * changes.values], len(order)
+        ) * (2 * self.grounds.keys[changes.grounds] + 1)
+        marks = np.where(np.isnan(changes.values) | (changes.values == 0), 0, marks ^ (marks >> 29))
+        earlier = np.where(
+            np.diff(changes.grounds[order], prepend=-1) == 0, np.roll(marks[order], 1), 0
+        )
+        states = np.zeros(len(self.cast_of), np.int64)
+        np.add.at(states, changes.times[order], marks[order] - earlier)
+        states = states.cumsum()
+        for steps in self.steps.values():
+            starts = keys("", steps.arguments.T, len(steps.times)) * MIXER + states[steps.times]
+            if len(np.unique(starts * MIXER + states[steps.times + 1])) > len(np.unique(starts)):
+                return True
+        return False
+
     def is_signed(self, symbol: str) -> bool:
         return bool((self.changes.values[self.history(symbol)] < 0).any())
 

@@ -28,6 +28,7 @@ from drillmaster.learner.writes import settled, writes
 
 MAX_ROWS = 1500
 MOST = 0.7  # of the commands
+LEAST = 6  # changes
 ALONE = 0.2  # of its usual rate, at which a world event must occur where nothing else does
 ENOUGH = 0.3  # of the executions, to do without commands that meddle with other laws
 STRIKING = 3.0  # standard errors
@@ -56,9 +57,9 @@ class Kinds(NamedTuple):
 
 
 class Law(NamedTuple):
-    """What the world does to one kind of fluent."""
+    """What the world does to one kind of fluent, and to those that change only with it."""
 
-    kind: int
+    kinds: tuple[int, ...]
     amounts: list[float]  # the commonest
     operators: list[Operator]
     rows: Transitions  # that it was learned from
@@ -77,10 +78,12 @@ def laws_of(
         name: _Middle.of(each, changes[name], list(meddlers), commands.get(name), earlier)
         for name, each in seen.items()
     }
-    return [
-        _law(kind, names, set().union(*meddlers.values()), seen, changes, middles)
-        for kind, names in meddlers.items()
-    ]
+    anyone = set().union(*meddlers.values())
+    laws = (
+        _law(kinds, set().union(*map(meddlers.__getitem__, kinds)), anyone, seen, changes, middles)
+        for kinds in _together(list(meddlers), seen, changes)
+    )
+    return [law for law in laws if law and law.operators]
 
 
 def _shared_kinds(
@@ -104,9 +107,35 @@ def _shared_kinds(
                 for name, each in amounts.items()
                 if np.isin(coarse(each), common, invert=True).sum() > 1 + 0.05 * len(each)
             }
-            if common and len(meddlers) < len(seen) and _comes_alone(kind, rare, seen, changes):
+            if (
+                common
+                and sum(map(len, amounts.values())) >= LEAST
+                and len(meddlers) < len(seen)
+                and _comes_alone(kind, rare, seen, changes)
+            ):
                 yield kind, meddlers
                 break
+
+
+def _together(
+    kinds: list[int], seen: Mapping[str, Transitions], changes: Mapping[str, Kinds]
+) -> list[tuple[int, ...]]:
+    """A kind that changes only when a commoner one does may hang on the same draw."""
+    rows = {
+        kind: np.concatenate(
+            [_rows_with(each, changes[name].kinds == kind) for name, each in seen.items()]
+        )
+        for kind in kinds
+    }
+    groups: list[tuple[int, ...]] = []
+    for kind in sorted(kinds, key=lambda kind: -rows[kind].sum()):
+        for at, (first, *_) in enumerate(groups):
+            if rows[first][rows[kind]].all() and rows[first].mean() ** rows[kind].sum() < 0.01:
+                groups[at] += (kind,)
+                break
+        else:
+            groups.append((kind,))
+    return groups
 
 
 def _is_common(counts: Ints, sizes: Ints) -> bool:
@@ -178,25 +207,25 @@ class _Middle(NamedTuple):
 
 
 def _law(
-    kind: int,
+    kinds: tuple[int, ...],
     meddlers: set[str],
     others: set[str],
     seen: Mapping[str, Transitions],
     changes: Mapping[str, Kinds],
     middles: Mapping[str, _Middle],
-) -> Law:
+) -> Law | None:
     """A command under which the law fails strikingly often is left out too."""
     while True:
         kept = {name: middles[name].is_known | (name not in meddlers | others) for name in seen}
         if sum(rows.sum() for rows in kept.values()) < ENOUGH * sum(map(len, kept.values())):
             kept = {name: middles[name].is_known | (name not in meddlers) for name in seen}
-        rows = _rows(kind, kept, seen, changes, middles)
+        rows = _rows(kinds, kept, seen, changes, middles)
         site = Site(Grammar.of(rows.before, Signature(WORLD, ())))
         everywhere = np.ones(rows.size, bool)
         effects = explained(site, parts_of(site, rows, everywhere), everywhere)
         amounts = Counter(Kinds.of(rows, rows.changes).amounts.tolist()).most_common(MAX_AMOUNTS)
         law = Law(
-            kind,
+            kinds,
             [amount for amount, _ in amounts],
             list(_operators(effects.all)),
             rows,
@@ -207,8 +236,10 @@ def _law(
         excess = [
             _excess(losses, np.isin(rows.steps.times, seen[name].steps.times)) for name in names
         ]
-        if len(names) < 3 or max(excess) < STRIKING:
+        if max(excess) < STRIKING:
             return law
+        if len(names) <= 2:
+            return None
         meddlers = meddlers | {names[int(np.argmax(excess))]}
 
 
@@ -220,7 +251,7 @@ def _excess(losses: Floats, own: Mask) -> float:
 
 
 def _rows(
-    kind: int,
+    kinds: tuple[int, ...],
     kept: Mapping[str, Mask],
     seen: Mapping[str, Transitions],
     changes: Mapping[str, Kinds],
@@ -242,7 +273,7 @@ def _rows(
         [rows.cells(middle.times, middle.keys) for middle in middles.values()], axis=1
     )
     rows = rows.with_cells(*undone)
-    others = rows.changes.take(Kinds.of(rows, rows.changes).kinds != kind)
+    others = rows.changes.take(~np.isin(Kinds.of(rows, rows.changes).kinds, kinds))
     return rows.between(
         before, Overlay.of(rows.after.times[others.rows], others.keys, others.old)
     ).with_cells(*undone)

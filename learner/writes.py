@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.scope import Overlay, Scope
+from drillmaster.learner.scope import Inner, Overlay, Scope, variables
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
 from drillmaster.learner.transitions import Transitions, same
 
@@ -21,6 +21,7 @@ class Writes(NamedTuple):
     old: Floats
     values: Floats
     adds: Mask  # the change adds to other changes of the fluent, and does not replace them
+    limits: Floats  # at which added changes stop
     tolerances: Floats
     chances: Floats
 
@@ -41,7 +42,21 @@ class Result(NamedTuple):
         return Overlay.of(scope.times[self.rows], self.keys, self.values)
 
 
-_NONE = Writes(*(np.zeros(0, kind) for kind in (int, int, float, float, bool, float, float)))
+class _Member(NamedTuple):
+    """In each row, one entity of a swarm, with the ways that its draw may fall."""
+
+    scope: Inner
+    mask: Mask
+    options: list[tuple[Floats, tuple[Any, ...]]]
+
+
+class _Chosen(NamedTuple):
+    scope: Inner
+    mask: Mask
+    effects: tuple[Any, ...]
+
+
+_NONE = Writes(*(np.zeros(0, kind) for kind in (int, int, float, float, bool, float, float, float)))
 
 
 def writes(effects: Iterable[t.Effect], scope: Scope, active: Mask) -> Writes:
@@ -84,18 +99,48 @@ def draws(effects: Sequence[t.Effect], scope: Scope) -> list[tuple[Floats, tuple
     return found
 
 
-def _options(effect: t.Effect, scope: Scope) -> list[tuple[Floats, tuple[t.Effect, ...]]]:
+def _options(effect: Any, scope: Scope) -> list[tuple[Floats, tuple[Any, ...]]]:
     match effect:
-        case t.When(condition, inner) if any(isinstance(e, t.Chance | t.When) for e in inner):
+        case t.When(condition, inner) if any(isinstance(node, t.Chance) for node in t.nodes(inner)):
             branches = [(scope.holds(condition).astype(float), inner)]
         case t.Chance():
             branches = [
                 (np.nan_to_num(scope.value(b.probability)), b.effects) for b in effect.branches
             ]
+        case t.Each() if _is_swarm(effect):
+            return draws(list(_members(effect, scope)), scope)
+        case _Member(inner, mask, options):
+            shares = [
+                np.bincount(inner.parents[mask], p[mask], scope.size).astype(float)
+                for p, _ in options
+            ]
+            found = [
+                (p, (_Chosen(inner, mask, chosen),))
+                for p, (_, chosen) in zip(shares, options, strict=True)
+            ]
+            return [*found, (np.maximum(0, 1 - sum(p for p, _ in found)).round(3), ())]
         case _:
             return [(np.ones(scope.size), (effect,))]
     options = [(p * q, chosen) for p, inner in branches for q, chosen in draws(inner, scope)]
     return [*options, (np.maximum(0, 1 - sum(p for p, _ in branches)).round(3), ())]
+
+
+def _is_swarm(effect: t.Each) -> bool:
+    """Whether each entity draws for a change to a fluent that is not its own."""
+    drawn = t.nodes(tuple(node for node in t.nodes(effect) if isinstance(node, t.Chance)))
+    return any(
+        isinstance(n, t.Increase) and effect.variable not in variables(n.fluent) for n in drawn
+    )
+
+
+def _members(effect: t.Each, scope: Scope) -> Iterator[Any]:
+    inner = scope.each(effect.variable, effect.type)
+    options = [(chance, chosen) for chance, chosen in draws(effect.effects, inner) if chosen]
+    drawing = np.any([np.zeros(inner.size), *(chance for chance, _ in options)], axis=0)
+    before = np.cumsum(drawing) - drawing
+    rank = before - before[inner.parents.searchsorted(inner.parents)]
+    for place in range(rank[drawing].max(initial=-1) + 1):
+        yield _Member(inner, drawing & (rank == place), options)
 
 
 def settled(found: Writes, after: Scope) -> Result:
@@ -108,6 +153,8 @@ def settled(found: Writes, after: Scope) -> Result:
     np.fmax.at(assigned, cell[sure & ~found.adds], found.values[sure & ~found.adds])
     added = _totals(cell, np.where(sure & found.adds, found.values - found.old, 0))
     values = np.where(np.isnan(assigned), old, assigned) + added
+    limits = found.limits[first]
+    values = np.where((values - limits) * (old - limits) < 0, limits, values)
     agrees = same(values, seen, _totals(cell, found.tolerances * sure))
     lucky = ~sure & same(found.values + added[cell] * found.adds, seen[cell], found.tolerances)
     luck, risk = (_totals(cell, found.chances * w) for w in (lucky, ~sure))
@@ -130,7 +177,8 @@ def result_of(effect: t.Assign | t.Increase | t.Vary, scope: Scope) -> tuple[Flo
         values = old + effect.sign * values
         if effect.limit:
             stop = np.minimum if effect.sign > 0 else np.maximum
-            values = stop(values, scope.value(effect.limit))
+            back = np.maximum if effect.sign > 0 else np.minimum  # one that is past it stays
+            values = stop(values, back(old, scope.value(effect.limit)))
     return values, tolerance
 
 
@@ -138,9 +186,7 @@ def as_assignment(effect: t.Create) -> t.Assign:
     return t.Assign(t.Fluent(t.TYPE, (effect.variable,)), effect.type)
 
 
-def _writes(
-    effects: Iterable[t.Effect], scope: Scope, rows: Ints, chances: Floats
-) -> Iterator[Writes]:
+def _writes(effects: Iterable[Any], scope: Scope, rows: Ints, chances: Floats) -> Iterator[Writes]:
     if not chances.any():
         return
     for effect in effects:
@@ -150,6 +196,13 @@ def _writes(
             case t.Each(variable, kind, inner):
                 each = scope.each(variable, kind)
                 yield from _writes(inner, each, rows[each.parents], chances[each.parents])
+            case _Chosen(each, mask, inner):
+                yield from _writes(inner, each, rows[each.parents], chances[each.parents] * mask)
+            case _Member(each, mask, options):
+                for share, inner in options:
+                    yield from _writes(
+                        inner, each, rows[each.parents], chances[each.parents] * mask * share
+                    )
             case t.Chance(branches):
                 for branch in branches:
                     share = np.nan_to_num(scope.value(branch.probability))
@@ -169,6 +222,10 @@ def _write(
             and scope.timeline.schema.kinds.get(argument.symbol) != "number"
         ):
             known &= ~np.isnan(scope.value(fluent))
+    limit = effect.limit if isinstance(effect, t.Increase) else None
+    limits = scope.value(limit) if limit else np.full(scope.size, np.nan)
     adds, tolerances = (np.full(scope.size, v) for v in (isinstance(effect, t.Increase), tolerance))
-    found = Writes(rows, scope.key(fluent), scope.value(fluent), values, adds, tolerances, chances)
+    found = Writes(
+        rows, scope.key(fluent), scope.value(fluent), values, adds, limits, tolerances, chances
+    )
     return found.take(known & (chances > 0))

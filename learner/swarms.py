@@ -1,0 +1,105 @@
+"""A number that each of several entities may change by a draw of its own, as monsters that strike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.learner.bases import CONSTANT
+from drillmaster.learner.formulas import number
+from drillmaster.learner.scope import variables
+from drillmaster.learner.sites import Site, guarded
+from drillmaster.learner.timeline import Floats, Mask
+from drillmaster.learner.transitions import same
+
+MAX_DRAWS = 5  # in one row; rows with more are passed over
+MAX_LINKS = 24
+CHANCES = np.linspace(0.025, 0.975, 39)
+MISS = 8.0  # nats, for a row that it cannot explain
+
+
+class Swarm(NamedTuple):
+    total: t.Aggregate  # over the entities that draw, of the amount by which each may change it
+    change: t.Increase
+    chance: float
+    score: float  # in nats
+
+    def effects(self, *more: t.Effect) -> tuple[t.Effect, ...]:
+        draw = t.Chance((t.Branch(number(self.chance), (self.change, *more)),))
+        return (t.Each(self.total.variable, self.total.type, guarded(self.total.given, (draw,))),)
+
+
+def best_swarm(
+    site: Site, fluent: t.Fluent, new: Floats, rows: Mask, totals: list[t.Term]
+) -> Swarm | None:
+    """`totals` are counts and sums over entities, which give the sets and amounts to try."""
+    change = (new - site.scope.value(fluent))[rows]
+    sizes, counts = np.unique(np.abs(change[change != 0]), return_counts=True)
+    if len(sizes) < 2 or (change.min() < 0 < change.max()):
+        return None
+    sign = 1 if change.max() > 0 else -1
+    limit = number(sign * (sign * new[rows][change != 0]).max())
+    sums = [
+        total
+        for total in totals
+        if isinstance(total, t.Aggregate) and fluent not in t.nodes(total.term)
+    ]
+    constants = [number(size) for size in dict.fromkeys((sizes[0], sizes[counts.argmax()]))]
+    found = (
+        _fitted(site, total, t.Increase(fluent, total.term, sign, limit), new, rows)  # type: ignore[arg-type]
+        for total in _options(site, sums, constants, rows & (new != site.scope.value(fluent)))
+    )
+    return min(filter(None, found), key=lambda swarm: swarm.score, default=None)
+
+
+def _options(
+    site: Site, sums: list[t.Aggregate], constants: list[t.Const], changed: Mask
+) -> Iterator[t.Aggregate]:
+    """Sets that had a member whenever the number changed, those that are most often empty first."""
+    counts = [
+        total
+        for total in sums
+        if total.term == t.ONE and (site.scope.value(total)[changed] > 0).mean() > 0.98
+    ]
+    counts.sort(key=lambda total: ((site.scope.value(total) > 0).sum(), len(list(t.nodes(total)))))
+    for count in counts[:MAX_LINKS]:
+        terms = (
+            total.term for total in sums if (total.type, total.given) == (count.type, count.given)
+        )
+        for amount in dict.fromkeys((*constants, *terms)):
+            yield t.Aggregate("total", count.variable, count.type, count.given, amount)
+
+
+def _fitted(
+    site: Site, total: t.Aggregate, change: t.Increase, new: Floats, rows: Mask
+) -> Swarm | None:
+    inner = site.scope.each(total.variable, total.type)
+    drawing = inner.holds(total.given) & rows[inner.parents] & (inner.value(total.term) > 0)
+    parents = inner.parents[drawing]
+    rank, sizes = (
+        np.arange(len(parents)) - parents.searchsorted(parents),
+        np.bincount(parents, minlength=len(rows)),
+    )
+    if sizes.max(initial=0) < 2 or (sizes[rows] > MAX_DRAWS).mean() > 0.2:
+        return None
+    amounts, kept = np.zeros((len(rows), MAX_DRAWS)), rank < MAX_DRAWS
+    amounts[parents[kept], rank[kept]] = inner.value(total.term)[drawing][kept]
+    rows = rows & (sizes <= MAX_DRAWS)
+    subsets = np.array(list(product((0, 1), repeat=MAX_DRAWS)))
+    old, stop = (
+        site.scope.value(change.fluent)[rows, None],
+        np.minimum if change.sign > 0 else np.maximum,
+    )
+    ends = stop(old + change.sign * amounts[rows] @ subsets.T, getattr(change.limit, "value", 0))
+    # A place that no entity fills adds nothing, however its draw falls.
+    hits = subsets.sum(axis=1)[:, None]
+    likelihoods = same(ends, new[rows, None]) @ (
+        CHANCES**hits * (1 - CHANCES) ** (MAX_DRAWS - hits)
+    )
+    lengths = -np.log(np.maximum(likelihoods, np.exp(-MISS))).sum(axis=0)
+    cost = CONSTANT * (3 + len(t.conjuncts(total.given)) + len(variables(total.given)) / 2)
+    return Swarm(total, change, float(CHANCES[lengths.argmin()]), float(lengths.min() + cost))
