@@ -1,6 +1,6 @@
 """Four ordinary games: learns each from its curriculum, and counts the goals achieved on new maps.
 
-Run: python benchmarks/own_games.py [GAME...] [--maps N] [--seed N] [--show].
+Run: python benchmarks/own_games.py [GAME...] [--maps N] [--seed N] [--seconds N] [--show].
 It uses only the API of release 0.2.0, so that release's Python runs it too, for comparison.
 Every map is one that a scripted player wins at least nine times in ten. The games are in
 tests/own_games.
@@ -8,6 +8,7 @@ tests/own_games.
 
 import argparse
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -21,20 +22,39 @@ sys.path.insert(0, str(TESTS))
 from own_games import GAMES  # noqa: E402
 
 
-def verdicts(paths, knowledge, agent, seed):
+class Overdue(Exception):
+    pass
+
+
+def overdue(*_):
+    raise Overdue
+
+
+def verdicts(paths, knowledge, agent, options):
     """Why each map's goal was missed, or None. A crash loses only the map on which it happened."""
     found = []
 
-    def note(outcome):
-        found.append(None if outcome.achieved else outcome.verdict)
+    def note(verdict):
+        found.append(verdict)
+        signal.setitimer(signal.ITIMER_PROF, options.seconds)
 
+    signal.signal(signal.SIGPROF, overdue)
+    signal.setitimer(signal.ITIMER_PROF, options.seconds)
     while left := paths[len(found) :]:
         try:
             drillmaster.play(
-                left, knowledge, connect=agent, seed=seed + len(found), jobs=1, on_outcome=note
+                left,
+                knowledge,
+                connect=agent,
+                seed=options.seed + len(found),
+                jobs=1,
+                on_outcome=lambda outcome: note(None if outcome.achieved else outcome.verdict),
             )
+        except Overdue:
+            note(f"no result in {options.seconds:g} s")
         except Exception as fault:
-            found.append(f"crashed: {fault!r}")
+            note(f"crashed: {fault!r}")
+    signal.setitimer(signal.ITIMER_PROF, 0)
     return found
 
 
@@ -44,7 +64,7 @@ def measure(game, options, folder):
     lesson = drillmaster.learn(game.curriculum(), connect=agent, seed=options.seed)
     learned = time.perf_counter()
     paths = game.write_maps(folder, options.maps, options.seed)
-    found = verdicts(paths, lesson.knowledge, agent, options.seed)
+    found = verdicts(paths, lesson.knowledge, agent, options)
     print(
         f"{game.schema.game:10} {found.count(None):3} of {len(found)} goals;",
         f"{lesson.executions} executions learned in {learned - started:.1f} s,",
@@ -61,6 +81,7 @@ def main():
     parser.add_argument("games", nargs="*", help=", ".join(GAMES))
     parser.add_argument("--maps", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seconds", type=float, default=30, help="of processor time, for a map")
     parser.add_argument("--show", action="store_true", help="say why goals were missed")
     options = parser.parse_args()
     os.chdir(TESTS)  # where the game's process looks for its module

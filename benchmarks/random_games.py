@@ -13,6 +13,7 @@ from statistics import median
 
 from joblib import Parallel, delayed
 
+from drillmaster.kb.events import WORLD
 from drillmaster.prose import knowledge_lines
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -24,7 +25,7 @@ def diagnosis(result, shown):
     """The true and the learned rules, and a few of each command's mispredicted steps."""
     rules = generate(result.seed)
     yield str(rules)
-    yield from knowledge_lines(result.knowledge, list(result.knowledge.by_command))
+    yield from knowledge_lines(result.knowledge, [*rules.commands, WORLD])
     for name in rules.commands:
         misses = [(step, p) for step, p in result.misses if step.trace.command[0] == name]
         for step, p in misses[:shown]:

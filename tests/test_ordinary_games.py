@@ -14,3 +14,13 @@ def test_the_game_conforms_and_its_files_are_sound(name, tmp_path):
     with serving(game) as address:
         assert set(drillmaster.check_agent(address).values()) == {None}
         assert set(drillmaster.check(files, connect=address).values()) == {None}
+
+
+def test_a_fight_is_learned_and_won(tmp_path):
+    game = GAMES["fight"]
+    with serving(game) as address:
+        knowledge = drillmaster.learn(game.curriculum(), connect=address).knowledge
+        outcomes = drillmaster.play(
+            game.write_maps(tmp_path, 3), knowledge, connect=address, jobs=1
+        )
+    assert sum(outcome.achieved for outcome in outcomes) >= 2  # a fight can be lost by bad luck
