@@ -23,7 +23,7 @@ from drillmaster.learner.formulas import combination, number
 from drillmaster.learner.gates import Way
 from drillmaster.learner.presumptions import Presumptions
 from drillmaster.learner.scope import variables
-from drillmaster.learner.timeline import Floats, Timeline
+from drillmaster.learner.timeline import Floats, Mask, Timeline
 from drillmaster.learner.writes import result_of
 
 MAX_FLUENTS = 14  # among which windows are sought
@@ -168,20 +168,30 @@ class Bounds:
                 if effect.sign < 0
                 else t.Compare(">=", after, t.ZERO)
             )
-        for other, limit in enumerate(self.fluents):
-            # A rate or a weight is no limit.
-            if limit.symbol in usage.amounts | self.changing or not variables(limit) <= variables(
-                fluent
-            ):
-                continue
-            spare = np.concatenate(
-                [self.before[:, other] - result, background[:, other] - background[:, at]]
+        # A rate or a weight is no limit.
+        fixed = [
+            other
+            for other, limit in enumerate(self.fluents)
+            if limit.symbol not in usage.amounts | self.changing
+            and variables(limit) <= variables(fluent)
+        ]
+        for sign, op in ((1, "<="), (-1, ">=")):
+            rooms = sign * np.vstack(
+                [
+                    self.before[:, fixed] - result[:, None],
+                    background[:, fixed] - background[:, [at]],
+                ]
             )
-            if change.max() > 0 and spare.min() >= 0:
-                yield t.Compare("<=", after, limit)
             # Any small constant lies below a large stock, so a floor must have been approached.
-            if change.min() < 0 and 2 * change.min() <= spare.max() <= 0:
-                yield t.Compare(">=", after, limit)
+            reach = np.inf if sign > 0 else -2 * change.min()
+            kept = (
+                (rooms.min(axis=0) >= 0)
+                & (rooms.min(axis=0) <= reach)
+                & ((sign * change).max() > 0)
+            )
+            yield from (
+                t.Compare(op, after, self.fluents[fixed[n]]) for n in _tightest(rooms, kept)
+            )
         peaks, lasting = usage.peaks(fluent.symbol) if change.max() > 0 else ([], 0)
         if peaks:
             # Most recordings climb to the same value, and nothing lies above it.
@@ -254,3 +264,17 @@ def _is_between(weights: Floats, windows: list[Floats]) -> bool:
         for a, b in combinations([other for other in windows if other is not weights], 2)
         for sign in (1, -1)
     )
+
+
+def _tightest(rooms: Floats, kept: Mask) -> list[int]:
+    """The limits, a column each, without those that were reached only when another was too."""
+    reached = rooms == 0
+    return [
+        int(at)
+        for at in np.flatnonzero(kept)
+        if not any(
+            (reached[:, other] >= reached[:, at]).all()
+            and (reached[:, other] > reached[:, at]).any()
+            for other in np.flatnonzero(kept)
+        )
+    ]

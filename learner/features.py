@@ -70,6 +70,7 @@ class Grammar:
     given: tuple[Feature, ...] = ()  # the parameters that are not entities
     points: tuple[Place, ...] = ()
     focus: t.Var | None = None
+    has_numbers: bool = True
 
     @classmethod
     def of(cls, scope: Scope, signature: Signature) -> Grammar:
@@ -193,6 +194,7 @@ class Grammar:
             *self._families(),
             *self._links(),
         ]
+        found = [f for f in found if self.has_numbers or f.kind != "number"]
         return [f for f in found if self.focus is None or self.focus in variables(f.term)]
 
     def cells(self, place: Place) -> Iterator[Place]:

@@ -6,7 +6,8 @@ not, so only what games nearly always demand is.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -27,13 +28,11 @@ from drillmaster.learner.usual import is_one_of, types_seen, usual_needs
 QUICK_ROWS = 1500  # of a first look at the background
 CONTRAST_ROWS = 1000
 MAX_COMPOUND = 4  # quantified or disjunctive presumptions
-QUANTIFIED = {
-    ":adl",
-    ":universal-preconditions",
-    ":existential-preconditions",
-    ":quantified-preconditions",
+# Authors name these loosely, so any of them is taken to allow what the others do.
+COMPOUND = {
+    *(":adl", ":disjunctive-preconditions"),
+    *(":universal-preconditions", ":existential-preconditions", ":quantified-preconditions"),
 }
-DISJUNCTIVE = {":adl", ":disjunctive-preconditions"}
 EQUALITY = {":adl", ":equality"}
 
 
@@ -61,7 +60,8 @@ class Presumptions:
         """The needs that the others imply in every state seen.
 
         What the command consumes stays. So does a fixed fact, since the next map may well break
-        the pattern, unless it only mirrors another.
+        the pattern, unless it only mirrors another. And so does a fact about entities that the
+        others leave unrelated, which only a small map implies.
         """
         found: list[t.Term] = []
         for need in reversed([n for n in self.needs if n not in (*self.deleted, *self.confirmed)]):
@@ -72,16 +72,14 @@ class Presumptions:
                     for o in others
                     if _symbol(o) == _symbol(need) and variables(o) == variables(need)
                 ]
-            if others and not self.is_possible(t.Not(need), others):
+            if _are_tied(variables(need), others) and not self.is_possible(t.Not(need), others):
                 found.append(need)
         return found
 
     def is_possible(self, condition: t.Term, given: Sequence[t.Term]) -> bool:
         """Whether it has held in some state, for arguments that meet the given facts."""
-        used, linked = set(variables(condition)), [g for g in given if not variables(g)]
-        while more := [g for g in given if g not in linked and variables(g) & used]:
-            linked += more
-            used.update(*map(variables, more))
+        linked = _linked(variables(condition), given)
+        used = variables(condition).union(*map(variables, linked))
         typed = [(variable, kind) for variable, kind in self.parameters if variable in used]
         quick = self.background.rows([*linked, condition], typed, QUICK_ROWS)
         return bool(
@@ -104,7 +102,8 @@ class Presumptions:
                 t.Not(t.Compare("=", a, b)),
                 self.schema.is_a(first, second) or self.schema.is_a(second, first),
             )
-            if related and self.always(unequal) and self.is_possible(unequal.part, self.needs):
+            alike = self.grammar.scope.holds(t.And((*self.needs, unequal.part))) & ~self.way.failed
+            if related and not alike.any() and self.is_possible(unequal.part, self.needs):
                 found.append(unequal)
         return found + list(self._compound(found))
 
@@ -168,27 +167,26 @@ class Presumptions:
 
     def _compound(self, found: list[t.Term]) -> Iterator[t.Term]:
         """Quantified and disjunctive conditions, where chance would hardly have met them so often."""
-        requirements, count = set(self.schema.requirements), int(self.way.fired.sum())
-        if not requirements & (QUANTIFIED | DISJUNCTIVE):
+        if not COMPOUND & set(self.schema.requirements):
             return
+        count = int(self.way.fired.sum())
         others = self.background.rows([*found, *self.confirmed], self.parameters)
         others = others.take(slice(None, None, others.size // CONTRAST_ROWS + 1))
         scope = _stacked(self.grammar.scope.take(self.way.fired), others)
         grammar = Grammar.of(scope, self.schema.command[self.way.seen.command])
-        quantifiers, positives = Quantifiers(grammar), np.arange(scope.size) < count
+        quantifiers, positives = (
+            Quantifiers(replace(grammar, has_numbers=False)),
+            np.arange(scope.size) < count,
+        )
         negatives = ~positives
         for _ in range(MAX_COMPOUND):
             left = int(negatives.sum())
 
             options: list[tuple[float, t.Term]] = [(0.0, t.TRUE)]
-            for term, _, score in (
-                quantifiers.search(positives, negatives, _surprise)
-                if requirements & QUANTIFIED
-                else ()
-            ):
+            for term, _, score in quantifiers.search(positives, negatives, _surprise):
                 stated = term if scope.holds(term)[0] else negated(term)
                 options.append((score - isinstance(stated, t.ForAll), stated))
-            if requirements & DISJUNCTIVE and grammar.facts:
+            if grammar.facts:
                 literals = [each for f in grammar.facts for each in (f.term, t.Not(f.term))]
                 fails = 1 - scope.values(literals)
                 broken, excluded = (
@@ -213,6 +211,21 @@ def _surprise(hits: Any, misses: Ints, successes: int, others: int) -> Floats:
     """The log of the chance that a condition would hold at every success, or at none, by luck."""
     shares = ((passing + 1) / (others + 1) for passing in (misses, others - misses))
     return np.select([hits == successes, hits == 0], [successes * np.log(s) for s in shares], 0)
+
+
+def _are_tied(wanted: Set[t.Var], facts: list[t.Term]) -> bool:
+    """Whether a chain of facts leads from each of these variables to each other."""
+    linked = _linked(set(list(wanted)[:1]), facts)
+    return bool(linked) and wanted <= set[t.Var]().union(*map(variables, linked))
+
+
+def _linked(start: Set[t.Var], facts: Sequence[t.Term]) -> list[t.Term]:
+    """The facts that bear on these variables, if only through others."""
+    used, linked = set(start), [fact for fact in facts if not variables(fact)]
+    while more := [fact for fact in facts if fact not in linked and variables(fact) & used]:
+        linked += more
+        used.update(*map(variables, more))
+    return linked
 
 
 def _symbol(term: object) -> str | None:

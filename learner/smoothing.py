@@ -128,7 +128,7 @@ def mended(timeline: Timeline) -> Mended | None:
     wrong = sum(int((run.reports == ~state).sum()) for run, state in zip(runs, states, strict=True))
     cells = sum(run.reports.size for run in runs)
     return Mended(
-        _with_states(timeline, runs, states), wrong * np.log(np.e * cells / max(1, wrong))
+        _with_states(timeline, runs, states), wrong * np.log(np.e * max(1, cells) / max(1, wrong))
     )
 
 

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-import networkx as nx
 import numpy as np
 
 from drillmaster.kb import terms as t
@@ -94,6 +93,8 @@ def _clusters(parts: list[Part], fired: Mask) -> list[Mask]:
     table = np.array(shown).reshape(len(parts), len(fired))
     if not parts or table[:, table.any(axis=0)].all(axis=1).any():
         return [fired]
+    import networkx as nx  # slow to import, and seldom needed
+
     groups: Iterator[set[int]] = nx.connected_components(nx.from_numpy_array(table @ table.T))
     return [
         rows for group in groups if (rows := np.asarray(table[sorted(group)].any(axis=0))).any()

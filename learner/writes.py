@@ -76,6 +76,13 @@ def idle_chances(effects: Sequence[t.Effect], seen: Transitions) -> Floats:
     for chance, chosen in draws(effects, seen.before):
         found = writes(chosen, seen.before, chance > 0)
         allowed = same(found.values, found.old, found.tolerances)
+        cells, winning = (
+            cell_keys(found.rows, found.keys),
+            allowed & (found.chances >= 1) & ~found.adds,
+        )
+        allowed |= (
+            (found.values < found.old) & ~found.adds & np.isin(cells, cells[winning])
+        )  # ended and added again
         if seen.hindsight:
             allowed |= seen.hindsight(found.rows, found.keys, found.values)
         idle = np.ones(seen.size)
