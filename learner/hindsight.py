@@ -37,7 +37,7 @@ class Hindsight:
         self.seen, self.laws = seen, laws
         self.kinds = [kind for law in laws for kind in law.kinds]
         self.effects = world_effects([operator for law in laws for operator in law.operators])
-        theirs = np.isin(Kinds.of(seen, seen.changes).kinds, self.kinds)
+        theirs = self._are_theirs(seen.changes)
         self.others = seen.changes.take(~theirs)
         self.cells = self._with_unchanged(seen.changes.take(theirs))
         self.guess = self.cells.old
@@ -48,13 +48,16 @@ class Hindsight:
         grounds, known = self.seen.timeline.ground(fluents)
         new = self.seen.after.lookup(None, fluents, rows)
         cells = Cells(rows, grounds, fluents, values, new)
-        theirs = (
-            known & ~np.isnan(values + new) & np.isin(Kinds.of(self.seen, cells).kinds, self.kinds)
-        )
+        theirs = known & ~np.isnan(values + new) & self._are_theirs(cells)
         allowed = np.zeros(len(rows), bool)
         if theirs.any():
             allowed[theirs] = self._leads_to(cells.take(theirs), values[theirs])
         return allowed
+
+    def _are_theirs(self, cells: Cells) -> Mask:
+        """The world may make an entity, and may also change one that the command has just made."""
+        kinds = (Kinds.of(self.seen, cells, births).kinds for births in (True, False))
+        return np.logical_or(*(np.isin(each, self.kinds) for each in kinds))
 
     def _with_unchanged(self, cells: Cells) -> Cells:
         """A command may also have undone just what the world then did."""
@@ -70,7 +73,8 @@ class Hindsight:
 
     def _guessed(self) -> Floats:
         """The old value if it is possible; else, of those that are, what the command most often gives."""
-        cells, kinds = self.cells, Kinds.of(self.seen, self.cells).kinds
+        cells, kinds = self.cells, Kinds.of(self.seen, self.cells, False).kinds
+        is_made = np.isnan(cells.old) & ~np.isin(Kinds.of(self.seen, cells).kinds, self.kinds)
         schema, grounds = self.seen.timeline.schema, self.seen.timeline.grounds
         sorts = np.array([schema.kinds.get(symbol) for symbol in grounds.symbols])[
             grounds.symbol[cells.grounds]
@@ -83,8 +87,9 @@ class Hindsight:
             ]
         table = np.array(options)
         possible = np.array([self._leads_to(cells, values) for values in table])
+        possible[0] &= ~is_made
         possible[1:] &= ~possible[0] & ~same(table[1:], cells.old)
-        possible[0] |= np.isnan(cells.old)
+        possible[0] |= np.isnan(cells.old) & ~is_made
         votes = np.zeros(table.shape)
         for reading in (table - cells.old, table):
             marks = keys("", [1000 * reading], table.shape) + kinds

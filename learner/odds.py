@@ -13,6 +13,7 @@ LEAST_ROWS = 20
 LEAST_VALUES = 3  # with two, a test says the same
 TRIED = 3  # columns
 DOUBT = 0.01  # that is left at either end of the line
+STEEP = 0.7  # by how much a line usually rises or falls over the values seen
 ENDS = np.linspace(-1, 2, 61)  # the heights to try for the line, at the least and greatest value
 
 
@@ -50,7 +51,9 @@ def _fitted(term: t.Term, values: Floats, occurred: Mask, cost: float) -> Slope 
     lengths = -np.log(chances) @ np.bincount(level, occurred) - np.log(1 - chances) @ np.bincount(
         level, ~occurred
     )
-    low, high = ENDS[list(np.unravel_index(lengths.argmin(), lengths.shape))]
+    # The mean of the lines, each by its likelihood: the likeliest alone is too steep from few rows.
+    belief = np.exp(lengths.min() - lengths - (ENDS[:, None] - ENDS) ** 2 / (2 * STEEP**2))
+    low, high = (ENDS @ belief.sum(axis=axis) / belief.sum() for axis in (1, 0))
     rise = (high - low) / (levels[-1] - levels[0])
     line = combination([(float(f"{rise:.3g}"), term)], round(low - rise * levels[0], 3))
     bounded = t.Arithmetic("max", (t.ZERO, t.Arithmetic("min", (t.ONE, line))))

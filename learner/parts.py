@@ -61,7 +61,7 @@ def parts_of(site: Site, seen: Transitions, fired: Mask) -> list[Part]:
 def _with_endings(parts: list[Part], seen: Transitions, fired: Mask) -> list[Part]:
     """What happens just when a swarm has worn a number down belongs to each of its draws."""
     for part in parts:
-        if part.swarm and (change := part.swarm.change).sign < 0:
+        if part.swarm and part.swarm.chance < 1 and (change := part.swarm.change).sign < 0:
             new = seen.after.lookup(change.fluent.symbol, part.site.scope.key(change.fluent))
             spent = part.positives & (new <= 0)
             ends = [
@@ -166,7 +166,7 @@ class _Reader:
         def totals() -> list[Feature]:
             """Also over the entities whose presence goes with any change at all."""
             still = fired & subject.known & ~changed & (subject.old != np.nanmin(subject.new))
-            found = site.quantifiers.totals(changed, still)
+            found = site.quantifiers.totals(subject.fluent, changed, still)
             site.conditions.hint(found)
             return found
 
@@ -180,10 +180,10 @@ class _Reader:
                     (part, part.score + part.fit().score),
                     key=lambda pair: pair[1],
                 )
-        for effect in t.nodes(best.effects):
-            if isinstance(effect, t.Increase) and not isinstance(effect.amount, t.About):
-                site.conditions.hint(_results(effect, site))
-        if not site.bound and any(isinstance(node, t.Chance) for node in t.nodes(best.effects)):
+        site.conditions.hint(_results(best.effects, site))
+        nodes = list(t.nodes(best.effects))
+        is_mixed = sum(isinstance(node, t.Assign | t.Increase) for node in nodes) > 1
+        if not site.bound and any(isinstance(n, t.Chance | t.Aggregate) or is_mixed for n in nodes):
             sums = [feature.term for feature in totals()]
             swarm = best_swarm(site, subject.fluent, subject.new, fired & subject.known, sums)
             if swarm and swarm.score < best.score + best.fit(fired).score:
@@ -349,14 +349,28 @@ def _branches(share: t.Term, effects: tuple[t.Effect, ...]) -> Iterator[t.Branch
             yield t.Branch(share, effects)
 
 
-def _results(effect: t.Increase, site: Site) -> Iterator[Feature]:
-    """Where the number would end up, by itself and beside the others."""
-    result = combination([(1, effect.fluent), (effect.sign, effect.amount)])
-    if effect.sign < 0:
-        yield Feature(t.Compare("<=", effect.fluent, effect.amount), "flag", 0)
-    if isinstance(effect.amount, t.Const):
-        return
-    yield Feature(result, "number", NUMBER)
-    for other in site.grammar.numbers:
-        if other.term not in t.nodes(result):
-            yield Feature(difference(result, other.term), "number", 3 * NUMBER + other.cost)
+def _results(effects: tuple[t.Effect, ...], site: Site) -> Iterator[Feature]:
+    """Whether the number would be used up; and where it would end, by itself and beside the others."""
+    if (spent := _used_up(effects)) != t.FALSE:
+        yield Feature(spent, "flag", 0)
+    for effect in t.nodes(effects):
+        if isinstance(effect, t.Increase) and not isinstance(effect.amount, t.About):
+            yield from [Feature(_used_up((effect,)), "flag", 0)] * (effect.sign < 0)
+            if isinstance(effect.amount, t.Const):
+                continue
+            result = combination([(1, effect.fluent), (effect.sign, effect.amount)])
+            yield Feature(result, "number", NUMBER)
+            for other in site.grammar.numbers:
+                if other.term not in t.nodes(result):
+                    yield Feature(difference(result, other.term), "number", 3 * NUMBER + other.cost)
+
+
+def _used_up(effects: tuple[t.Effect, ...]) -> t.Term:
+    ways: list[t.Term] = []
+    for effect in effects:
+        match effect:
+            case t.When(condition, inner) if _used_up(inner) != t.FALSE:
+                ways.append(t.conjunction((condition, _used_up(inner))))
+            case t.Increase(fluent, amount, -1) if not isinstance(amount, t.About):
+                ways.append(t.Compare("<=", fluent, amount))
+    return t.disjunction(ways)

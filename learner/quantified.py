@@ -22,6 +22,7 @@ from drillmaster.learner.timeline import Floats, Ints, Mask
 MAX_CUTS = 10  # of one number
 MAX_FIRST = 150  # literals that a conjunction may start with
 MAX_LINKS = 30  # over which counts and sums are offered
+MAX_KINDS, MAX_COUNT = 10, 4
 MAX_SUMMED = 6  # attributes
 MAX_INSTANCES, LEAST_ROWS = 6000, 200
 MAX_DEPTH = 4
@@ -50,6 +51,8 @@ class Domain:
         self.grammar = outer.with_variable(self.inner, self.variable, kind, alone=True)
         table = Table(self.inner, self.grammar.features)
         places = sorted(_places(table), key=lambda place: table.costs.ravel()[place])
+        places = list({table.mask(place).tobytes(): place for place in reversed(places)}.values())
+        places.sort(key=lambda place: (table.costs.ravel()[place], place))
         self.literals = [table.literal(place) for place in places]
         self.costs = np.array([0.0, *(literal.cost for literal in self.literals)])
         parents = self.inner.parents
@@ -87,6 +90,31 @@ class Domain:
             for chosen in sorted(found, key=found.__getitem__)[:KEPT]
         ]
 
+    def counts(self, positives: Mask, negatives: Mask) -> Iterator[Feature]:
+        """The count, of those that meet a literal and may be of one kind, that tells most beyond one."""
+        kinds = [at for at, each in enumerate(self.literals, 1) if self._is_kind(each.term)]
+        firsts = [0, *kinds[:MAX_KINDS]]
+        least = np.zeros((MAX_COUNT, len(firsts), *self.bits[:, 0].shape), np.uint64)
+        for place in self.bits.transpose(1, 0, 2):
+            meets = place[firsts, None] & place
+            least[1:] |= least[:-1] & meets
+            least[0] |= meets
+        hits, misses = (
+            np.bitwise_count(least[1:] & _packed(side)).sum(axis=-1, dtype=int)
+            for side in (positives, negatives)
+        )
+        costs = self.costs[firsts, None] + self.costs
+        scores = split_loss(hits, misses, int(positives.sum()), int(negatives.sum())) + costs
+        _, first, second = np.unravel_index(scores.argmin(), scores.shape)
+        given = t.conjunction(self.literals[at - 1].term for at in (firsts[first], second) if at)
+        total = t.Aggregate(
+            "total", self.variable, *narrowed(self.variable, self.kind, given), t.ONE
+        )
+        yield Feature(total, "number", QUANTIFIER + float(costs[first, second]))
+
+    def _is_kind(self, term: t.Term) -> bool:
+        return bool(_type_in(term.parts[0] if isinstance(term, t.Or) else term, self.variable))
+
     def aggregates(self) -> Iterator[Feature]:
         """Counts and sums over the entities of a type, or those in a relation to another."""
         plain = [
@@ -96,12 +124,7 @@ class Domain:
         ]
         costs = dict(self.literals)
         links = [t.TRUE, *plain[:MAX_LINKS]]
-        kinds = [
-            link
-            for link in links
-            if _type_in(link, self.variable)
-            or (isinstance(link, t.Or) and _type_in(link.parts[0], self.variable))
-        ]
+        kinds = list(filter(self._is_kind, links))
         links += [
             t.And((kind, link))
             for kind in kinds
@@ -151,6 +174,7 @@ class Quantifiers:
         self.grammar, self.scope = grammar, grammar.scope
         self._rows: Ints = np.zeros(0, int)
         self._domains: list[Domain] = []
+        self._sample = grammar  # on those rows
 
     @cached_property
     def _room(self) -> int:
@@ -176,9 +200,9 @@ class Quantifiers:
         found = (f for domain in self._domains for f in domain.search(*sides, loss))
         return sorted(found, key=lambda finding: finding.score)[:KEPT]
 
-    def totals(self, changed: Mask, still: Mask) -> list[Feature]:
+    def totals(self, fluent: t.Fluent, changed: Mask, still: Mask) -> list[Feature]:
         """The usual aggregates, and those over the entities whose presence goes with a change."""
-        outer = [f.term for f in self.grammar.numbers if f.cost < COORDINATE]
+        outer = [f.term for f in self.grammar.numbers if f.cost < COORDINATE and f.term != fluent]
         findings = self.search(changed, still, split_loss) if still.any() else []
         found = (
             self._domains[0].totals(f.term.type, f.term.body, f.cost / 6, outer) for f in findings
@@ -194,14 +218,14 @@ class Quantifiers:
             for group, weight in zip(groups, (1, 1, 4), strict=True)
         )
         self._rows = np.sort(order[np.argsort(rank, kind="stable")[: self._room]])
-        grammar = (
+        self._sample = (
             self.grammar
             if len(self._rows) == self.scope.size
             else self.grammar.on(self.scope.take(self._rows))
         )
         slots = (p.type for predicate in timeline.schema.predicates for p in predicate.parameters)
         self._domains = [
-            Domain(grammar, kind)
+            Domain(self._sample, kind)
             for kind in (dict.fromkeys(slots) if timeline.watched else [t.ANY])
         ]
         return self._domains
@@ -213,7 +237,9 @@ class Quantifiers:
             for weight in (1, EAGER) if (positives | negatives).sum() < FEW_ROWS else (1,):
                 for finding in self.search(positives, negatives, partial(_weighted, weight)):
                     yield Feature(finding.term, "flag", finding.cost)
-            yield from routes(self.grammar, positives, negatives, self._gates)
+            sides = positives[self._rows], negatives[self._rows]
+            yield from (count for domain in self._domains for count in domain.counts(*sides))
+            yield from routes(self._sample, *sides, self._gates)
         if not self.scope.timeline.watched and self.scope.size <= MAX_INSTANCES / 2:
             yield from self.aggregates
 

@@ -13,7 +13,6 @@ from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.features import PLACE, Feature, Grammar
 from drillmaster.learner.timeline import Mask
 
-MAX_ROWS = 150  # of either outcome, on which routes are compared
 MAX_RELATIONS = 5  # that a chain may mix
 ROUTE = 2.6  # nats
 
@@ -21,15 +20,15 @@ Gates = Callable[[t.Var], Iterator[t.Term]]  # conditions on an entity that may 
 
 
 def routes(grammar: Grammar, positives: Mask, negatives: Mask, gates: Gates) -> Iterator[Feature]:
-    ours, theirs = (
-        np.flatnonzero(side)[:: int(side.sum()) // MAX_ROWS + 1] for side in (positives, negatives)
-    )
-    scope = grammar.scope.take(np.concatenate([ours, theirs]))
-
     def score(route: t.Term) -> float:
-        holds = scope.holds(route)
+        holds = grammar.scope.holds(route)
         return float(
-            split_loss(holds[: len(ours)].sum(), holds[len(ours) :].sum(), len(ours), len(theirs))
+            split_loss(
+                (holds & positives).sum(),
+                (holds & negatives).sum(),
+                positives.sum(),
+                negatives.sum(),
+            )
         )
 
     yield from _walks(grammar, score)
@@ -87,7 +86,8 @@ def _chains(
         for size in (1, 2, 3)
         for some in combinations(facts[:MAX_RELATIONS], size)
     ]
-    for chain in sorted(found, key=score)[:3]:
+    for chain in sorted(found, key=score)[:2]:
         gated = (replace(chain, link=t.conjunction((chain.link, gate))) for gate in gates(target))
         yield Feature(chain, "flag", ROUTE)
-        yield from (Feature(term, "flag", ROUTE + 2) for term in sorted(gated, key=score)[:1])
+        if grammar.scope.holds(chain)[positives].all():  # a gate can only take routes away
+            yield from (Feature(term, "flag", ROUTE + 2) for term in sorted(gated, key=score)[:1])

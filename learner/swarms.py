@@ -18,7 +18,7 @@ from drillmaster.learner.transitions import same
 
 MAX_DRAWS = 5  # in one row; rows with more are passed over
 MAX_LINKS = 24
-CHANCES = np.linspace(0.025, 0.975, 39)
+CHANCES = np.linspace(0.025, 1, 40)
 MISS = 8.0  # nats, for a row that it cannot explain
 
 
@@ -29,8 +29,10 @@ class Swarm(NamedTuple):
     score: float  # in nats
 
     def effects(self, *more: t.Effect) -> tuple[t.Effect, ...]:
-        draw = t.Chance((t.Branch(number(self.chance), (self.change, *more)),))
-        return (t.Each(self.total.variable, self.total.type, guarded(self.total.given, (draw,))),)
+        effects: tuple[t.Effect, ...] = (self.change, *more)
+        if self.chance < 1:
+            effects = (t.Chance((t.Branch(number(self.chance), effects),)),)
+        return (t.Each(self.total.variable, self.total.type, guarded(self.total.given, effects)),)
 
 
 def best_swarm(
@@ -48,7 +50,9 @@ def best_swarm(
         for total in totals
         if isinstance(total, t.Aggregate) and fluent not in t.nodes(total.term)
     ]
-    constants = [number(size) for size in dict.fromkeys((sizes[0], sizes[counts.argmax()]))]
+    constants = [
+        number(size) for size in dict.fromkeys((sizes[0], *sizes[np.argsort(-counts)[:3]]))
+    ]
     found = (
         _fitted(site, total, t.Increase(fluent, total.term, sign, limit), new, rows)  # type: ignore[arg-type]
         for total in _options(site, sums, constants, rows & (new != site.scope.value(fluent)))
@@ -84,7 +88,7 @@ def _fitted(
         np.arange(len(parents)) - parents.searchsorted(parents),
         np.bincount(parents, minlength=len(rows)),
     )
-    if sizes.max(initial=0) < 2 or (sizes[rows] > MAX_DRAWS).mean() > 0.2:
+    if (sizes[rows] > MAX_DRAWS).mean() > 0.2:
         return None
     amounts, kept = np.zeros((len(rows), MAX_DRAWS)), rank < MAX_DRAWS
     amounts[parents[kept], rank[kept]] = inner.value(total.term)[drawing][kept]
@@ -101,5 +105,10 @@ def _fitted(
         CHANCES**hits * (1 - CHANCES) ** (MAX_DRAWS - hits)
     )
     lengths = -np.log(np.maximum(likelihoods, np.exp(-MISS))).sum(axis=0)
-    cost = CONSTANT * (3 + len(t.conjuncts(total.given)) + len(variables(total.given)) / 2)
+    cost = CONSTANT * (
+        2
+        + (lengths.argmin() < len(CHANCES) - 1)
+        + len(t.conjuncts(total.given))
+        + len(variables(total.given)) / 2
+    )
     return Swarm(total, change, float(CHANCES[lengths.argmin()]), float(lengths.min() + cost))

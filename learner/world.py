@@ -42,11 +42,18 @@ class Kinds(NamedTuple):
     amounts: Floats
 
     @classmethod
-    def of(cls, seen: Transitions, cells: Cells) -> Kinds:
+    def of(cls, seen: Transitions, cells: Cells, births: bool = True) -> Kinds:
+        """With `births`, all that a new entity starts with is of one kind."""
         grounds, schema = seen.timeline.grounds, seen.timeline.schema
         subjects = keys(t.TYPE, [grounds.arguments[cells.grounds, 0]], len(cells.rows))
         before, types = (s.lookup(t.TYPE, subjects, cells.rows) for s in (seen.before, seen.after))
         is_new, symbols = np.isnan(before) & ~np.isnan(types), grounds.symbol[cells.grounds]
+        is_new &= (
+            births
+            | np.isin(np.array(grounds.symbols), (t.TYPE, schema.role.get("existence", "")))[
+                symbols
+            ]
+        )
         kinds = np.array([schema.kinds.get(symbol, "name") for symbol in grounds.symbols])[symbols]
         # That an attribute takes an argument's value is never the same under two commands.
         given = (seen.steps.arguments[cells.rows] == cells.new[:, None]).any(axis=1)
