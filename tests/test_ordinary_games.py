@@ -16,11 +16,13 @@ def test_the_game_conforms_and_its_files_are_sound(name, tmp_path):
         assert set(drillmaster.check(files, connect=address).values()) == {None}
 
 
-def test_a_fight_is_learned_and_won(tmp_path):
-    game = GAMES["fight"]
+# A fight can be lost by bad luck.
+@pytest.mark.parametrize(("name", "least"), [("logistics", 3), ("crafting", 3), ("fight", 2)])
+def test_the_game_is_learned_and_its_goals_achieved(name, least, tmp_path):
+    game = GAMES[name]
     with serving(game) as address:
         knowledge = drillmaster.learn(game.curriculum(), connect=address).knowledge
         outcomes = drillmaster.play(
             game.write_maps(tmp_path, 3), knowledge, connect=address, jobs=1
         )
-    assert sum(outcome.achieved for outcome in outcomes) >= 2  # a fight can be lost by bad luck
+    assert sum(outcome.achieved for outcome in outcomes) >= least
