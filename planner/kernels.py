@@ -25,6 +25,8 @@ SURE, PROBE, PERHAPS = range(3)
 
 TOLERANCE = 1e-9
 NEVER = 1e30
+SCATTER = 0x2545F4914F6CDD1D  # an odd number, for hashing
+MAX_PAIRS = 40_000  # of features, in one state
 LAST_RESORT = 1e5  # the cost of counting on a rule that does not help in the state at hand
 
 
@@ -348,21 +350,44 @@ def relaxed_plan(
 
 
 @kernel
-def is_novel(seen: Array, values: Array, features: Array, partition: int) -> bool:
-    """Whether a feature has a value that is new in the partition. `seen` is a hashed set."""
-    novel = False
-    for node in features:
-        size = abs(values[node])
-        if not size > 0:
-            continue
-        # Large numbers count by their magnitude, or an endless stock would be endlessly new.
-        level = int(size) if size < 32 or size > HUGE else 32 + int(4 * math.log2(size))
-        level = level if values[node] > 0 else -level
-        key = ((node * 1_000_003 + level) * 1_000_033 + partition) * 0x2545F4914F6CDD1D
-        at = (key >> 24) % len(seen)
-        novel = novel or not seen[at]
-        seen[at] = 1
-    return novel
+def _is_new(seen: Array, key: int) -> bool:
+    """Adds the key to a hashed set of bits."""
+    at = (key * SCATTER >> 20) & (8 * len(seen) - 1)
+    before = seen[at >> 3]
+    seen[at >> 3] = before | 1 << (at & 7)
+    return bool(seen[at >> 3] != before)
+
+
+@kernel
+def novelty(
+    seen: Array, values: Array, features: Array, partition: int, latest: Array, keys: Array
+) -> int:
+    """1 if a feature has a value that is new in the partition, 2 if a pair has, and else 3.
+
+    `latest` has each feature's key from the last call, whose pairs need no second look.
+    """
+    fresh, old, width = 0, len(keys), 3
+    for at in range(len(features)):
+        value, key = values[features[at]], 0
+        size = abs(value)
+        if size > 0:
+            # Large numbers count by their magnitude, or an endless stock would be endlessly new.
+            level = int(min(size, 32) + 4 * math.log2(max(size / 32, 1)))
+            key = ((partition * SCATTER >> 8) + at) * SCATTER + (level if value > 0 else -level)
+            key = (key ^ key >> 29) * SCATTER
+            if key == latest[at]:
+                old -= 1
+                keys[old] = key
+            else:
+                keys[fresh], fresh = key, fresh + 1
+                width = 1 if _is_new(seen, key) else width
+        latest[at] = key
+    if fresh * (fresh + len(keys) - old) < MAX_PAIRS:
+        for first in range(fresh):
+            for second in range(old - len(keys), first):  # the old ones, by negative indexes
+                if _is_new(seen, (keys[first] >> 7) + (keys[second] >> 7)):
+                    width = min(width, 2)
+    return width
 
 
 class Choices(NamedTuple):

@@ -1,8 +1,8 @@
 """Forward best-first search, with every outcome of chance taken as a choice at a cost of -log p.
 
-Queues take turns (Röger and Helmert 2010): by the relaxed plan; by the same among its preferred
-actions; and by novelty (Lipovetzky and Geffner 2017). A state is evaluated only when it is taken
-from a queue. Given a plan to beat, the same search runs as weighted A*.
+Queues take turns (Röger and Helmert 2010): by the relaxed plan and by novelty (Lipovetzky and
+Geffner 2017), each over all actions and over the relaxed plan's own. A state is evaluated only when
+it is taken from a queue. Given a plan to beat, the same search runs as weighted A*.
 """
 
 from __future__ import annotations
@@ -23,10 +23,10 @@ from drillmaster.planner.relaxation import Estimate, Relaxation
 from drillmaster.planner.task import Task
 
 RISK = 10  # the cost in steps of a factor e in probability
-BOOST = 1000  # turns for the preferred actions, after each advance
+BOOST = 100  # turns for the preferred actions, after each advance
 WEIGHT = 1.5  # of the heuristic, while a plan is being shortened
 TRUST = 0.75  # the share of the heuristic that is then taken as a lower bound
-NOVELTY_BITS = 22
+NOVELTY_BYTES = 1 << 22
 
 
 class Node(NamedTuple):
@@ -87,9 +87,10 @@ class Search:
 
     def __post_init__(self) -> None:
         self._task, self._shortening = self.heuristic.task, self.best is not None
-        self._queues = self._preferred, self._all, self._novel = Queue(), Queue(), Queue()
+        self._queues = [Queue() for _ in range(4)]  # for each rank: preferred actions, and all
         self._costs: dict[Key, float] = {}
-        self._seen = np.zeros(1 << NOVELTY_BITS, np.uint8)
+        self._seen = np.zeros(NOVELTY_BYTES, np.uint8)
+        self._keys = tuple(np.zeros((2, len(self.heuristic.features)), np.int64))
         self._order, self._nearest = count(), (math.inf, math.inf)
         self._unmet = math.inf if self.most else 1  # a plan must leave fewer goals unmet
         self._limit = self._task.work.done + self.work
@@ -142,22 +143,20 @@ class Search:
         )
         preferred = sorted(set(estimate.preferred).intersection(actions))
         actions = list(dict.fromkeys(preferred + actions))
-        rank: tuple[float, ...] = (estimate.lost, estimate.cost)
-        if self._shortening:
-            rank = (node.cost + WEIGHT * estimate.cost, estimate.cost)
-        else:
-            partition = hash((estimate.unmet, round(estimate.cost)))
-            novel = k.is_novel(self._seen, self._task.values, self.heuristic.features, partition)
-            self._push(self._novel, (not novel, estimate.unmet, *rank), node, actions)
-            if (estimate.lost, estimate.cost) < self._nearest:
-                self._nearest = (estimate.lost, estimate.cost)
-                self._preferred.turns = min(self._all.turns, self._preferred.turns) - BOOST
-        self._push(self._preferred, rank, node, preferred)
-        self._push(self._all, rank, node, actions)
+        for at, rank in enumerate(self._ranks(node, estimate)):
+            for queue, own in zip(self._queues[2 * at :], (preferred, actions), strict=False):
+                if own:
+                    heappush(queue.heap, (rank, next(self._order), node, iter(own)))
 
-    def _push(self, queue: Queue, rank: tuple[float, ...], node: Node, actions: list[int]) -> None:
-        if actions:
-            heappush(queue.heap, (rank, next(self._order), node, iter(actions)))
+    def _ranks(self, node: Node, estimate: Estimate) -> list[tuple[float, ...]]:
+        if self._shortening:
+            return [(node.cost + WEIGHT * estimate.cost, estimate.cost)]
+        distance, values = (estimate.lost, estimate.cost), self._task.values
+        if distance < self._nearest:
+            self._nearest = distance
+            self._queues[0].turns = min(queue.turns for queue in self._queues[:2]) - BOOST
+        width = k.novelty(self._seen, values, self.heuristic.features, estimate.unmet, *self._keys)
+        return [(*distance, width), (estimate.lost, width, estimate.unmet, estimate.cost)]
 
 
 def replayed(task: Task, node: Node, actions: Iterable[int]) -> Node | None:
