@@ -49,7 +49,7 @@ def random_games(options):
                 scenario, started = Scenario(settings={"map": job.map}), time.process_time()
                 own.append(played(client, scenario, job.goal_text, experience, seed))
                 seconds += time.process_time() - started
-                if options.show and own[-1][:2] != (True, 1):
+                if options.show and not (own[-1][0] and own[-1][1] > 0.99):
                     print("   ", job.map, job.goal_text, len(job.plan), *own[-1])
         print(f"{seed}: {sum(won for won, _, _ in own)} of {len(own)}", flush=True)
         results += own
@@ -90,16 +90,20 @@ class Duel(TurnBased):
     def defaults(self, kind):
         return {"alive": 1}
 
+    def strike(self, blow, beast):
+        if beast["type"] in BEASTS:
+            self.hit(beast, BLOWS[blow][0], damage(blow, beast["type"]))
+
     def hit(self, victim, chance, amount):
         if self.rng.random() < chance:
             victim["hp"] = max(0, victim["hp"] - amount)
             victim["alive"] = int(victim["hp"] > 0)
 
     def do_slash(self, _, beast):
-        self.hit(beast, BLOWS["slash"][0], damage("slash", beast["type"]))
+        self.strike("slash", beast)
 
     def do_burn(self, _, beast):
-        self.hit(beast, BLOWS["burn"][0], damage("burn", beast["type"]))
+        self.strike("burn", beast)
 
     def do_heal(self, hero):
         if self.things["self"]["herbs"]:
