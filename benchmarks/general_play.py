@@ -116,22 +116,21 @@ class Duel(TurnBased):
 
 
 @cache
-def best(kind, hp, foe, herbs, turns=60):
-    """The chance of winning by the best policy: value iteration on the true rules."""
-    if hp <= 0 or foe <= 0 or not turns:
+def best(kind, hp, foe, herbs):
+    """The chance of winning by the best policy, from the true rules."""
+    if hp <= 0 or foe <= 0:
         return float(foe <= 0)
+    bite = BEASTS[kind]["bite"]
 
     def answered(hp, foe, herbs):
-        hit, miss = (
-            best(kind, left, foe, herbs, turns - 1) for left in (hp - BEASTS[kind]["bite"], hp)
-        )
-        return ANSWER * hit + (1 - ANSWER) * miss
+        return ANSWER * best(kind, hp - bite, foe, herbs) + (1 - ANSWER) * best(kind, hp, foe, herbs)
 
-    values = [
-        p * answered(hp, foe - damage(blow, kind), herbs) + (1 - p) * answered(hp, foe, herbs)
-        for blow, (p, _) in BLOWS.items()
-    ]
-    return max(*values, answered(min(FULL, hp + HEALING), foe, herbs - 1) if herbs else 0)
+    def by(blow, p):  # a turn in which both miss is played again
+        hit, bitten = answered(hp, foe - damage(blow, kind), herbs), best(kind, hp - bite, foe, herbs)
+        return (p * hit + (1 - p) * ANSWER * bitten) / (1 - (1 - p) * (1 - ANSWER))
+
+    blows = (by(blow, p) for blow, (p, _) in BLOWS.items())
+    return max(*blows, answered(min(FULL, hp + HEALING), foe, herbs - 1) if herbs else 0)
 
 
 def duel(rng):
