@@ -123,10 +123,15 @@ def best(kind, hp, foe, herbs):
     bite = BEASTS[kind]["bite"]
 
     def answered(hp, foe, herbs):
-        return ANSWER * best(kind, hp - bite, foe, herbs) + (1 - ANSWER) * best(kind, hp, foe, herbs)
+        return ANSWER * best(kind, hp - bite, foe, herbs) + (1 - ANSWER) * best(
+            kind, hp, foe, herbs
+        )
 
     def by(blow, p):  # a turn in which both miss is played again
-        hit, bitten = answered(hp, foe - damage(blow, kind), herbs), best(kind, hp - bite, foe, herbs)
+        hit, bitten = (
+            answered(hp, foe - damage(blow, kind), herbs),
+            best(kind, hp - bite, foe, herbs),
+        )
         return (p * hit + (1 - p) * ANSWER * bitten) / (1 - (1 - p) * (1 - ANSWER))
 
     blows = (by(blow, p) for blow, (p, _) in BLOWS.items())

@@ -110,6 +110,10 @@ class Effects:
             [(TRUE, target)] if target in circuit.fluents else formulas.targets(symbol, arguments)
         )
         for kind, when, value in self._ways(effect, binding):
+            if kind > k.ASSIGN and value == UNKNOWN:  # or a plan could hide a number from the world
+                undefined = circuit.all((action.branches[branch].condition, guard))
+                action.precondition = circuit.all((action.precondition, circuit.negated(undefined)))
+                continue
             for where, fluent in targets:
                 inner = guard if when == where == TRUE else circuit.all((guard, when, where))
                 if fluent in circuit.fluents and inner != FALSE:

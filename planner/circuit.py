@@ -14,6 +14,9 @@ from drillmaster.planner import kernels as k
 FALSE, TRUE, UNKNOWN = ZERO, ONE, _ = range(3)
 FIRST_NAME = 2.0**50  # names are numbered from here, so that every value is a float
 
+MAX_DEPTH = 100  # to which a negation is moved inwards
+CONTRARY = {k.EQ: k.NE, k.NE: k.EQ, k.LT: k.LE, k.LE: k.LT}  # for an order, with sides swapped
+
 Cases: TypeAlias = list[tuple[int, int]]  # conditions that exclude each other, each with a value
 
 _operate = getattr(k.operate, "py_func", k.operate)
@@ -32,6 +35,8 @@ class Circuit:
         self.domains: dict[int, list[int]] = {}  # of the fluents whose values are names
         self.loops: dict[int, int] = {}  # each recursive node, with the gate that ends its loop
         self._nodes: dict[Hashable, int] = {0: FALSE, 1: TRUE}
+        self._partial = {UNKNOWN}  # the values that may be unknown
+        self._depths = [0] * 3
         self._names: dict[str, float] = {}
         self._open: dict[Hashable, list[tuple[int, Callable[[], int]]]] = {}
 
@@ -53,9 +58,10 @@ class Circuit:
             self.constants[node] = value
         return self._nodes[value]
 
-    def input(self, fluent: Ground, domain: Iterable[Value] | None = None) -> int:
+    def input(self, fluent: Ground, is_known: bool, domain: Iterable[Value] | None = None) -> int:
         node = self._add(Gate(k.INPUT))
         self.fluents[node] = fluent
+        self._partial.update(() if is_known else (node,))
         if domain is not None:
             self.domains[node] = list(map(self.constant, domain))
         return node
@@ -80,8 +86,15 @@ class Circuit:
         return reached.get(max(0, number), FALSE)
 
     def negated(self, condition: int) -> int:
-        """That the condition is not known to hold."""
-        return self.operation(k.NOT, condition, condition)
+        """That the condition is not known to hold, with the negation moved to the comparisons."""
+        if condition <= TRUE:
+            return 1 - condition
+        if (k.NOT, condition) not in self._nodes:
+            self._nodes[k.NOT, condition] = self._negation(condition)
+        return self._nodes[k.NOT, condition]
+
+    def is_void(self, a: int, b: int) -> int:
+        return self.operation(k.VOID, a, b) if {a, b} & self._partial else FALSE
 
     def operation(self, op: int, a: int, b: int) -> int:
         constants = self.constants
@@ -91,7 +104,7 @@ class Circuit:
         if op == k.MUL and ZERO in (a, b):
             return ZERO
         if op != k.MUL and UNKNOWN in (a, b):
-            return FALSE if k.EQ <= op <= k.LE else UNKNOWN
+            return int(op == k.VOID) if k.EQ <= op <= k.VOID else UNKNOWN
         if (op, b) in ((k.ADD, ZERO), (k.SUB, ZERO), (k.MUL, ONE)):
             return a
         return b if (op, a) in ((k.ADD, ZERO), (k.MUL, ONE)) else self._shared(op, (a, b))
@@ -139,6 +152,7 @@ class Circuit:
         if (node := self._nodes.get((group, key))) is not None:
             return node
         node = self._nodes[group, key] = self._add(Gate(k.OR))
+        self._depths[node] = MAX_DEPTH
         if group in self._open:
             self._open[group].append((node, body))
             return node
@@ -168,6 +182,17 @@ class Circuit:
         op, operands = self.gates[node]
         return operands if op == k.AND else () if node == TRUE else (node,)
 
+    def _negation(self, condition: int) -> int:
+        op, operands = self.gates[condition]
+        if op == k.NOT:
+            return operands[0]
+        if op in (k.AND, k.OR) and self._depths[condition] < MAX_DEPTH:
+            return (self.any if op == k.AND else self.all)(map(self.negated, operands))
+        if op not in CONTRARY:
+            return self._shared(k.NOT, (condition,))
+        a, b = operands if op in (k.EQ, k.NE) else operands[::-1]
+        return self.any((self.operation(CONTRARY[op], a, b), self.is_void(a, b)))
+
     def _pairs(self, select: int) -> Cases:
         operands = self.gates[select].operands
         return list(zip(operands[::2], operands[1::2], strict=True))
@@ -190,5 +215,9 @@ class Circuit:
         return self._nodes[gate]
 
     def _add(self, gate: Gate) -> int:
+        op, operands = gate
+        if op == k.SELECT or (op >= k.ADD and not self._partial.isdisjoint(operands)):
+            self._partial.add(len(self.gates))
+        self._depths.append(1 + max(map(self._depths.__getitem__, operands), default=0))
         self.gates.append(gate)
         return len(self.gates) - 1

@@ -1,6 +1,10 @@
-"""Grounds terms: gives each its node in a circuit. What cannot change becomes a constant."""
+"""Grounds terms: gives each its node in a circuit. What cannot change becomes a constant.
 
-from collections.abc import Callable, Iterable, Mapping
+A comparison of an unknown value neither holds nor fails. A quantifier always does one or the other,
+by the examples or counterexamples that are known.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial, reduce
 from itertools import product
 from typing import Protocol, TypeAlias, TypeGuard
@@ -69,9 +73,7 @@ class Formulas:
             case t.About():
                 return self.value(term.term, binding)
             case t.Aggregate():
-                return self._remembered(
-                    term, binding, True, partial(self._aggregate, term, binding)
-                )
+                return self._remembered(term, binding, partial(self._aggregate, term, binding))
         return self.truth(term, binding)
 
     def truth(self, term: t.Term, binding: Binding, holds: bool = True) -> int:
@@ -88,8 +90,8 @@ class Formulas:
             case t.Compare():
                 return self._comparison(term, binding, holds)
             case t.Exists() | t.ForAll():
-                ground = partial(self._quantified, term, binding, holds)
-                return self._remembered(term, binding, holds, ground)
+                node = self._remembered(term, binding, partial(self._witnessed, term, binding))
+                holds = holds == isinstance(term, t.Exists)
             case t.Reachable():
                 node = self._reachable(term, binding)
             case t.Walkable():
@@ -133,18 +135,11 @@ class Formulas:
             parts.append(circuit.any(fitting))
         return circuit.all(parts)
 
-    def present(self, entity: int, kind: str, holds: bool = True) -> int:
+    def present(self, entity: int, kind: str) -> int:
         """That a quantifier over the type takes the entity in."""
         circuit, flag = self.circuit, self.universe.schema.role.get("existence")
         existence = self.fluent(flag, entity) if flag else ONE
-        parts = [self.fits(entity, kind), circuit.compare(k.NE, existence, ZERO)]
-        return circuit.all(parts) if holds else circuit.any(map(self._opposite, parts))
-
-    def _opposite(self, condition: int) -> int:
-        op, operands = self.circuit.gates[condition]
-        if op in (k.EQ, k.NE):
-            return self.circuit.compare(k.EQ + k.NE - op, *operands)
-        return self.circuit.negated(condition)
+        return circuit.all((self.fits(entity, kind), circuit.compare(k.NE, existence, ZERO)))
 
     def _ground_fluent(self, symbol: str, arguments: tuple[int, ...]) -> int:
         circuit = self.circuit
@@ -158,9 +153,10 @@ class Formulas:
         fluent = (symbol, *[circuit.constants[argument] for argument in arguments])
         if UNKNOWN in arguments:
             return UNKNOWN
+        initial = self.universe.initial(fluent)
         if self.variation.varies(fluent):
-            return circuit.input(fluent, self.variation.domain(symbol))
-        return circuit.constant(self.universe.initial(fluent))
+            return circuit.input(fluent, initial is not None, self.variation.domain(symbol))
+        return circuit.constant(initial)
 
     def _options(self, symbol: str, position: int, argument: int) -> Cases:
         circuit = self.circuit
@@ -208,47 +204,46 @@ class Formulas:
             return None
 
         def at_least(number: int, holds: bool) -> int:
-            inner = ({**binding, count.variable.name: entity} for entity in entities)
-            cases = [self._among(count.type, count.given, b, count.variable, holds) for b in inner]
-            return circuit.at_least(number if holds else len(cases) - number + 1, cases)
+            cases = [case for case, _ in self._members(count, count.given, binding)]
+            if holds:
+                return circuit.at_least(number, cases)
+            return circuit.at_least(len(cases) - number + 1, list(map(circuit.negated, cases)))
 
         if term.op == "=":
             both = (at_least(bound, holds), at_least(bound + 1, not holds))
             return circuit.all(both) if holds else circuit.any(both)
         return at_least(bound + (term.op in (">", "<=")), holds == (term.op in (">", ">=")))
 
-    def _among(self, kind: str, given: t.Term, binding: Binding, each: t.Var, holds: bool) -> int:
-        parts = (self.truth(given, binding, holds), self.present(binding[each.name], kind, holds))
-        return self.circuit.all(parts) if holds else self.circuit.any(parts)
+    def _members(
+        self, over: t.Exists | t.ForAll | t.Aggregate, given: t.Term, binding: Binding
+    ) -> Iterator[tuple[int, Binding]]:
+        """For each entity, that it is there and is known to meet the condition."""
+        for entity in self.entities(over.type):
+            inner = {**binding, over.variable.name: entity}
+            if (meets := self.truth(given, inner)) != FALSE:
+                yield self.circuit.all((meets, self.present(entity, over.type))), inner
 
-    def _remembered(
-        self, term: t.Term, binding: Binding, holds: bool, ground: Callable[[], int]
-    ) -> int:
-        key = (term, holds, *map(binding.get, variables(term)))
+    def _remembered(self, term: t.Term, binding: Binding, ground: Callable[[], int]) -> int:
+        key = (term, *map(binding.get, variables(term)))
         if key not in self._known:
             self._known[key] = ground()
         return self._known[key]
 
-    def _quantified(self, term: t.Exists | t.ForAll, binding: Binding, holds: bool) -> int:
-        if isinstance(term, t.ForAll):  # there is no counterexample
-            body, holds = t.conjunction((term.given, t.Not(term.body))), not holds
-        else:
-            body = term.body
-        inner = ({**binding, term.variable.name: entity} for entity in self.entities(term.type))
-        cases = (self._among(term.type, body, each, term.variable, holds) for each in inner)
-        return self.circuit.any(cases) if holds else self.circuit.all(cases)
+    def _witnessed(self, term: t.Exists | t.ForAll, binding: Binding) -> int:
+        """That there is an example of an `exists`, or a counterexample of a `forall`."""
+        body = term.body if isinstance(term, t.Exists) else t.And((term.given, t.Not(term.body)))
+        return self.circuit.any(case for case, _ in self._members(term, body, binding))
 
     def _aggregate(self, term: t.Aggregate, binding: Binding) -> int:
+        """Unknown values are left out."""
         circuit, is_total = self.circuit, term.op == "total"
         result = none = circuit.constant(0 if is_total else HUGE)
-        for entity in self.entities(term.type):
-            inner = {**binding, term.variable.name: entity}
-            given = self._among(term.type, term.given, inner, term.variable, True)
-            if given != FALSE:
-                share = circuit.operation(k.MUL, given, self.value(term.term, inner))
-                rest = circuit.operation(k.MUL, circuit.negated(given), none)
-                share = circuit.operation(k.ADD, share, rest)
-                result = circuit.operation(k.ADD if is_total else k.MIN, result, share)
+        for member, inner in self._members(term, term.given, binding):
+            value = self.value(term.term, inner)
+            counts = circuit.all((member, circuit.negated(circuit.is_void(value, value))))
+            rest = ZERO if is_total else circuit.operation(k.MUL, circuit.negated(counts), none)
+            share = circuit.operation(k.ADD, circuit.operation(k.MUL, counts, value), rest)
+            result = circuit.operation(k.ADD if is_total else k.MIN, result, share)
         return result
 
     def _reachable(self, term: t.Reachable, binding: Binding) -> int:
@@ -312,10 +307,9 @@ class Formulas:
 
         def no_obstacle(entity: int) -> Iterable[int]:
             for axis, value in zip(schema.position, point, strict=True):
-                place = self.fluent(axis, entity)
-                yield TRUE if place == UNKNOWN else circuit.compare(k.NE, place, value)
+                yield circuit.negated(circuit.compare(k.EQ, self.fluent(axis, entity), value))
             yield among(self.fluent(t.TYPE, entity))
-            yield self.present(entity, t.ANY, holds=False)
+            yield circuit.negated(self.present(entity, t.ANY))
 
         ground = among(self.fluent(TERRAIN, *point)) if schema.terrain else TRUE
         return circuit.all([ground, *(circuit.any(no_obstacle(e)) for e in self.entities(t.ANY))])

@@ -11,7 +11,7 @@ from drillmaster.kb.relations import Command, Value
 from drillmaster.kb.state import State
 from drillmaster.planner import kernels as k
 from drillmaster.planner.actions import Action, Effects
-from drillmaster.planner.circuit import FALSE, ZERO
+from drillmaster.planner.circuit import FALSE, TRUE, ZERO
 from drillmaster.planner.formulas import Formulas, variables
 from drillmaster.planner.joins import Row, Table, TooLarge, new_rows
 from drillmaster.planner.problem import Domain, Goal, Lifted
@@ -113,8 +113,9 @@ class Grounding:
         found, playing = list(actions.values())[1:], self.playing()
         for action in found:
             applies = self.circuit.any(b.condition for b in action.branches if b.parent is None)
-            action.precondition = self.circuit.all((applies, playing))
-        return found
+            action.precondition = self.circuit.all((applies, action.precondition, playing))
+        self.world.precondition = TRUE
+        return [action for action in found if action.precondition != FALSE]
 
     def _instantiate(
         self,

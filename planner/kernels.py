@@ -17,7 +17,8 @@ Array: TypeAlias = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
 INPUT, CONSTANT, AND, OR, SELECT, AGAIN, NOT = range(7)
-EQ, NE, LT, LE, ADD, SUB, MUL, DIV, MIN, MAX, ABS, SQRT = range(7, 19)
+EQ, NE, LT, LE, VOID = range(7, 12)  # the last holds where a side is unknown
+ADD, SUB, MUL, DIV, MIN, MAX, ABS, SQRT = range(12, 20)
 CLEAR, ASSIGN, INCREASE, CAP, FLOOR = range(5)  # the kinds of change, in the order of applying
 # How a rule bears on a comparison: it makes it true; or it is tried in the state at hand, and
 # that settles it; or it may still help in another state.
@@ -89,6 +90,8 @@ def operate(op: int, a: float, b: float) -> float:
         return 1.0 if a - b < -TOLERANCE else 0.0
     if op == LE:
         return 1.0 if a - b <= TOLERANCE else 0.0
+    if op == VOID:
+        return 1.0 if a != a or b != b else 0.0
     if op == NOT:
         return 1.0 - a
     if op == MUL:
