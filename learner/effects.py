@@ -170,4 +170,4 @@ def _lifted(outer: Site, block: _Block, rows: Mask) -> Part:
     if not (narrow.negatives & rows).any():
         return narrow
     wide = part(rows)
-    return narrow if narrow.score + narrow.fit(rows).score < wide.score else wide
+    return narrow if narrow.score + narrow.fit(rows).score < wide.score + EFFECT else wide

@@ -109,7 +109,12 @@ class Grammar:
         for _ in range(1 if self.focus else 2):
             steps = product(latest, references(timeline))
             reached = (
-                Entity(t.Fluent(name, (e.term,)), t.ANY, e.cost + REFERENCE) for e, name in steps
+                Entity(
+                    t.Fluent(name, (e.term,)),
+                    t.ANY,
+                    e.cost + REFERENCE * (1 + (e.term == self.focus)),
+                )
+                for e, name in steps
             )
             latest = tuple(
                 e for e in reached if np.isin(self.scope.value(e.term), timeline.ids).any()

@@ -34,6 +34,11 @@ class Way:
     score: float  # in nats
 
     @property
+    def is_sure(self) -> bool:
+        draws = any(isinstance(node, t.Chance) for node in t.nodes(self.effects))
+        return not draws and all(case.chance == t.ONE for case in self.cases)
+
+    @property
     def duration(self) -> t.Term:
         frames = self.seen.steps.frames[self.fired]
         if not np.ptp(frames):
@@ -87,6 +92,12 @@ def way_of(
     if not (others & ~surely).any() or (is_plain and fit.is_certain and len(parts) == 1):
         return first
     options = [first]
+    if (
+        lucky.any()
+        and not first.is_sure
+        and (gate := site.conditions.fit(fired, others)).is_certain
+    ):
+        options.append(way(effects, others, gate))
     for region in dict.fromkeys(_regions(site, parts, fired, others, surely)):
         rows = fired | (others & ~surely & scope.holds(region))
         if (rows & ~fired).any() and (gate := site.conditions.fit(rows, others & ~rows)).is_certain:

@@ -9,11 +9,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from drillmaster.kb.relations import Command
-from drillmaster.kb.schema import Schema
+from drillmaster.kb.schema import Predicate, Schema
 from drillmaster.kb.state import THE, Recording, State, Trace
-from drillmaster.kb.terms import TYPE
+from drillmaster.kb.terms import ANY, TYPE
 from drillmaster.learner.timeline import Changes, Codes, Grounds, Steps, Timeline, keys
 
 Entry = tuple[int, Trace | Recording]  # with its number in the event bank
@@ -32,7 +33,22 @@ def timeline_of(schema: Schema, entries: Iterable[Entry]) -> Timeline:
             intake.add_trace(number, entry)
         else:
             intake.add_recording(number, entry)
-    return intake.timeline()
+    timeline = intake.timeline()
+    if not timeline.watched:
+        used = tuple(_as_used(predicate, timeline) for predicate in schema.predicates)
+        timeline.schema = replace(schema, predicates=used)
+    return timeline
+
+
+def _as_used(predicate: Predicate, timeline: Timeline) -> Predicate:
+    """A place in which the game has put other types than it declared takes any."""
+    places = (
+        p
+        if timeline.subtypes(p.type) >= {*timeline.holders(predicate.name, at)}
+        else replace(p, type=ANY)
+        for at, p in enumerate(predicate.parameters)
+    )
+    return replace(predicate, parameters=tuple(places))
 
 
 class _Intake:

@@ -62,7 +62,9 @@ def _with_endings(parts: list[Part], seen: Transitions, fired: Mask) -> list[Par
     """What happens just when a swarm has worn a number down belongs to each of its draws."""
     for part in parts:
         if part.swarm and part.swarm.chance < 1 and (change := part.swarm.change).sign < 0:
-            new = seen.after.lookup(change.fluent.symbol, part.site.scope.key(change.fluent))
+            new = seen.after.lookup(
+                change.fluent.symbol, part.site.scope.key(change.fluent), part.site.rows
+            )
             spent = part.positives & (new <= 0)
             ends = [
                 p
@@ -183,7 +185,9 @@ class _Reader:
         site.conditions.hint(_results(best.effects, site))
         nodes = list(t.nodes(best.effects))
         is_mixed = sum(isinstance(node, t.Assign | t.Increase) for node in nodes) > 1
-        if not site.bound and any(isinstance(n, t.Chance | t.Aggregate) or is_mixed for n in nodes):
+        if len(site.bound) < 2 and any(
+            isinstance(n, t.Chance | t.Aggregate) or is_mixed for n in nodes
+        ):
             sums = [feature.term for feature in totals()]
             swarm = best_swarm(site, subject.fluent, subject.new, fired & subject.known, sums)
             if swarm and swarm.score < best.score + best.fit(fired).score:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.schema import SIDES
 from drillmaster.learner.background import Background
 from drillmaster.learner.features import FACT, Grammar
 from drillmaster.learner.formulas import number
@@ -157,7 +158,9 @@ class Presumptions:
             combinations(placed, 2) if not moved and "distance" in self.timeline.definitions else ()
         ):
             gaps = self.grammar.scope.value(term := t.Fluent("distance", pair))[self.way.fired]
-            yield t.Compare("<=", term, number(np.ceil(1000 * np.nanmax(gaps, initial=0)) / 1000))
+            widest = np.nanmax(self.grammar.scope.values([t.Fluent(s) for s in SIDES]), initial=0)
+            if not 0 < widest / 2 <= (most := np.nanmax(gaps, initial=0)):  # else across the map
+                yield t.Compare("<=", term, number(np.ceil(1000 * most) / 1000))
 
     def _may_hold(self, fact: t.Term) -> bool:
         """Whether it has been seen together with each of the needs."""

@@ -30,7 +30,8 @@ BEAM = 10
 KEPT = 3  # conjunctions, for each set of rows
 EAGER, FEW_ROWS = 4, 100
 QUANTIFIER = -1.5  # nats, since a table charges for choosing any of its features once more
-AGGREGATE = 1.0
+AGGREGATE, SUM = 1.0, 1.5
+EVERYTHING = 4.0  # more for a total over all entities, which mostly just tells the maps apart
 
 # Of the positives and negatives in which something holds, and how many of each there are.
 Loss = Callable[[Ints, Ints, int, int], Floats]
@@ -145,12 +146,13 @@ class Domain:
             for f in self.grammar.numbers
             if variables(f.term) == {self.variable} and f.cost < COORDINATE
         ]
+        is_all = (kind, given) == (t.ANY, t.TRUE)
         for term in (t.ONE, *own[:MAX_SUMMED], *outer[:MAX_SUMMED]):
             total = t.Aggregate("total", self.variable, kind, given, term)
             yield Feature(
                 total,
                 "number",
-                round(2 * (AGGREGATE + (term != t.ONE) / 2 + cost)) / 2,
+                round(2 * (AGGREGATE + SUM * (term != t.ONE) + EVERYTHING * is_all + cost)) / 2,
             )
 
     @cached_property
@@ -239,7 +241,8 @@ class Quantifiers:
                     yield Feature(finding.term, "flag", finding.cost)
             sides = positives[self._rows], negatives[self._rows]
             yield from (count for domain in self._domains for count in domain.counts(*sides))
-            yield from routes(self._sample, *sides, self._gates)
+            if not self.scope.timeline.watched:
+                yield from routes(self._sample, *sides, self._gates)
         if not self.scope.timeline.watched and self.scope.size <= MAX_INSTANCES / 2:
             yield from self.aggregates
 
@@ -281,7 +284,7 @@ def _places(table: Table) -> Iterator[int]:
             bins = (
                 bins[:MAX_CUTS]
                 if len(variables(feature.term)) > 1
-                else bins[:: len(bins) // MAX_CUTS + 1]
+                else np.union1d(bins[:MAX_CUTS], bins[:: len(bins) // MAX_CUTS + 1])
             )
         places = (test * len(table.level) + int(at) for test in tests for at in bins)
         yield from (place for place in places if np.isfinite(table.costs.ravel()[place]))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from drillmaster.kb import terms as t
 from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.features import PLACE, Feature, Grammar
-from drillmaster.learner.timeline import Mask
+from drillmaster.learner.timeline import Mask, Timeline
 
 MAX_RELATIONS = 5  # that a chain may mix
 ROUTE = 2.6  # nats
@@ -61,25 +61,20 @@ def _chains(
         grammar.fresh("?next"),
         grammar.scope.timeline,
     )
-    links: dict[t.Reachable, list[t.Term]] = {}
+    relations: dict[str, list[str]] = {}
     for predicate in grammar.schema.predicates:
-        kinds = {parameter.type for parameter in predicate.parameters}
-        if predicate.numeric or len(predicate.parameters) != 2 or len(kinds) > 1:
-            continue
-        linked = timeline.grounds.arguments[
-            timeline.changes.grounds[timeline.history(predicate.name)]
-        ]
-        ends = [
-            e.term
-            for e in grammar.entities
-            if all(
-                np.isin(grammar.scope.value(e.term)[positives], linked[:, at]).mean() > 0.5
-                for at in (0, 1)
+        kinds = [parameter.type for parameter in predicate.parameters]
+        if not predicate.numeric and len(kinds) == 2 and _is_link(predicate.name, timeline):
+            relations.setdefault(timeline.covering(timeline.holders(predicate.name)), []).append(
+                predicate.name
             )
+    links = {
+        t.Reachable(a, b, source, target, kind, t.FALSE): [
+            t.Fluent(name, (source, target)) for name in names
         ]
-        for a, b in permutations(ends[:3], 2):
-            chain = t.Reachable(a, b, source, target, predicate.parameters[0].type, t.FALSE)
-            links.setdefault(chain, []).append(t.Fluent(predicate.name, (source, target)))
+        for kind, names in relations.items()
+        for a, b in permutations(_ends(grammar, kind, positives)[:3], 2)
+    }
     found = [
         replace(chain, link=t.disjunction(some))
         for chain, facts in links.items()
@@ -91,3 +86,16 @@ def _chains(
         yield Feature(chain, "flag", ROUTE)
         if grammar.scope.holds(chain)[positives].all():  # a gate can only take routes away
             yield from (Feature(term, "flag", ROUTE + 2) for term in sorted(gated, key=score)[:1])
+
+
+def _is_link(name: str, timeline: Timeline) -> bool:
+    return bool({*timeline.holders(name, 0)} & {*timeline.holders(name, 1)})
+
+
+def _ends(grammar: Grammar, kind: str, rows: Mask) -> list[t.Term]:
+    """The terms that mostly stand for an entity of the type."""
+    timeline = grammar.scope.timeline
+    codes = [timeline.codes[name] for name in timeline.subtypes(kind)]
+    types = grammar.scope.values([t.Fluent(t.TYPE, (e.term,)) for e in grammar.entities])
+    shares = np.isin(types[:, rows], codes).sum(axis=1) / max(1, rows.sum())
+    return [e.term for e, share in zip(grammar.entities, shares, strict=True) if share > 0.5]

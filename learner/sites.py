@@ -52,10 +52,7 @@ class Site:
         timeline = self.scope.timeline
         given: t.Term = t.TRUE
         if among:
-            covering = (
-                k for k in (*timeline.schema.type_values, kind) if timeline.subtypes(k) >= {*among}
-            )
-            kind = min(covering, key=lambda k: len(timeline.subtypes(k)), default=kind)
+            kind = timeline.covering(among, kind)
             types = (t.Compare("=", t.Fluent(t.TYPE, (variable,)), t.Const(name)) for name in among)
             given = t.TRUE if timeline.subtypes(kind) == {*among} else t.disjunction(types)
         if (bound := Bound(variable, kind, given)) not in self._inner:

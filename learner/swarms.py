@@ -10,6 +10,7 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.bases import CONSTANT
+from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.formulas import number
 from drillmaster.learner.scope import variables
 from drillmaster.learner.sites import Site, guarded
@@ -17,7 +18,7 @@ from drillmaster.learner.timeline import Floats, Mask
 from drillmaster.learner.transitions import same
 
 MAX_DRAWS = 5  # in one row; rows with more are passed over
-MAX_LINKS = 24
+MAX_LINKS = 12
 CHANCES = np.linspace(0.025, 1, 40)
 MISS = 8.0  # nats, for a row that it cannot explain
 
@@ -53,23 +54,28 @@ def best_swarm(
     constants = [
         number(size) for size in dict.fromkeys((sizes[0], *sizes[np.argsort(-counts)[:3]]))
     ]
+    kept = new == site.scope.value(fluent)
     found = (
         _fitted(site, total, t.Increase(fluent, total.term, sign, limit), new, rows)  # type: ignore[arg-type]
-        for total in _options(site, sums, constants, rows & (new != site.scope.value(fluent)))
+        for total in _options(
+            site, sums, constants, rows & ~kept, rows & kept & (new != limit.value)
+        )
     )
     return min(filter(None, found), key=lambda swarm: swarm.score, default=None)
 
 
 def _options(
-    site: Site, sums: list[t.Aggregate], constants: list[t.Const], changed: Mask
+    site: Site, sums: list[t.Aggregate], constants: list[t.Const], changed: Mask, still: Mask
 ) -> Iterator[t.Aggregate]:
-    """Sets that had a member whenever the number changed, those that are most often empty first."""
-    counts = [
-        total
-        for total in sums
-        if total.term == t.ONE and (site.scope.value(total)[changed] > 0).mean() > 0.98
-    ]
-    counts.sort(key=lambda total: ((site.scope.value(total) > 0).sum(), len(list(t.nodes(total)))))
+    """The sets whose having a member goes best with a change come first."""
+
+    def loss(count: t.Aggregate) -> tuple[float, int]:
+        some = site.scope.value(count) > 0
+        hits, misses = (some & changed).sum(), (some & still).sum()
+        length = split_loss(hits, misses, changed.sum(), still.sum())
+        return float(length + MISS / 2 * (changed.sum() - hits)), len(list(t.nodes(count)))
+
+    counts = sorted((total for total in sums if total.term == t.ONE), key=loss)
     for count in counts[:MAX_LINKS]:
         terms = (
             total.term for total in sums if (total.type, total.given) == (count.type, count.given)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from drillmaster.kb.definitions import Definition, definitions
 from drillmaster.kb.relations import Value
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.terms import TYPE
+from drillmaster.kb.terms import ANY, TYPE
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -163,6 +163,11 @@ class Timeline:
 
     def subtypes(self, kind: str) -> set[str]:
         return {each for each in self.types if self.schema.is_a(each, kind)}
+
+    def covering(self, kinds: Iterable[str], widest: str = ANY) -> str:
+        """The narrowest type that all of these are of."""
+        found = (k for k in (*self.schema.type_values, widest) if self.subtypes(k) >= {*kinds})
+        return min(found, key=lambda kind: len(self.subtypes(kind)), default=widest)
 
     @cached_property
     def types(self) -> list[str]:

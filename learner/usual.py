@@ -49,7 +49,9 @@ def _prices(
                 yield from (price for b in branches for price in _prices(b.effects, grammar, given))
             case t.Increase(fluent, amount, -1, None) if not isinstance(amount, t.About):
                 if not timeline.is_signed(fluent.symbol) and _is_spent(fluent, grammar):
-                    yield t.disjunction((t.negation(given), t.Compare(">=", fluent, amount)))
+                    price = t.disjunction((t.negation(given), t.Compare(">=", fluent, amount)))
+                    if given == t.TRUE or not grammar.scope.holds(price).all():
+                        yield price
 
 
 def _is_spent(fluent: t.Fluent, grammar: Grammar) -> bool:

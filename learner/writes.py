@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from drillmaster.learner.scope import Inner, Overlay, Scope, variables
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
 from drillmaster.learner.transitions import Transitions, same
 
-MAX_DRAWS = 32
+MAX_DRAWS = 72
+MAX_UNCERTAIN = 6  # writes to one fluent, beyond the draws
 
 
 class Writes(NamedTuple):
@@ -91,22 +93,26 @@ def idle_chances(effects: Sequence[t.Effect], seen: Transitions) -> Floats:
     return total
 
 
-def draws(effects: Sequence[t.Effect], scope: Scope) -> list[tuple[Floats, tuple[t.Effect, ...]]]:
+def draws(
+    effects: Sequence[t.Effect], scope: Scope, room: int = MAX_DRAWS
+) -> list[tuple[Floats, tuple[t.Effect, ...]]]:
     """Each way that chance may fall, with its probability in each row.
 
-    Draws for each of many entities, and those beyond MAX_DRAWS, stay among the effects.
+    Draws for each of many entities, and those for which there is no room, stay among the effects.
     """
     found: list[tuple[Floats, tuple[t.Effect, ...]]] = [(np.ones(scope.size), ())]
-    for effect in effects:
-        options = _options(effect, scope)
-        if len(found) * len(options) > MAX_DRAWS:
+    for effect in sorted(effects, key=_has_swarm):
+        options = [
+            each for each in _options(effect, scope, room // len(found) - 1) if each[0].any()
+        ]
+        if len(found) * len(options) > max(room, len(found)):
             options = [(np.ones(scope.size), (effect,))]
         joint = ((p * q, (*ours, *theirs)) for p, ours in found for q, theirs in options)
         found = [(chance, chosen) for chance, chosen in joint if chance.any()]
     return found
 
 
-def _options(effect: Any, scope: Scope) -> list[tuple[Floats, tuple[Any, ...]]]:
+def _options(effect: Any, scope: Scope, room: int) -> list[tuple[Floats, tuple[Any, ...]]]:
     match effect:
         case t.When(condition, inner) if any(isinstance(node, t.Chance) for node in t.nodes(inner)):
             branches = [(scope.holds(condition).astype(float), inner)]
@@ -115,7 +121,7 @@ def _options(effect: Any, scope: Scope) -> list[tuple[Floats, tuple[Any, ...]]]:
                 (np.nan_to_num(scope.value(b.probability)), b.effects) for b in effect.branches
             ]
         case t.Each() if _is_swarm(effect):
-            return draws(list(_members(effect, scope)), scope)
+            return draws(list(_members(effect, scope)), scope, room)
         case _Member(inner, mask, options):
             shares = [
                 np.bincount(inner.parents[mask], p[mask], scope.size).astype(float)
@@ -128,8 +134,14 @@ def _options(effect: Any, scope: Scope) -> list[tuple[Floats, tuple[Any, ...]]]:
             return [*found, (np.maximum(0, 1 - sum(p for p, _ in found)).round(3), ())]
         case _:
             return [(np.ones(scope.size), (effect,))]
-    options = [(p * q, chosen) for p, inner in branches for q, chosen in draws(inner, scope)]
+    options = [(p * q, chosen) for p, inner in branches for q, chosen in draws(inner, scope, room)]
     return [*options, (np.maximum(0, 1 - sum(p for p, _ in branches)).round(3), ())]
+
+
+def _has_swarm(effect: Any) -> bool:
+    return isinstance(effect, t.Node) and any(
+        isinstance(n, t.Each) and _is_swarm(n) for n in t.nodes(effect)
+    )
 
 
 def _is_swarm(effect: t.Each) -> bool:
@@ -159,14 +171,32 @@ def settled(found: Writes, after: Scope) -> Result:
     assigned = np.full(len(first), np.nan)
     np.fmax.at(assigned, cell[sure & ~found.adds], found.values[sure & ~found.adds])
     added = _totals(cell, np.where(sure & found.adds, found.values - found.old, 0))
-    values = np.where(np.isnan(assigned), old, assigned) + added
-    limits = found.limits[first]
-    values = np.where((values - limits) * (old - limits) < 0, limits, values)
+    start, limits = np.where(np.isnan(assigned), old, assigned), found.limits[first]
+    values = _stopped(start + added, old, limits)
+    tolerances, likelihoods = _totals(cell, found.tolerances), np.ones(len(first))
     agrees = same(values, seen, _totals(cell, found.tolerances * sure))
-    lucky = ~sure & same(found.values + added[cell] * found.adds, seen[cell], found.tolerances)
-    luck, risk = (_totals(cell, found.chances * w) for w in (lucky, ~sure))
-    likelihoods = luck + np.where(agrees | (luck == 0), np.maximum(0, 1 - risk), 0)
-    return Result(rows, keys, old, np.where(agrees | (luck > 0), seen, values), likelihoods)
+    if not sure.all():
+        # Each set of the uncertain writes to a fluent may be the one that occurred.
+        [risky] = np.nonzero(~sure)
+        risky = risky[np.argsort(cell[risky], kind="stable")]
+        rank = np.arange(len(risky)) - cell[risky].searchsorted(cell[risky])
+        risky, rank = risky[rank < MAX_UNCERTAIN], rank[rank < MAX_UNCERTAIN]
+        at, row = np.unique(cell[risky], return_inverse=True)
+        steps, chances = np.zeros((2, len(at), rank.max() + 1))
+        start = np.nan_to_num(start)
+        steps[row, rank] = (found.values - np.where(found.adds, found.old, start[cell]))[risky]
+        chances[row, rank] = found.chances[risky]
+        sets = np.array(list(product((False, True), repeat=steps.shape[1])))
+        ends = _stopped((start + added)[at, None] + steps @ sets.T, old[at, None], limits[at, None])
+        odds = np.where(sets, chances[:, None], 1 - chances[:, None]).prod(axis=2)
+        luck = (odds * same(ends, seen[at, None], tolerances[at, None])).sum(axis=1)
+        likelihoods[at] = np.where(luck > 0, luck, odds[:, 0])
+        agrees[at] |= luck > 0
+    return Result(rows, keys, old, np.where(agrees, seen, values), likelihoods)
+
+
+def _stopped(values: Floats, old: Floats, limits: Floats) -> Floats:
+    return np.where((values - limits) * (old - limits) < 0, limits, values)
 
 
 def _totals(cell: Ints, amounts: Floats) -> Floats:

@@ -31,7 +31,9 @@ def schema_of(rules):
         return Parameter(name, kind, over if typed else "object", over if kind == "choice" else ())
 
     def predicate(f):
-        places = (parameter(f"p{at}", "entity", sort) for at, sort in enumerate(f.sorts))
+        uses = zip(*(other.sorts for other in words.fields if other.name == f.name), strict=True)
+        sorts = (used[0] if len(set(used)) == 1 else "object" for used in uses)
+        places = (parameter(f"p{at}", "entity", sort) for at, sort in enumerate(sorts))
         return Predicate(f.name, tuple(places), f.kind == "number")
 
     def signature(rule):
