@@ -32,6 +32,7 @@ FEW_BONUS = (
     16.0  # and more again, for a command with few executions in a game that has shown no chance
 )
 STRAY = 0.02  # a share of rows that is put down to what the language cannot say
+UNEXPLAINED = 6.0  # nats that steer the search for needs towards leaving no failure unexplained
 ROUNDS = 3
 
 Proposer = Callable[[list[tuple[Mask, Mask]]], Iterable[Feature]]
@@ -138,7 +139,8 @@ class Conditions:
     def _open_questions(self, tree: Tree) -> Iterator[tuple[Mask, Mask]]:
         """Sets of rows that a further feature might tell apart."""
         yield tree.positives, tree.negatives
-        masks = [self.table.scope.holds(literal.term) for literal in tree.test]
+        test = tree.test or getattr(self._best_test(tree, are_needed=True), "literals", ())
+        masks = [self.table.scope.holds(literal.term) for literal in test]
         needed = [mask for mask in masks if mask[tree.positives].all()]
         for left_out in range(len(needed) if tree.is_exact else 0):
             yield (
@@ -152,7 +154,17 @@ class Conditions:
     def _tree(self, positives: Mask, negatives: Mask) -> Tree:
         self._tests = MAX_TESTS if self.table.features else 0
         grown = self._grown(positives, negatives)
-        return min(self._pruned(grown), grown, key=self._merit)
+        options = [self._pruned(grown), grown]
+        if self._tests < MAX_TESTS and not (grown.is_exact and len(list(grown.leaves())) <= 2):
+            options += self._needs(Tree(positives, negatives))
+        return min(options, key=self._merit)
+
+    def _needs(self, leaf: Tree) -> Iterator[Tree]:
+        """What held at every occurrence, if that explains the rest. Cheaper tests may hide it."""
+        test = self._best_test(leaf, are_needed=True)
+        if test and not (test.mask & leaf.negatives).any():
+            sides = (Tree(leaf.positives & s, leaf.negatives & s) for s in (test.mask, ~test.mask))
+            yield Tree(leaf.positives, leaf.negatives, test.literals, tuple(sides))
 
     def _merit(self, tree: Tree) -> float:
         """Few executions cannot show chance. A sharp rule that is wrong is found out at once."""
@@ -195,18 +207,18 @@ class Conditions:
                 tree.positives, tree.negatives, tuple(needed), tuple(map(self._pruned, sides))
             )
 
-    def _best_test(self, leaf: Tree) -> _Test | None:
+    def _best_test(self, leaf: Tree, are_needed: bool = False) -> _Test | None:
         beam, best = [_Test((), leaf.positives | leaf.negatives, leaf.score)], None
         for _ in range(MAX_LITERALS):
-            grown = (test for parent in beam for test in self._extensions(parent, leaf))
+            grown = (test for parent in beam for test in self._extensions(parent, leaf, are_needed))
             distinct = {test.mask.tobytes(): test for test in sorted(grown, key=lambda g: -g.score)}
             beam = sorted(distinct.values(), key=lambda test: test.score)[:BEAM]
             if not beam or (best and beam[0].score > best.score + PATIENCE):
                 break
             best = beam[0] if best is None or beam[0].score < best.score else best
-        return best and self._trimmed(best, leaf)
+        return best if are_needed else best and self._trimmed(best, leaf)
 
-    def _extensions(self, test: _Test, leaf: Tree) -> Iterator[_Test]:
+    def _extensions(self, test: _Test, leaf: Tree, are_needed: bool) -> Iterator[_Test]:
         table = self.table
         inside = leaf.positives & test.mask, leaf.negatives & test.mask
         if not inside[1].any():
@@ -215,9 +227,12 @@ class Conditions:
         # A literal must raise the share of occurrences, and a bound lies at a value seen with one.
         useful = positives * int(inside[1].sum()) > negatives * int(inside[0].sum())
         useful[UNEQUAL + 1 :] &= positives[EQUAL] > 0
+        useful &= positives >= leaf.counts[0] * are_needed
         [places] = np.nonzero((useful & np.isfinite(table.costs)).ravel())
         hits, misses = positives.ravel()[places], negatives.ravel()[places]
         lengths = split_loss(hits, misses, *leaf.counts)
+        if are_needed:
+            lengths = UNEXPLAINED * (np.log1p(misses) + 2 * (misses > 0))
         spent = sum(literal.cost for literal in test.literals)
         for at in np.argsort((lengths + table.costs.ravel()[places]).round(9), kind="stable")[
             : 2 * BEAM

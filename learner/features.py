@@ -21,7 +21,7 @@ from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN, Kind, Predicate, Sch
 from drillmaster.kb.state import THE
 from drillmaster.learner.formulas import combination, difference
 from drillmaster.learner.scope import Scope, variables
-from drillmaster.learner.timeline import Floats, Timeline
+from drillmaster.learner.timeline import Floats, Mask, Timeline
 
 MAX_FACTS = 20_000  # that a command's parameters can fill
 MAX_ENTITIES = 12
@@ -71,6 +71,7 @@ class Grammar:
     points: tuple[Place, ...] = ()
     focus: t.Var | None = None
     has_numbers: bool = True
+    absent: frozenset[t.Term] = frozenset()  # references that are not worth following
 
     @classmethod
     def of(cls, scope: Scope, signature: Signature) -> Grammar:
@@ -84,6 +85,14 @@ class Grammar:
         x, y = ([v for v, p in named if p.kind == axis] for axis in "xy")
         given = (Feature(v, kinds[p.kind], TYPE) for v, p in named if p.kind in kinds)
         return cls(scope, tuple(roots), tuple(given), tuple(map(Place, x, y)))
+
+    def for_rows(self, rows: Mask) -> Grammar:
+        """Without the references that lead to no one in these rows."""
+        ids, value = self.scope.timeline.ids, self.scope.value
+        reached = (e.term for e in self.entities[len(self.roots) :])
+        return replace(
+            self, absent=frozenset(e for e in reached if not np.isin(value(e)[rows], ids).any())
+        )
 
     def with_variable(
         self, scope: Scope, variable: t.Var, kind: str, alone: bool = False
@@ -117,7 +126,10 @@ class Grammar:
                 for e, name in steps
             )
             latest = tuple(
-                e for e in reached if np.isin(self.scope.value(e.term), timeline.ids).any()
+                e
+                for e in reached
+                if e.term not in self.absent
+                and np.isin(self.scope.value(e.term), timeline.ids).any()
             )
             found += latest
         return found[: len(self.roots) + MAX_ENTITIES]

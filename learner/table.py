@@ -18,6 +18,7 @@ from drillmaster.learner.timeline import FIRST_NAME, Floats, Ints, Mask
 EQUAL, UNEQUAL, AT_LEAST, AT_MOST = range(4)
 ODD_TEST = 2.0  # nats more for a test of equality on a number
 NEGATION = 0.7  # and for "is not" on a name
+NONE = 1.5  # and for "there is none", which rules ask less often than "there is one"
 
 
 class Literal(NamedTuple):
@@ -97,6 +98,8 @@ class Table:
         valued = cost + np.log(levels) * np.where(
             kind == "number", np.where(level == 0, 0.3, 0.7), 0.5
         )
+        is_some = np.array([isinstance(feature.term, t.Exists) for feature in features])[column]
+        cost = cost + NONE * (is_some & (level == 0))
         ids = (kind == "entity") & np.isin(level, self.scope.timeline.ids)
         costs = np.full((4, len(level)), np.inf)
         named = (kind == "name") | ((kind == "entity") & ~ids)

@@ -31,7 +31,7 @@ def ways_of(seen: Transitions) -> list[Way]:
     fired = seen.changed & ~seen.steps.failed
     if not fired.any():
         return []
-    grammar = Grammar.of(seen.before, seen.timeline.schema.command[seen.command])
+    grammar = Grammar.of(seen.before, seen.timeline.schema.command[seen.command]).for_rows(fired)
     site = Site(replace(grammar, points=(*grammar.points, *_headings(grammar, seen))))
     options = [ways for split in _splits(site, seen, fired) for ways in _fitted(site, seen, split)]
     return min(options, key=lambda ways: sum(way.score for way in ways) - CLEARER * (len(ways) > 1))
