@@ -16,25 +16,32 @@ from drillmaster.kb.state import Trace
 from drillmaster.planner.course import Course, Sighting
 from drillmaster.planner.explore import aimed
 from drillmaster.planner.plan import MAX_STEPS, Plan, Revision
-from drillmaster.planner.planner import Planner, Request
-from drillmaster.planner.problem import Goal
+from drillmaster.planner.planner import Planner
+from drillmaster.planner.problem import Goal, Request
 from drillmaster.planner.truth import holding
 
+Distance = tuple[float, float]  # from the goal: the parts of a `most` reached, negated; steps left
+
+FAR = (0, inf)
 IMPLAUSIBLE = 1e-3  # the chance of a run of misses that shows the events to be wrong
 MAX_FAILURES = 4  # of one command in a row; before that it is given again if nothing else serves
-MAX_SURPRISES = 8  # after one command, and
-MAX_REPAIRS = 100  # in all, and
-MAX_TURNS = 2000  # beyond the plan's steps, while the plan gets no shorter
+# While the goal comes no nearer:
+MAX_SURPRISES = 8  # after one command
+MAX_SETBACKS = 100  # in all
+GAMBLE = 8  # the setbacks that a failure counts for, where a presumption did not hold
+MAX_TURNS = 2000  # beyond the plan's steps
 REFITS = (1, 2, 3, 5, 8, 13, 21, 34)  # at these surprises, since each refit takes its time
+REPAIR_WORK, REPAIR_FACTOR = 200_000_000, 4  # a repair gets this, or so many times the first plan's
 
 
 @dataclass
 class Stall:
-    """All that has happened since the plan was last shorter than ever."""
+    """All that has happened since the goal was last nearer than ever."""
 
-    steps: float = inf
+    distance: Distance = FAR
     turns: int = 0
-    surprises: Counter[Command] = field(default_factory=Counter)
+    setbacks: Counter[Command] = field(default_factory=Counter)
+    surprises: dict[Command, Distance] = field(default_factory=dict)  # the nearest after each
 
 
 @dataclass
@@ -49,6 +56,7 @@ class Player:
     _luck: dict[Command, float] = field(default_factory=dict)  # of its latest misses
     _stall: Stall = field(default_factory=Stall)
     _surprises: int = 0
+    _work: float = 0  # for a repair
 
     def run(self) -> str:
         """Plays until the goal is achieved or nothing is left to try, and says which."""
@@ -77,7 +85,9 @@ class Player:
             return "the game is over"
         if len(match.commands) >= self.max_commands:
             return "out of commands"
-        is_stuck = stall.surprises.total() > MAX_REPAIRS or stall.turns > MAX_TURNS + stall.steps
+        is_stuck = (
+            stall.setbacks.total() > MAX_SETBACKS or stall.turns > MAX_TURNS + stall.distance[1]
+        )
         return "out of time" if is_stuck else None
 
     def _repaired(self, course: Course | None) -> Course | Plan:
@@ -85,13 +95,17 @@ class Player:
         if self._planner.knowledge is not self.experience.knowledge:
             self._planner = Planner(self.experience.knowledge)
         assert match.goal
-        goal = Goal.of(match.goal).without(match.reached)
-        left, rest = (
+        request = Request(
+            match.state.copy(),
+            Goal.of(match.goal).without(match.reached),
             self.max_commands - len(match.commands),
-            course.rest(match.state) if course else (),
+            frozenset(self._banned),
+            list(course.rest(match.state) if course else ()),
+            self._work or inf,
         )
-        request = Request(match.state.copy(), goal, left, frozenset(self._banned), list(rest))
         found = self._planner.course(request, course)
+        if isinstance(found, Course) and not self._work:
+            self._work = max(REPAIR_WORK, REPAIR_FACTOR * found.task.work.done)
         pardoned = {command for command in self._banned if self._failures[command] < MAX_FAILURES}
         if pardoned and not (isinstance(found, Course) and found.is_sound):
             self._banned -= pardoned
@@ -100,22 +114,27 @@ class Player:
 
     def _follow(self, course: Course) -> str:
         """Carries the plan out until it is done or needs repair, and says why it stopped."""
-        reached = len(self.match.reached)
         while not self._verdict() and (command := course.command()):
-            trace = self._perform(command)
+            is_gamble, trace = course.is_gamble, self._perform(command)
             sighting = course.observe(self.match.state)
-            left, self._stall.turns = len(course.plan.steps) - course.done, self._stall.turns + 1
-            if left < self._stall.steps or reached < len(self.match.reached):
-                self._stall = Stall(left if reached == len(self.match.reached) else inf)
-                reached = len(self.match.reached)
+            distance = (-len(self.match.reached), len(course.plan.steps) - course.done)
+            self._stall = Stall(distance) if distance < self._stall.distance else self._stall
+            self._stall.turns += 1
             if self._has_failed(command, sighting):
-                self._take_in(command)
+                self._failures[command] += 1 + MAX_FAILURES * is_gamble  # not tried again
+                self._stall.setbacks[command] += GAMBLE if is_gamble else 1
+                is_understood = (
+                    self._refits() and not sighting.miss_chance and self.experience.explains(trace)
+                )
+                if not is_understood or self._failures[command] >= MAX_FAILURES:
+                    self._banned.add(command)
                 return f"{text(command)} failed"
             if not sighting.foreseen and not self.match.achieved:
                 if not self.experience.explains(trace):
-                    self._take_in(command)
+                    self._note_surprise(command, distance)
+                    self._refits()
                 return self._departure(course, command)
-        self._stall.surprises[()] += 1
+        self._stall.setbacks[()] += 1
         return "the plan was finished" if course.is_done else "chance left no way on"
 
     def _has_failed(self, command: Command, sighting: Sighting) -> bool:
@@ -123,23 +142,27 @@ class Player:
             self._luck.pop(command, None)
             self._failures.pop(command, None)
             return False
-        self._luck[command] = self._luck.get(command, 1.0) * sighting.miss_chance
-        if self._luck[command] >= IMPLAUSIBLE:
-            return False
-        del self._luck[command]
-        self._failures[command] += 1
-        self._banned.add(command)
-        return True
+        luck = self._luck.pop(command, 1.0) * sighting.miss_chance
+        if luck >= IMPLAUSIBLE:
+            self._luck[command] = luck
+        return luck < IMPLAUSIBLE
 
-    def _take_in(self, command: Command) -> None:
-        """Learns from a surprise."""
-        self._surprises += 1
-        self._stall.surprises[command] += 1
-        if self._stall.surprises[command] >= MAX_SURPRISES:
+    def _note_surprise(self, command: Command, distance: Distance) -> None:
+        """A command that keeps surprising, with the goal no nearer, leads round in a circle."""
+        stall = self._stall
+        if distance < stall.surprises.get(command, FAR):
+            stall.surprises[command] = distance
+            return
+        stall.setbacks[command] += 1
+        if stall.setbacks[command] >= MAX_SURPRISES:
             self._banned.add(command)
             self._failures[command] = MAX_FAILURES
-        if self._surprises in REFITS and not self._verdict():
+
+    def _refits(self) -> bool:
+        self._surprises += 1
+        if is_due := self._surprises in REFITS and not self._verdict():
             self.experience.refit()
+        return is_due
 
     def _departure(self, course: Course, command: Command) -> str:
         relations = [link.relation for link in course.links()]
@@ -170,7 +193,7 @@ class Player:
         verdict = plan.verdict
         if plan.status == "impossible" and self.max_commands < MAX_STEPS:
             verdict = "out of commands"
-        if failed := [c for c in self.match.commands if self._failures[c] >= MAX_FAILURES]:
+        if failed := [c for c in self.match.commands if self._failures[c] == MAX_FAILURES]:
             verdict = f"{text(failed[-1])} keeps failing, and there is no other way"
         if lost := self.match.losses():
             verdict = f"{', '.join(map(str, lost))} was lost, and {verdict}"

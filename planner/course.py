@@ -47,6 +47,12 @@ class Course:
         return is_whole and not any(step.novelties for step in self.plan.steps)
 
     @property
+    def is_gamble(self) -> bool:
+        """Whether the next command does without a presumption."""
+        action = None if self.key is None else self.policy.action(self.key)
+        return action is not None and self.task.actions[action].doubted
+
+    @property
     def is_done(self) -> bool:
         return self.key is not None and self.task.is_goal(self.key)
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD
 from drillmaster.kb.relations import Command, Value
-from drillmaster.kb.state import State
 from drillmaster.planner import kernels as k
 from drillmaster.planner.actions import Action, Effects
 from drillmaster.planner.circuit import FALSE, TRUE, ZERO
 from drillmaster.planner.formulas import Formulas, variables
 from drillmaster.planner.joins import Row, Table, TooLarge, new_rows
-from drillmaster.planner.problem import Domain, Goal, Lifted
+from drillmaster.planner.problem import Domain, Lifted, Request
 from drillmaster.planner.universe import REACHED, Universe
 from drillmaster.planner.variation import Analysis
 
@@ -42,9 +41,10 @@ class Atom(NamedTuple):
 
 class Grounding:
     def __init__(
-        self, domain: Domain, state: State, goal: Goal, spares: Mapping[str, int], doubting: bool
+        self, domain: Domain, request: Request, spares: Mapping[str, int], doubting: bool
     ) -> None:
-        self.domain, self.goal, self.universe = domain, goal, Universe(state, spares)
+        self.domain, self.request, self.goal = domain, request, request.goal
+        self.universe, goal = Universe(request.state, spares), request.goal
         self.terms = tuple(map(domain.term, goal.relations))
         self.operators = domain.operators(self.terms, doubting)
         self.analysis = Analysis(domain, self.universe, self.operators, self.terms)
@@ -132,6 +132,8 @@ class Grounding:
         if (condition := circuit.all(parts)) == FALSE:
             return
         command = (operator.command, *[circuit.constants[node] for node in binding.values()])
+        if command in self.request.banned:
+            return
         key = (command, operator if operator.doubted else None)
         if not (action := actions.get(key)):
             action = actions[key] = Action(command, doubted=bool(operator.doubted))

@@ -5,11 +5,10 @@
 If that finds nothing, it is done again with more entities to create, and then without presumptions.
 """
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Command, Relation
+from drillmaster.kb.relations import Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.course import Course
 from drillmaster.planner.grounding import Grounding
@@ -18,7 +17,7 @@ from drillmaster.planner.layout import Key
 from drillmaster.planner.obstacles import Obstacles
 from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.planner.policy import Policy
-from drillmaster.planner.problem import Domain, Goal
+from drillmaster.planner.problem import Domain, Goal, Request
 from drillmaster.planner.relaxation import Relaxation
 from drillmaster.planner.search import Node, Search, replayed, trimmed
 from drillmaster.planner.spares import spares
@@ -28,15 +27,6 @@ from drillmaster.planner.task import Task, Work
 WORK = 2_000_000_000  # for one search: some ten seconds
 SHORTENING = 20_000_000
 SPARES = ((1, 0.03), (3, 0.4), (9, 0.5))  # how many times the usual, with which share of the work
-
-
-@dataclass(frozen=True)
-class Request:
-    state: State
-    goal: Goal
-    max_steps: int = MAX_STEPS
-    banned: Collection[Command] = ()
-    rest: Sequence[Command] = ()  # of an earlier plan, which are kept if they still work
 
 
 class Planner:
@@ -51,15 +41,16 @@ class Planner:
 
     def course(self, request: Request, earlier: Course | None = None) -> Course | Plan:
         """A course, or a plan without steps that says why there is none."""
+        work = min(self._work, request.work)
         if earlier and earlier.key is not None and self._can_go_on(earlier, request):
-            found = self._solve(earlier.policy, earlier.key, request, self._work / 10)
+            found = self._solve(earlier.policy, earlier.key, request, work / 10)
             if isinstance(found, Course):
                 return found
-        found = self._attempt(request, False, self._work)
+        found = self._attempt(request, False, work)
         is_sound = isinstance(found, Course) and found.is_sound
         if is_sound or self._cautious or not self.domain.presumes:
             return found
-        bolder = self._attempt(request, True, self._work / 4)
+        bolder = self._attempt(request, True, work / 4)
         if isinstance(bolder, Course):
             is_better = isinstance(found, Plan) or len(bolder.plan.goal) > len(found.plan.goal)
             return bolder if is_better else found
@@ -70,7 +61,7 @@ class Planner:
         return (
             task.grounding.domain is self.domain
             and not (request.goal.most or any(action.doubted for action in task.actions))
-            and earlier.policy.banned == _numbers(task, request.banned)
+            and task.grounding.request.banned == request.banned
         )
 
     def _attempt(self, request: Request, doubting: bool, limit: float) -> Course | Plan:
@@ -80,11 +71,11 @@ class Planner:
         for factor, share in SPARES:
             counts = {kind: factor * count for kind, count in usual.items()}
             try:
-                grounding = Grounding(self.domain, request.state, request.goal, counts, doubting)
+                grounding = Grounding(self.domain, request, counts, doubting)
             except TooLarge:
                 break
             task = Task(grounding, Work())
-            policy = Policy(Relaxation(task), _numbers(task, request.banned))
+            policy = Policy(Relaxation(task))
             found = self._solve(policy, task.start, request, limit * (share if task.creates else 1))
             if isinstance(found, Course) or found.status == "no_command" or not task.creates:
                 break
@@ -92,9 +83,7 @@ class Planner:
 
     def _solve(self, policy: Policy, start: Key, request: Request, work: float) -> Course | Plan:
         task, heuristic, most = policy.task, policy.heuristic, request.goal.most
-        search = Search(
-            heuristic, work / 10 if most else work, request.max_steps, policy.banned, most
-        )
+        search = Search(heuristic, work / 10 if most else work, request.max_steps, most)
         kept = _kept(task, start, request)
         end = kept or search.run(start)
         if not end or (most and not task.met(end.key).any()):
@@ -118,10 +107,5 @@ def _kept(task: Task, start: Key, request: Request) -> Node | None:
     if not request.rest or len(request.rest) > request.max_steps:
         return None
     numbers = {action.command: n for n, action in enumerate(task.actions) if not action.doubted}
-    allowed = (c for c in request.rest if c in numbers and c not in request.banned)
+    allowed = (command for command in request.rest if command in numbers)
     return replayed(task, Node(start), map(numbers.__getitem__, allowed))
-
-
-def _numbers(task: Task, commands: Iterable[Command]) -> set[int]:
-    wanted = set(commands)
-    return {number for number, action in enumerate(task.actions) if action.command in wanted}

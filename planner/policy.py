@@ -8,7 +8,6 @@ the goal, and among those the soonest. Where all states fit, the policy is the b
 
 from array import array
 from collections import deque
-from collections.abc import Collection
 from heapq import heappop, heappush
 from itertools import pairwise
 from math import log
@@ -31,8 +30,8 @@ OPEN, WON, LOST = range(3)
 
 
 class Policy:
-    def __init__(self, heuristic: Relaxation, banned: Collection[int]) -> None:
-        self.heuristic, self.task, self.banned = heuristic, heuristic.task, banned
+    def __init__(self, heuristic: Relaxation) -> None:
+        self.heuristic, self.task = heuristic, heuristic.task
         self._numbers: dict[Key, int] = {}
         self._keys: list[Key] = []
         self._status = bytearray()
@@ -63,7 +62,7 @@ class Policy:
         root = self._state(key)
         chance = self._cover(root)
         if chance < SAFE and not self._complete:
-            search = Search(self.heuristic, self._share * COVERING, banned=self.banned, wary=True)
+            search = Search(self.heuristic, self._share * COVERING, wary=True)
             if safer := search.run(key):
                 self.add(safer)
                 chance = self._cover(root)
@@ -111,7 +110,7 @@ class Policy:
         def is_solved(key: Key) -> bool:
             return self.action(key) is not None
 
-        search = Search(self.heuristic, COVERING / 4, banned=self.banned, is_solved=is_solved)
+        search = Search(self.heuristic, COVERING / 4, is_solved=is_solved)
         if end := search.run(self._keys[state]):
             self.add(end)
         else:
@@ -126,7 +125,7 @@ class Policy:
             actions = (
                 [] if self._status[state] == WON else task.applicable(self._keys[state]).tolist()
             )
-            for action in (action for action in actions if action not in self.banned):
+            for action in actions:
                 choice = self._choose(state, action)
                 new = [s for s in targets[starts[choice] : starts[choice + 1]] if s not in seen]
                 seen.update(new)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -14,9 +15,11 @@ from drillmaster.kb.definitions import Definition, axioms, definitions
 from drillmaster.kb.events import WORLD, Event, Knowledge
 from drillmaster.kb.notation import term_of
 from drillmaster.kb.operators import Operator, operators
-from drillmaster.kb.relations import MOST, Relation
+from drillmaster.kb.relations import MOST, Command, Relation
 from drillmaster.kb.schema import Parameter, Schema
+from drillmaster.kb.state import State
 from drillmaster.planner.formulas import symbols
+from drillmaster.planner.plan import MAX_STEPS
 from drillmaster.planner.universe import FRAME
 
 N = TypeVar("N", bound=t.Node)
@@ -60,6 +63,16 @@ class Goal:
 
     def without(self, reached: Collection[Relation]) -> Goal:
         return Goal(tuple(each for each in self.relations if each not in reached), self.most)
+
+
+@dataclass(frozen=True)
+class Request:
+    state: State
+    goal: Goal
+    max_steps: int = MAX_STEPS
+    banned: frozenset[Command] = frozenset()
+    rest: Sequence[Command] = ()  # of an earlier plan, which are kept if they still work
+    work: float = math.inf  # for a search, if that is to be less than the planner's own limit
 
 
 @dataclass

@@ -47,7 +47,7 @@ def _drawn(action: Action, branch: int | None, draws: set[int]) -> Iterator[int]
 def _waits(grounding: Grounding, actions: list[Action]) -> list[Action]:
     """Ways to let the world act: a command that never matters, or else some that fail."""
     circuit, playing = grounding.circuit, grounding.playing()
-    busy = {action.command for action in actions if not action.doubted}
+    busy = {action.command for action in actions if not action.doubted} | grounding.request.banned
     for command in grounding.commands(len(busy) + 1):
         if command not in busy:
             return [Action(command, precondition=playing)]

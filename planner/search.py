@@ -8,7 +8,7 @@ it is taken from a queue. Given a plan to beat, the same search runs as weighted
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
@@ -78,7 +78,6 @@ class Search:
     heuristic: Relaxation
     work: float  # that it may do; with `most`, since it last met another goal
     max_steps: int = MAX_STEPS
-    banned: Collection[int] = ()
     most: bool = False  # settle for as many goals as can be met
     wary: bool = False  # take no action that may put the goal out of reach
     best: Node | None = None  # the end of the best plan so far
@@ -138,9 +137,6 @@ class Search:
 
     def _enqueue(self, node: Node, estimate: Estimate) -> None:
         actions = self._task.applicable(node.key).tolist()
-        actions = (
-            [action for action in actions if action not in self.banned] if self.banned else actions
-        )
         preferred = sorted(set(estimate.preferred).intersection(actions))
         actions = list(dict.fromkeys(preferred + actions))
         for at, rank in enumerate(self._ranks(node, estimate)):
