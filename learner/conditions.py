@@ -89,9 +89,13 @@ class Conditions:
     """Fits over the rows of one table. `propose` offers costlier features for sets of rows."""
 
     def __init__(
-        self, table: Callable[[], Table], propose: Proposer, is_scarce: bool = False
+        self,
+        table: Callable[[], Table],
+        propose: Proposer,
+        is_scarce: bool = False,
+        slopes: bool = True,
     ) -> None:
-        self._is_scarce = is_scarce
+        self._is_scarce, self._slopes = is_scarce, slopes
         self._table, self._propose = table, propose
         self._fits: dict[bytes, Fit] = {}
         self._hints: list[Feature] = []
@@ -174,8 +178,10 @@ class Conditions:
 
     def _pruned(self, tree: Tree) -> Tree:
         options = [Tree(tree.positives, tree.negatives)]
-        if 0 not in tree.counts and (
-            slope := best_slope(self.table, tree.positives, tree.negatives)
+        if (
+            self._slopes
+            and 0 not in tree.counts
+            and (slope := best_slope(self.table, tree.positives, tree.negatives))
         ):
             options.append(Tree(tree.positives, tree.negatives, slope=slope))
         if tree.test:

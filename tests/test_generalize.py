@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.state import State
+from drillmaster.learner.causes import causes, written
 from drillmaster.learner.estimates import best_line
+from drillmaster.learner.margins import Margins
+from drillmaster.learner.measures import Measure, Measures
 from drillmaster.priors.rts.learning.compare import reconciled
-from drillmaster.priors.rts.learning.features import Feature
 from drillmaster.priors.rts.learning.retests import in_dispute
-from drillmaster.priors.rts.learning.rules import Fit
-from drillmaster.priors.rts.learning.table import Table
 from drillmaster.priors.rts.situation import Situation
 
 PAIRS = {
@@ -50,10 +50,13 @@ def test_each_of_the_16_cases_keeps_the_meaning_and_says_nothing_twice(effects, 
         assert needs != "equal" or len(after) == 1
 
 
-def fitted(rows, happened):
-    table = Table([Feature((f"q{at}",)) for at in range(len(rows[0]))], rows)
-    model = Fit(table, np.array(happened), np.ones(len(rows), bool)).best(3)
-    return model, [[table.precondition(c) for c in rule.conditions] for rule in model.rules]
+def fitted(rows, happened, kind="real", bonus=None):
+    """The chance of the effect where no cause stands in its way, and each cause's conditions."""
+    measures = Measures(SCHEMA, [Measure((f"q{at}",), kind) for at in range(len(rows[0]))], rows)
+    happened = np.array(happened)
+    found = causes(measures.favouring(bonus or {}), ~happened, happened)
+    _, base = Margins(measures, ~happened, happened).tuned(found)
+    return base, [written(cause.tests, measures) for cause in found]
 
 
 @given(st.integers(0, 1000), st.integers(0, 7), st.integers(30, 70))
@@ -70,9 +73,29 @@ def test_flipped_outcomes_move_the_probabilities_and_leave_the_rule(seed):
     dice = Random(seed)
     rows = [[dice.uniform(1, 100) for _ in range(8)] for _ in range(1000)]
     outcomes = [not (row[2] > 40 and row[5] < 60) ^ (dice.random() < 0.05) for row in rows]
-    model, [rule] = fitted(rows, outcomes)
+    base, [rule] = fitted(rows, outcomes)
     assert {(p.quantity[0], p.op) for p in rule} == {("q2", ">="), ("q5", "<=")}
-    assert 0.92 < model.base < 0.99
+    assert 0.92 < base < 0.99
+
+
+def test_a_bound_lies_in_the_gap_and_is_vague_with_few_rows():
+    _, [[found]] = fitted([[1], [2], [8]], [True, True, False])
+    assert (found.op, found.bound, found.seen) == (">=", 4, (1, 8))
+    assert found.spread >= 0.35
+
+
+@pytest.mark.parametrize("column", range(3))
+def test_side_evidence_decides_between_columns_that_fit_alike(column):
+    rows, name = [[n, n, n] for n in (1, 2, 8, 9)], (f"q{column}",)
+    _, [[found]] = fitted(rows, [True, True, False, False], bonus={name: 1.0})
+    assert found.quantity == name
+
+
+@pytest.mark.parametrize("needed", range(1, 5))
+def test_one_failure_for_each_requirement_is_enough(needed):
+    lacking = [[int(at != gone) for at in range(12)] for gone in range(12)]
+    _, found = fitted([[1] * 12, *lacking], [True, *(n >= needed for n in range(12))], "whole")
+    assert sorted(str(p) for [p] in found) == [f"(<= (q{at}) 0)" for at in range(needed)]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -12,12 +12,11 @@ from msgspec.structs import replace
 from drillmaster.kb.events import OTHERWISE, Event, Precondition, pooled
 from drillmaster.kb.relations import Relation, atoms, is_variable, subject
 from drillmaster.kb.schema import Schema, Signature
-from drillmaster.learner.evidence import probability
 from drillmaster.priors.rts.learning.cases import Case, failure_event
 from drillmaster.priors.rts.learning.compare import reconciled
 from drillmaster.priors.rts.learning.effects import chosen_effects
 from drillmaster.priors.rts.learning.generate import Observation
-from drillmaster.priors.rts.learning.tally import Tally
+from drillmaster.priors.rts.learning.tally import Tally, share_of
 
 
 def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation]) -> list[Event]:
@@ -38,7 +37,9 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
         failure = failure_event(schema, signature, idle, fatal=False)
         events.append(replace(failure, preconditions=(OTHERWISE,)))
     tally = Tally(schema, signature, bank)
-    events = _trusted([tally.counted(event, events) for event in events])
+    events = _trusted(
+        [e for event in events if (e := tally.counted(event, events)).tried or e.effects]
+    )
     first, *others = sorted(events, key=lambda event: not event.success)
     return [replace(first, shares=pooled(b for o in bank.values() for b in o.blows)), *others]
 
@@ -55,7 +56,7 @@ def _trusted(events: list[Event]) -> list[Event]:
     if any(event.matched < event.tried or event.prevents for event in events):
         return events
     executions = sum(event.tried for event in events)
-    share = round(probability(executions, executions), 3)
+    share = share_of(executions, executions)
     return [replace(e, probability=share) if e.success and e.arguments else e for e in events]
 
 
@@ -67,7 +68,7 @@ def _variants(
     So it is for each type of actor, in a game that tells nothing else of its types.
     """
     bare = len(schema.types) > 1 and not any(kind.values for kind in schema.types)
-    actor = signature.variable("actor") if bare and schema.position else None
+    actor = signature.variable("actor") if bare else None
     groups: dict[tuple[Precondition, ...], dict[int, Observation]] = defaultdict(dict)
     for number, observation in bank.items():
         arguments = zip(signature.parameters, observation.command[1:], strict=True)

@@ -17,9 +17,10 @@ from drillmaster.kb.events import Share
 from drillmaster.kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
 from drillmaster.kb.schema import Attribute, Schema
 from drillmaster.kb.state import State, Trace
+from drillmaster.learner.measures import Measure
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in, life_of
 from drillmaster.priors.rts.learning.blows import blows_in
-from drillmaster.priors.rts.learning.features import Feature, entity_variables
+from drillmaster.priors.rts.learning.features import entity_variables
 from drillmaster.priors.rts.situation import Situation
 
 PASSING = (
@@ -51,7 +52,7 @@ class Observation(Struct):
         self.holds, self.nearby = list(frozen(self.holds)), list(frozen(self.nearby))
 
 
-def generate(schema: Schema, trace: Trace, quantities: list[Feature]) -> Observation:
+def generate(schema: Schema, trace: Trace, quantities: list[Measure]) -> Observation:
     before = Situation(trace.start(schema), trace.command)
     variables = entity_variables(before.signature)
     subjects = {v: before.bindings[v] for v in variables if v in before.bindings}

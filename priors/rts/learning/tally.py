@@ -38,7 +38,7 @@ class Tally:
         vague = any(precondition.spread for e in around for precondition in e.preconditions)
         return replace(
             event,
-            probability=round(probability(int(matched.sum()), int(tried.sum())), 3),
+            probability=share_of(int(matched.sum()), int(tried.sum())),
             chance=event.probability if vague else None,
             tried=int(tried.sum()),
             matched=int(matched.sum()),
@@ -88,6 +88,11 @@ class Tally:
 
     def _any(self, masks: Iterable[Mask]) -> Mask:
         return np.asarray(np.any([np.zeros_like(self._lost), *masks], axis=0))
+
+
+def share_of(matched: int, tried: int) -> float:
+    """No count makes an event certain."""
+    return min(0.999, round(probability(matched, tried), 3))
 
 
 def _mask(truths: Iterable[bool]) -> Mask:
