@@ -9,7 +9,7 @@ from itertools import groupby
 from drillmaster.kb.events import Share
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import State, Trace
-from drillmaster.priors.rts.battlefield import hostiles_in
+from drillmaster.priors.rts.battlefield import hostiles_in, life_of
 
 
 def blows_in(trace: Trace, start: State) -> Iterator[Share]:
@@ -18,9 +18,22 @@ def blows_in(trace: Trace, start: State) -> Iterator[Share]:
         return
     for striker, victim in (units, units[::-1]):
         full = start.by_role(striker, "damage") * start.by_role(striker, "hits", 1)
-        if full and (losses := list(_losses(trace, start, victim))):
+        losses = list(_losses(trace, start, victim))
+        # What is wasted in killing the wounded depends on the wound, and not on the type.
+        if (
+            full
+            and losses
+            and not (_is_wounded(start, victim) and sum(losses) >= life_of(start, victim))
+        ):
             kinds = (start.get(striker, "type"), start.get(victim, "type"))
             yield Share(*kinds, round(sum(losses) / full / len(losses), 3), len(losses))
+
+
+def _is_wounded(state: State, unit: Id) -> bool:
+    limits = ((name, state.schema.attribute[name].limit) for name in state.schema.lives)
+    return any(
+        (state.get(unit, name) or 0) < (state.get(unit, most) or 0) for name, most in limits if most
+    )
 
 
 def _losses(trace: Trace, start: State, victim: Id) -> Iterator[float]:
