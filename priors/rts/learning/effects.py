@@ -1,7 +1,7 @@
 """Chooses among the readings of a change: a parameter, an amount or a literal.
 
 The reading that explains the most observations wins. One observation cannot tell "x becomes ?x"
-from "x becomes 700"; `retry` in learner.retests asks for the execution that can.
+from "x becomes 700"; `retry` in `retests` asks for the execution that can.
 """
 
 from collections import Counter, defaultdict

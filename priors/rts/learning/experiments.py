@@ -2,7 +2,7 @@
 
 Every third experiment is taken blindly, since a rule cannot be unsure about a cause of failure
 that it has not met. Experiments stop once a run of them has gone as the events foretold. A command
-that deals in stocks or makes things is taken apart instead: see learner.knockouts.
+that deals in stocks or makes things is taken apart instead: see `knockouts`.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 """Generalize: all observations of a command become a few events. A pure function of the bank.
 
-Each effect is explained on its own (learner.cases). Then the events are compared in pairs, and
-merged (learner.compare).
+Each effect is explained on its own (`cases`). Then the events are compared in pairs, and
+merged (`compare`).
 """
 
 from collections import defaultdict
