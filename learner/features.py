@@ -263,7 +263,7 @@ class Grammar:
             yield Feature(
                 t.Or(tuple(t.Compare("=", kind, t.Const(name)) for name in family)),
                 "flag",
-                TYPE + entity.cost,
+                (NAME if self.focus else TYPE) + entity.cost,
             )
 
     def _links(self) -> Iterator[Feature]:
