@@ -15,6 +15,7 @@ FALSE, TRUE, UNKNOWN = ZERO, ONE, _ = range(3)
 FIRST_NAME = 2.0**50  # names are numbered from here, so that every value is a float
 
 MAX_DEPTH = 100  # to which a negation is moved inwards
+CONDITIONS = frozenset({k.AND, k.OR, k.NOT, *range(k.EQ, k.VOID + 1)})
 CONTRARY = {k.EQ: k.NE, k.NE: k.EQ, k.LT: k.LE, k.LE: k.LT}  # for an order, with sides swapped
 
 Cases: TypeAlias = list[tuple[int, int]]  # conditions that exclude each other, each with a value
@@ -115,6 +116,8 @@ class Circuit:
             return known
         if op in (k.EQ, k.NE) and a in self.constants and b not in self.constants:
             return self.compare(op, b, a)
+        if op in (k.EQ, k.NE) and b <= ONE and self.gates[a].op in CONDITIONS:
+            return a if (op == k.NE) == (b == ZERO) else self.negated(a)
         if self.gates[a].op == k.SELECT or (a in self.domains and b not in self.constants):
             parts = (self.all((when, self.compare(op, v, b))) for when, v in self.cases(a) or ())
         elif self.gates[b].op == k.SELECT:

@@ -53,6 +53,7 @@ class Grounding:
         self.reached: dict[tuple[Value, ...], None] = {}  # the facts that an operator asks for
         self._atoms: dict[Value, list[Atom]] = defaultdict(list)
         self.actions = self._actions()
+        self.written = {c.fluent for a in (*self.actions, self.world) for c in a.changes}
         self.goals = [self.formulas.truth(term, {}) for term in self.terms]
         self.latches: list[int] = []  # for each part of a `most`, whether it has been true
         for number in range(len(self.goals) if goal.most else 0):

@@ -21,7 +21,6 @@ class Obstacles:
         self._grounding = grounding = heuristic.task.grounding
         self._formulas, self._circuit = grounding.formulas, grounding.circuit
         self._possible = heuristic.reachable(start) | {FALSE: False}
-        self._written = {c.fluent for a in (*grounding.actions, grounding.world) for c in a.changes}
 
     def missing(self) -> Relation:
         grounding = self._grounding
@@ -62,7 +61,7 @@ class Obstacles:
             self._possible[node] = op == k.OR and node not in self._circuit.loops  # against cycles
             if op in (k.AND, k.OR):
                 self._possible[node] = (all if op == k.AND else any)(map(self._can_hold, operands))
-            elif not self._written.isdisjoint(self._circuit.support(node)):
+            elif not self._grounding.written.isdisjoint(self._circuit.support(node)):
                 self._possible[node] = True
             else:
                 initial = self._grounding.universe.initial
