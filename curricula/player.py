@@ -133,7 +133,8 @@ class Player:
                 if not self.experience.explains(trace):
                     self._note_surprise(command, distance)
                     self._refits()
-                return self._departure(course, command)
+                appeared = sighting.made and f"{sighting.made[0]} appeared"
+                return appeared or self._departure(course, command)
         self._stall.setbacks[()] += 1
         return "the plan was finished" if course.is_done else "chance left no way on"
 

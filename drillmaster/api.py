@@ -69,12 +69,12 @@ def plan(
     """
     from drillmaster.curricula.dispatch import planner_for
     from drillmaster.opening import opened_maps
-    from drillmaster.plan_files import plan_file
+    from drillmaster.plan_files import is_pddl, plan_file
     from drillmaster.priors.rts.planning.selectors import selector_named
     from drillmaster.rules import knowledge_on
 
     chooser, outputs = selector_named(selector, seed), Outputs({PLAN: out}, [kb, map])
-    if Path(map).suffix.lower() == ".pddl":
+    if is_pddl(Path(map)):
         from drillmaster.problems import plan_problem
 
         result = plan_problem(Path(map), kb, goal, max_commands)

@@ -14,7 +14,7 @@ from drillmaster.planner import kernels as k
 FALSE, TRUE, UNKNOWN = ZERO, ONE, _ = range(3)
 FIRST_NAME = 2.0**50  # names are numbered from here, so that every value is a float
 
-MAX_DEPTH = 100  # to which a negation is moved inwards
+MAX_DEPTH = 100
 CONDITIONS = frozenset({k.AND, k.OR, k.NOT, *range(k.EQ, k.VOID + 1)})
 CONTRARY = {k.EQ: k.NE, k.NE: k.EQ, k.LT: k.LE, k.LE: k.LT}  # for an order, with sides swapped
 
@@ -93,6 +93,10 @@ class Circuit:
         if (k.NOT, condition) not in self._nodes:
             self._nodes[k.NOT, condition] = self._negation(condition)
         return self._nodes[k.NOT, condition]
+
+    def is_shallow(self, node: int) -> bool:
+        """Whether a recursive function can walk down from it."""
+        return self._depths[node] < MAX_DEPTH
 
     def is_void(self, a: int, b: int) -> int:
         return self.operation(k.VOID, a, b) if {a, b} & self._partial else FALSE
@@ -189,7 +193,7 @@ class Circuit:
         op, operands = self.gates[condition]
         if op == k.NOT:
             return operands[0]
-        if op in (k.AND, k.OR) and self._depths[condition] < MAX_DEPTH:
+        if op in (k.AND, k.OR) and self.is_shallow(condition):
             return (self.any if op == k.AND else self.all)(map(self.negated, operands))
         if op not in CONTRARY:
             return self._shared(k.NOT, (condition,))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drillmaster.kb.relations import Command, Value
+from drillmaster.kb.relations import Command, Id, Value
 from drillmaster.kb.schema import SIDES, TERRAIN
 from drillmaster.kb.state import Ground, State
 from drillmaster.kb.terms import TYPE
@@ -26,6 +26,7 @@ class Sighting(NamedTuple):
     foreseen: bool
     missed: bool  # what the command was to change is as it was
     miss_chance: float
+    made: list[Id]  # the entities that have appeared
 
 
 @dataclass
@@ -72,21 +73,19 @@ class Course:
         seen = task.key(facts)
         own = task.layout.places(change.fluent for change in task.actions[action].changes)
         old, outcomes = task.state(before)[own], task.outcomes(before, action)
-        is_new = any(
-            (TYPE, entity) not in task.grounding.universe.facts for entity in universe.entities
-        )
+        made = [e for e in universe.entities if (TYPE, e) not in task.grounding.universe.facts]
 
         def misses(key: Key) -> bool:
             return np.array_equal(task.state(key)[own], old, equal_nan=True)
 
-        self.key = seen if self._fits(facts) else None
+        self.key = seen if self._fits(facts) and not made else None
         keys = [node.key for node in self.path]
-        missed = len(own) > 0 and misses(seen) and not is_new
+        missed = len(own) > 0 and misses(seen) and not made
         self.done = (
             keys.index(seen) if seen in keys else min(self.done + (not missed), len(keys) - 1)
         )
         chance = sum(p for key, p in outcomes.items() if misses(key)) if missed else 0.0
-        return Sighting(self.key in outcomes, missed, chance)
+        return Sighting(self.key in outcomes, missed, chance, made)
 
     def links(self) -> list[Link]:
         """Those that are in force."""

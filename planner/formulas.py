@@ -16,12 +16,13 @@ from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN
 from drillmaster.kb.state import Ground
 from drillmaster.planner import kernels as k
 from drillmaster.planner.circuit import FALSE, ONE, TRUE, UNKNOWN, ZERO, Cases, Circuit
-from drillmaster.planner.universe import MADE, Universe
+from drillmaster.planner.universe import MADE, TooLarge, Universe
 
 Binding: TypeAlias = Mapping[str, int]  # the node of each variable
 
 ARITHMETIC = {"+": k.ADD, "-": k.SUB, "*": k.MUL, "/": k.DIV, "min": k.MIN, "max": k.MAX}
 UNARY = {"abs": k.ABS, "sqrt": k.SQRT}
+MAX_CASES = 10_000_000  # of all quantifiers
 MAX_COUNTER = 5000  # gates, for one bound on a count
 
 
@@ -54,7 +55,7 @@ class Formulas:
         self, universe: Universe, variation: Variation, axioms: dict[str, Definition]
     ) -> None:
         self.universe, self.variation, self.circuit = universe, variation, Circuit()
-        self._axioms = axioms
+        self._axioms, self._cases = axioms, 0
         self._fluents: dict[tuple[object, ...], int] = {}
         self._known: dict[tuple[object, ...], int] = {}
         self._entities: dict[str, list[int]] = {}
@@ -218,6 +219,9 @@ class Formulas:
         self, over: t.Exists | t.ForAll | t.Aggregate, given: t.Term, binding: Binding
     ) -> Iterator[tuple[int, Binding]]:
         """For each entity, that it is there and is known to meet the condition."""
+        self._cases += len(self.entities(over.type))
+        if self._cases > MAX_CASES:
+            raise TooLarge
         for entity in self.entities(over.type):
             inner = {**binding, over.variable.name: entity}
             if (meets := self.truth(given, inner)) != FALSE:

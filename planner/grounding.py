@@ -12,9 +12,9 @@ from drillmaster.planner import kernels as k
 from drillmaster.planner.actions import Action, Effects
 from drillmaster.planner.circuit import FALSE, TRUE, ZERO
 from drillmaster.planner.formulas import Formulas, variables
-from drillmaster.planner.joins import Row, Table, TooLarge, new_rows
+from drillmaster.planner.joins import Row, Table, new_rows
 from drillmaster.planner.problem import Domain, Lifted, Request
-from drillmaster.planner.universe import REACHED, Universe
+from drillmaster.planner.universe import REACHED, TooLarge, Universe
 from drillmaster.planner.variation import Analysis
 
 MAX_INSTANCES = 600_000

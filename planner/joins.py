@@ -8,13 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import TypeAlias
 
+from drillmaster.planner.universe import TooLarge
+
 Row: TypeAlias = tuple[int, ...]
 
 MAX_ROWS = 3_000_000
-
-
-class TooLarge(Exception):
-    """The task is beyond the planner's limits."""
 
 
 class Table:

@@ -57,15 +57,13 @@ class Obstacles:
 
     def _can_hold(self, node: int) -> bool:
         if node not in self._possible:
-            op, operands = self._circuit.gates[node]
-            self._possible[node] = op == k.OR and node not in self._circuit.loops  # against cycles
-            if op in (k.AND, k.OR):
+            circuit, (op, operands) = self._circuit, self._circuit.gates[node]
+            if op in (k.AND, k.OR) and circuit.is_shallow(node):
                 self._possible[node] = (all if op == k.AND else any)(map(self._can_hold, operands))
-            elif not self._grounding.written.isdisjoint(self._circuit.support(node)):
-                self._possible[node] = True
             else:
+                may_change = not self._grounding.written.isdisjoint(circuit.support(node))
                 initial = self._grounding.universe.initial
-                self._possible[node] = bool(evaluated(self._circuit, node, initial))
+                self._possible[node] = may_change or bool(evaluated(circuit, node, initial))
         return self._possible[node]
 
 

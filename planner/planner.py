@@ -15,17 +15,17 @@ from drillmaster.kb.relations import Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.course import Course
 from drillmaster.planner.grounding import Grounding
-from drillmaster.planner.joins import TooLarge
 from drillmaster.planner.layout import Key
 from drillmaster.planner.obstacles import Obstacles
 from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.planner.policy import Policy
 from drillmaster.planner.problem import Domain, Goal, Request
 from drillmaster.planner.relaxation import Relaxation
-from drillmaster.planner.search import Node, Search, replayed, trimmed
+from drillmaster.planner.search import TIGHT, Node, Search, replayed, trimmed
 from drillmaster.planner.spares import spares
 from drillmaster.planner.steps import Narrator
 from drillmaster.planner.task import Task, Work
+from drillmaster.planner.universe import TooLarge
 
 WORK = 2_000_000_000  # for one search: some ten seconds
 SHORTENING = 20_000_000
@@ -111,12 +111,22 @@ class Planner:
         if not kept:
             shorter = replace(search, work=SHORTENING, most=False, best=end).run(start)
             end = trimmed(task, shorter, SHORTENING) if shorter and shorter is not end else end
+        return _course(policy, end, request)
+
+
+def _course(policy: Policy, end: Node, request: Request) -> Course:
+    start = end.path()[0].key
+    policy.add(end)
+    probability, likeliest = policy.improve(start), policy.likeliest(start)
+    if likeliest and likeliest.depth <= request.max_steps:
+        end = likeliest
+    else:  # the safer way is too long
+        policy = Policy(policy.heuristic)
         policy.add(end)
-        probability, likeliest = policy.improve(start), policy.likeliest(start)
-        end = likeliest if likeliest and likeliest.depth <= request.max_steps else end
-        return Course(
-            Narrator(task, request.state).plan(end, probability), policy, end.path(), start
-        )
+    if request.max_steps < TIGHT or end is not likeliest:
+        probability = policy.chance_within(start, min(request.max_steps, end.depth + TIGHT))
+    plan = Narrator(policy.task, request.state).plan(end, min(1.0, round(probability, 6)))
+    return Course(plan, policy, end.path(), start)
 
 
 def _kept(task: Task, start: Key, request: Request) -> Node | None:

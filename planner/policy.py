@@ -73,6 +73,19 @@ class Policy:
         self._share, self._is_risky = 1 / LATER, chance < SAFE
         return chance
 
+    def chance_within(self, key: Key, steps: int) -> float:
+        """That the policy reaches the goal in so many commands, misses included."""
+        choices, won = self._solve(), np.frombuffer(bytes(self._status), np.uint8) == WON
+        owners = np.repeat(np.arange(len(choices.source)), np.diff(choices.start))
+        used = self._best[choices.source[owners]] == owners
+        sources, targets = choices.source[owners[used]], choices.targets[used]
+        mass = np.eye(1, len(won), self._numbers[key])[0]
+        for _ in range(steps):
+            mass = mass * won + np.bincount(
+                targets, mass[sources] * choices.chances[used], len(won)
+            )
+        return float(mass[won].sum())
+
     def likeliest(self, key: Key) -> Node | None:
         """The likeliest way in which the policy reaches the goal."""
         heap, done = [(0.0, 0, Node(key))], set()

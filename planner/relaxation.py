@@ -104,10 +104,11 @@ class Bearings:
     def _is_steady(self, rule: Rule, comparison: Comparison) -> bool:
         """Whether a rule that does not help in one state helps in none that follows."""
         support = comparison.support
-        own = (change for change in rule.changes if change.fluent in support)
+        own = [change for change in rule.changes if change.fluent in support]
         is_exact = self._circuit.gates[comparison.node].op in (k.EQ, k.NE)
         return (
             comparison.is_linear
+            and (len(support) == 1 or all(change.kind == k.INCREASE for change in own))
             and all(c.kind > k.ASSIGN and c.value in self._circuit.constants for c in own)
             and (self._jumping if is_exact else self._unknown).isdisjoint(support)
         )
@@ -155,10 +156,10 @@ class Relaxation:
         return [number for number, action in enumerate(self.task.actions) if not action.changes]
 
     def reachable(self, key: Key) -> dict[int, bool]:
-        """For each comparison of the task, whether it can come true."""
+        """For each condition of the task, whether it can come true."""
         layout, everything = self.task.layout, np.ones_like(self._wanted)
         k.explore(layout.gates, self._rules, self._work, self.task.load(key), everything)
-        return {layout.nodes[at]: self._work.cost[at] < k.NEVER for at in self._rules.leaves}
+        return {n: self._work.cost[layout.place[n]] < k.NEVER for n in _conditions(self.task)}
 
 
 def _arrays(task: Task) -> k.Rules:

@@ -26,6 +26,8 @@ RISK = 10  # the cost in steps of a factor e in probability
 BOOST = 100  # turns for the preferred actions, after each advance
 WEIGHT = 1.5  # of the heuristic, while a plan is being shortened
 TRUST = 0.75  # the share of the heuristic that is then taken as a lower bound
+TIGHT = 1000  # steps; a smaller budget is one to plan around
+MAX_STATES = 1_000_000  # which take about a gigabyte
 NOVELTY_BYTES = 1 << 22
 
 
@@ -97,7 +99,7 @@ class Search:
     def run(self, start: Key) -> Node | None:
         hopeless = self._visit(Node(start)).lost
         while self._shortening or self._unmet > hopeless:
-            if self._task.work.done > self._limit:
+            if self._task.work.done > self._limit or len(self._costs) > MAX_STATES:
                 self.gave_up = True
                 break
             if not (waiting := [queue for queue in self._queues if queue.heap]):
@@ -119,7 +121,7 @@ class Search:
 
     @property
     def _reopens(self) -> bool:
-        return self._shortening or self.max_steps < MAX_STEPS
+        return self._shortening or self.max_steps < TIGHT
 
     def _visit(self, node: Node) -> Estimate:
         self._costs[node.key] = node.cost

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
+from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Id, Value
 from drillmaster.kb.state import Ground, State
 from drillmaster.kb.terms import ANY, TYPE
@@ -13,6 +14,11 @@ FRAME = "frame"
 MADE = "made ()"  # of a spare: it has been created
 SPENT = "spent ()"  # of a type: how many of its spares have been
 REACHED = "reached ()"  # of the number of a part of a `most`: it has been true
+
+
+class TooLarge(InputError):
+    def __init__(self) -> None:
+        super().__init__("the goal has too many cases on this map; use fewer variables, or types")
 
 
 class Universe:

@@ -7,14 +7,26 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from conftest import cli
 from own_games.fight import Fight
 from written import knowledge
 
-from drillmaster import Attribute, EntityType, InputError, Link, Parameter, Schema, Signature, text
+from drillmaster import (
+    Attribute,
+    EntityType,
+    InputError,
+    Link,
+    Parameter,
+    Schema,
+    Signature,
+    text,
+    watch,
+)
 from drillmaster.kb.language import Reader
 from drillmaster.kb.pddl.reading import read_domain, read_problem
 from drillmaster.kb.schema import Predicate
 from drillmaster.kb.state import State
+from drillmaster.plan_files import read_steps
 from drillmaster.planner.planner import Planner
 
 A, B = Parameter("a", "entity"), Parameter("b", "entity")
@@ -324,3 +336,45 @@ def test_plans_do_not_depend_on_the_hash_seed():
         for seed in "12"
     )
     assert first == second
+
+
+def test_a_budget_of_commands_bounds_the_plan_and_its_retries():
+    gamble = (
+        "three",
+        "(>= (keys self) 1)",
+        "(and (= (keys self) 0) (probabilistic 0.9 (open gate)))",
+    )
+    sure = ("use", "(>= (wood self) 2)", "(open ?a)")
+    gate, goal = things(("gate", "door"), keys=1), ("open", "gate")
+    plan = Planner(knowledge(SCHEMA, gamble, sure, CHOP)).plan(gate, goal, 1)
+    assert (commands(plan), plan.probability) == (["(three)"], 0.9)
+    plan = Planner(knowledge(SCHEMA, ("use", "(and)", "(open ?a)", "0.5"))).plan(gate, goal, 2)
+    assert plan.probability == 0.75
+
+
+def test_what_lacks_an_attribute_is_no_example_and_adds_nothing():
+    state = things(("me", "hero"), ("gate", "door", {"x": 2}))
+    alone = (
+        "(and (not (exists (?e - object) (> (x ?e) 2))) (= (total (?e - object) (and) (x ?e)) 2))"
+    )
+    assert planned(state, "(open gate)", ("use", alone, "(open ?a)")).steps
+
+
+def test_a_pddl_problem_is_planned_with_what_was_watched(tmp_path):
+    files = {
+        "kitchen.pddl": "(define (domain kitchen) (:predicates (dirty ?c) (clean ?c) (full ?c))"
+        " (:action wash :parameters (?c)) (:action fill :parameters (?c)))",
+        "run.trajectory": "(:trajectory (:state (dirty a) (dirty b)) (:action (wash a))"
+        " (:state (clean a) (dirty b)) (:action (fill a)) (:state (full a) (dirty b)))",
+        "pfile1": "; no suffix\n(define (problem p) (:domain kitchen) (:objects c d)"
+        " (:init (dirty c)) (:goal (full c)))",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    watch(tmp_path / "run.trajectory", tmp_path / "k.kb", domain=tmp_path / "kitchen.pddl")
+    call = ("plan", "pfile1", "--kb", "k.kb", "--out", "plan")
+    assert [cli(*call, cwd=tmp_path).returncode for _ in range(2)] == [0, 0]
+    assert [step.words for step in read_steps(tmp_path / "plan")] == [["wash", "c"], ["fill", "c"]]
+    refused = cli(*call, "--goal", "(full d)", cwd=tmp_path)
+    assert refused.returncode == 1 and "(dirty d)" in refused.stdout
+    assert cli(*call[:-1], "pfile1", cwd=tmp_path).returncode == 2
