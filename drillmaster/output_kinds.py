@@ -53,7 +53,8 @@ def _is_record(file: TextIO) -> bool:
             data = msgspec.json.decode(line, type=dict)
         except (msgspec.DecodeError, RecursionError):
             return False
-        if list(data) != keys or msgspec.json.encode(data).decode() + "\n" != line:
+        fields = [key for key in data if key not in ("facts", "fact_changes")]  # 0.2.0 had neither
+        if fields != keys or msgspec.json.encode(data).decode() + "\n" != line:
             return False
         keys = ["command", "entities", "size", "frame", "changes", "frames", "ended", "shared"]
     return True

@@ -33,6 +33,7 @@ FEW_BONUS = (
 )
 STRAY = 0.02  # a share of rows that is put down to what the language cannot say
 UNEXPLAINED = 6.0  # nats that steer the search for needs towards leaving no failure unexplained
+RIVALRY = 3.0  # nats
 ROUNDS = 3
 
 Proposer = Callable[[list[tuple[Mask, Mask]]], Iterable[Feature]]
@@ -96,7 +97,7 @@ class Conditions:
         is_scarce: bool = False,
         slopes: bool = True,
     ) -> None:
-        self._is_scarce, self._slopes = is_scarce, slopes
+        self.is_scarce, self._slopes = is_scarce, slopes
         self._table, self._propose = table, propose
         self._fits: dict[bytes, Fit] = {}
         self._hints: list[Feature] = []
@@ -109,6 +110,16 @@ class Conditions:
     def cost(self, conditions: Iterable[t.Term]) -> float:
         """The nats that it takes to tell conditions which a fit has given."""
         return sum(self._costs.get(node, 0.0) for node in set(t.nodes(tuple(conditions))))
+
+    def rivals(self, need: t.Term, positives: Mask, negatives: Mask) -> list[t.Term]:
+        """The simplest other literal that tells these rows apart, if it costs little more."""
+        table = self.table
+        is_exact = (table.counts(positives) == positives.sum()) & (table.counts(negatives) == 0)
+        most = self._costs.get(need, -np.inf) - table.overhead + RIVALRY
+        places = np.flatnonzero(is_exact & (table.costs <= most) & negatives.any())
+        literals = sorted(map(table.literal, places), key=lambda literal: literal.cost)
+        subject = _symbols(need)
+        return [each.term for each in literals if not _symbols(each.term) <= subject][:1]
 
     def hint(self, features: Iterable[Feature]) -> None:
         """Further features, for the fits from now on."""
@@ -172,7 +183,7 @@ class Conditions:
 
     def _merit(self, tree: Tree) -> float:
         """Few executions cannot show chance. A sharp rule that is wrong is found out at once."""
-        bonus = EXACT_BONUS + SCARCE_BONUS / max(1, min(tree.counts)) + FEW_BONUS * self._is_scarce
+        bonus = EXACT_BONUS + SCARCE_BONUS / max(1, min(tree.counts)) + FEW_BONUS * self.is_scarce
         return tree.score - tree.is_exact * bonus
 
     def _grown(self, positives: Mask, negatives: Mask) -> Tree:
@@ -181,7 +192,7 @@ class Conditions:
             return leaf
         self._tests -= 1
         test = self._best_test(leaf)
-        if test is None or test.score > leaf.score + PATIENCE + FEW_BONUS * self._is_scarce:
+        if test is None or test.score > leaf.score + PATIENCE + FEW_BONUS * self.is_scarce:
             return leaf
         branches = (
             self._grown(positives & side, negatives & side) for side in (test.mask, ~test.mask)
@@ -316,6 +327,10 @@ def _alike(
         else:
             groups.append([(leaf, path)])
     return groups
+
+
+def _symbols(term: t.Term) -> set[str]:
+    return {node.symbol for node in t.nodes(term) if isinstance(node, t.Fluent)} - {t.TYPE}
 
 
 def _factored(paths: list[tuple[t.Term, ...]]) -> t.Term:

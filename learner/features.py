@@ -154,7 +154,7 @@ class Grammar:
         timeline = self.scope.timeline
         found = [f for p in self.schema.predicates if p.numeric for f in self._filled(p)]
         for entity in self.entities if not timeline.watched else ():
-            found.append(Feature(t.Fluent(t.TYPE, (entity.term,)), "name", TYPE + entity.cost))
+            found.append(Feature(t.Fluent(t.TYPE, (entity.term,)), "name", TYPE + 2 * entity.cost))
             for each in self.schema.attributes:
                 kind = "entity" if each.name in references(timeline) else each.kind
                 cost = {"flag": FACT, "number": NUMBER}.get(kind, NAME)

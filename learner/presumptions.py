@@ -79,7 +79,7 @@ class Presumptions:
 
     def is_possible(self, condition: t.Term, given: Sequence[t.Term]) -> bool:
         """Whether it has held in some state, for arguments that meet the given facts."""
-        linked = _linked(variables(condition), given)
+        linked = _linked(variables(condition), given) if variables(condition) else list(given)
         used = variables(condition).union(*map(variables, linked))
         typed = [(variable, kind) for variable, kind in self.parameters if variable in used]
         quick = self.background.rows([*linked, condition], typed, QUICK_ROWS)
@@ -148,7 +148,16 @@ class Presumptions:
                     else []
                 )
             found += self._range()
+        found += self._rivals()
         return [term for term in dict.fromkeys(found) if self.always(term)]
+
+    def _rivals(self) -> Iterator[t.Term]:
+        """What explains the same few failures nearly as simply as a quantified condition does."""
+        conditions, holds = self.way.site.conditions, self.grammar.scope.holds
+        for need in self.confirmed if conditions.is_scarce else ():
+            if any(isinstance(node, t.Exists | t.ForAll | t.Aggregate) for node in t.nodes(need)):
+                others = t.conjunction(other for other in self.confirmed if other != need)
+                yield from conditions.rivals(need, self.way.fired, self.way.failed & holds(others))
 
     def _range(self) -> Iterator[t.Term]:
         """Bounds the distance by the largest seen in a success, unless the command moves someone."""
@@ -219,7 +228,7 @@ def _surprise(hits: Any, misses: Ints, successes: int, others: int) -> Floats:
 def _are_tied(wanted: Set[t.Var], facts: list[t.Term]) -> bool:
     """Whether a chain of facts leads from each of these variables to each other."""
     linked = _linked(set(list(wanted)[:1]), facts)
-    return bool(linked) and wanted <= set[t.Var]().union(*map(variables, linked))
+    return bool(facts) and wanted <= set[t.Var]().union(*map(variables, linked))
 
 
 def _linked(start: Set[t.Var], facts: Sequence[t.Term]) -> list[t.Term]:

@@ -31,7 +31,16 @@ def simplified(term: t.Term, known: Known = ()) -> t.Term:
 
 
 def simplified_effects(effects: Iterable[t.Effect], known: Known) -> tuple[t.Effect, ...]:
-    return tuple(each for effect in effects for each in _effect(effect, known))
+    found = [each for effect in effects for each in _effect(effect, known)]
+    return tuple(_unless_added(effect, found) for effect in found)
+
+
+def _unless_added(effect: t.Effect, others: list[t.Effect]) -> t.Effect:
+    """A flag that is ended, and added where it did not hold, reads better as switched."""
+    match effect:
+        case t.Assign(flag, t.ZERO) if t.When(t.Not(flag), (t.Assign(flag, t.ONE),)) in others:
+            return t.When(flag, (effect,))
+    return effect
 
 
 def _effect(effect: t.Effect, known: Known) -> Iterator[t.Effect]:

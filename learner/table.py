@@ -37,6 +37,8 @@ class Table:
         self.column, self.level = np.array([-1]), np.array([np.nan])  # of each bin
         self.costs: Floats = np.full((4, 1), np.inf)
         self.overhead = 0.0
+        self._first: Ints = np.zeros(1, np.int64)  # for each bin, the first of its column
+        self._last = self._first
         self._seen: set[t.Term] = set()
         self.add(features)
 

@@ -52,7 +52,7 @@ def _splits(site: Site, seen: Transitions, fired: Mask) -> Iterator[Split]:
     """By the value of each type or choice, by the type of the actor too, and not at all."""
     scope = site.scope
     named = [f.term for f in site.grammar.given if f.kind == "name"]
-    keys = [named, []]
+    keys = [named, []] if len(valuations(named, scope, fired)) > 1 else [named]
     actor = seen.timeline.schema.command[seen.command].variable("actor")
     if actor and not seen.timeline.watched and (fired.all() or np.ptp(seen.steps.frames[fired])):
         kind = t.Fluent(t.TYPE, (t.Var(actor),))

@@ -52,7 +52,7 @@ def homeless(tmp_path, monkeypatch):
 @pytest.mark.parametrize("has_room", [True, False])
 def test_a_read_only_install_runs_without_a_home(tmp_path, monkeypatch, homeless, has_room):
     copy = tmp_path / "site/drillmaster"
-    parts = ("agent_bridge", "curricula", "kb", "learner", "planner")
+    parts = ("agent_bridge", "curricula", "kb", "learner", "planner", "priors")
     for part in ("", *parts):
         source = sys.modules[f"drillmaster.{part}".rstrip(".")].__path__[0]
         ignore = shutil.ignore_patterns("__pycache__")
