@@ -139,7 +139,9 @@ class Bounds:
         options = [
             (f, self.before[0, at])
             for at, f in enumerate(self.fluents)
-            if f.symbol in self.changing and not np.ptp(self.before[:, at])
+            if f.symbol in self.changing
+            and not np.ptp(self.before[:, at])
+            and not self._tops_up(at)
         ]
         if not options:
             return
@@ -152,6 +154,15 @@ class Bounds:
             if ((holds.sum() + 1) / (others.size + 1)) ** self.scope.size < UNLIKELY:
                 others = others.take(holds)
                 yield setting
+
+    def _tops_up(self, at: int) -> bool:
+        """Whether it adds to a fluent that is often far larger, so that it hardly needs one value."""
+        effect = self.effects.get(at)
+        if not isinstance(effect, t.Increase) or effect.sign < 0:
+            return False
+        return bool(
+            self.background[:, at].max(initial=0) > 2 * result_of(effect, self.scope)[0].max()
+        )
 
     def _limits(self, at: int, effect: t.Assign | t.Increase) -> Iterator[t.Term]:
         if isinstance(effect, t.Assign) or effect.limit or isinstance(effect.amount, t.About):

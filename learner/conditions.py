@@ -112,14 +112,18 @@ class Conditions:
         return sum(self._costs.get(node, 0.0) for node in set(t.nodes(tuple(conditions))))
 
     def rivals(self, need: t.Term, positives: Mask, negatives: Mask) -> list[t.Term]:
-        """The simplest other literal that tells these rows apart, if it costs little more."""
+        """The simplest other `exists` that tells these rows apart, if it costs little more."""
         table = self.table
         is_exact = (table.counts(positives) == positives.sum()) & (table.counts(negatives) == 0)
         most = self._costs.get(need, -np.inf) - table.overhead + RIVALRY
         places = np.flatnonzero(is_exact & (table.costs <= most) & negatives.any())
         literals = sorted(map(table.literal, places), key=lambda literal: literal.cost)
         subject = _symbols(need)
-        return [each.term for each in literals if not _symbols(each.term) <= subject][:1]
+        return [
+            each.term
+            for each in literals
+            if isinstance(each.term, t.Exists) and not _symbols(each.term) <= subject
+        ][:1]
 
     def hint(self, features: Iterable[Feature]) -> None:
         """Further features, for the fits from now on."""

@@ -152,10 +152,10 @@ class Presumptions:
         return [term for term in dict.fromkeys(found) if self.always(term)]
 
     def _rivals(self) -> Iterator[t.Term]:
-        """What explains the same few failures nearly as simply as a quantified condition does."""
+        """That there was none of something may be chance, if having something explains as much."""
         conditions, holds = self.way.site.conditions, self.grammar.scope.holds
         for need in self.confirmed if conditions.is_scarce else ():
-            if any(isinstance(node, t.Exists | t.ForAll | t.Aggregate) for node in t.nodes(need)):
+            if isinstance(need, t.ForAll) or isinstance(getattr(need, "part", None), t.Exists):
                 others = t.conjunction(other for other in self.confirmed if other != need)
                 yield from conditions.rivals(need, self.way.fired, self.way.failed & holds(others))
 
