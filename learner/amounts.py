@@ -76,12 +76,17 @@ class Amounts:
     def rivals(self, numbers: list[Feature], more: Callable[[], list[Feature]]) -> list[Rival]:
         """Ever richer formulas are tried, until one is enough. `more` gives the last features."""
         found: list[Rival] = []
+        across = (
+            set(self.scope.timeline.schema.position) - {self.fluent.symbol} if self.is_place else ()
+        )
+        numbers = [f for f in numbers if getattr(f.term, "symbol", None) not in across]
         limits = [None, *self._limits(numbers)]
         for stage, bases in enumerate(self._stages(numbers, more)):
             found += (
                 rival
                 for limit in limits[: None if stage else 1]
                 for rival in self._rivals(bases, limit)
+                if all(aggregates(effect) <= 1 for effect in rival.effects)
             )
             found = list(
                 {frozenset(r.effects): r for r in sorted(found, key=lambda r: -r.cost)}.values()
@@ -115,7 +120,12 @@ class Amounts:
         yield bases([feature for feature in numbers if isinstance(feature.term, t.Var)], False)
         yield bases(numbers, False)
         yield bases(numbers, True)
-        further = more()
+        # A count that is never above 1 is a condition in disguise.
+        further = [
+            f
+            for f in more()
+            if getattr(f.term, "term", None) != t.ONE or self.scope.value(f.term).max() > 1
+        ]
         values = np.nan_to_num(self.scope.values([f.term for f in further])[:, self.changed])
         centred = values - values.mean(axis=1, keepdims=True)
         fit = np.abs(centred @ np.nan_to_num(self.new - self.old)[self.changed]) / np.sqrt(
@@ -214,6 +224,9 @@ class Amounts:
             ]
         )
 
+        if self.is_place and not limit:  # a fixed spot means nothing on another map
+            costs[len(bases.costs)] += 2 * CONSTANT
+
         def formula(at: int, constant: float) -> _Formula:
             kind, place = divmod(at, len(bases.costs))
             keeps, parts = (
@@ -311,10 +324,16 @@ class Amounts:
         ]
         gaps = np.abs(self.scope.values(others) - self.new)[:, self.changed].max(axis=1)
         gaps = np.nan_to_num(gaps, nan=np.inf)
-        if not others or not gaps.min() <= np.abs(self.new - self.old)[self.changed].max() / 2:
+        start = np.where(np.isnan(self.old), self.new[self.changed].min(), self.old)  # of a new one
+        if not others or not gaps.min() <= np.abs(self.new - start)[self.changed].max() / 2:
             return None
         near = t.About(others[int(gaps.argmin())], float(number(gaps.min()).value))
         return Rival([t.Assign(self.fluent, near)], 2 * CONSTANT, 0.0)
+
+
+def aggregates(tree: t.Node) -> int:
+    """Two in one formula can mimic nearly anything."""
+    return sum(isinstance(node, t.Aggregate) for node in set(t.nodes(tree)))
 
 
 def _runs(residuals: Floats) -> tuple[Ints, Floats, Ints]:

@@ -35,6 +35,7 @@ from drillmaster.learner.ways import ways_of
 from drillmaster.learner.world import Law, laws_of
 
 WINDOW = 1200  # executions of a command
+MAX_INSTANCES = 30_000  # executions times entities, which narrows the window on crowded maps
 MAX_JOINING = 300
 MAX_FITS = 4
 MAX_TURNS = 2
@@ -101,11 +102,16 @@ def _best_model(timeline: Timeline) -> Model:
 
 def _model(timeline: Timeline) -> Model:
     seen = {name: Transitions.of(timeline, name, steps) for name, steps in timeline.steps.items()}
-    windows = {name: _spread(np.arange(each.size), WINDOW) for name, each in seen.items()}
+    most = (
+        WINDOW
+        if timeline.watched
+        else int(np.clip(MAX_INSTANCES / timeline.crowd, MAX_JOINING, WINDOW))
+    )
+    windows = {name: _spread(np.arange(each.size), most) for name, each in seen.items()}
     for _ in range(MAX_FITS):
-        shown = {n: s if s.size <= WINDOW else s.take(windows[n]) for n, s in seen.items()}
+        shown = {n: s if s.size <= most else s.take(windows[n]) for n, s in seen.items()}
         model = _fitted(timeline, shown)
-        if any(each.size > WINDOW for each in seen.values()):
+        if any(each.size > most for each in seen.values()):
             model = model.over(seen)
         missed = {
             n: np.setdiff1d(np.flatnonzero(r.likelihoods == 0), windows[n])

@@ -13,8 +13,8 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.schema import Kind
-from drillmaster.learner.amounts import Amounts, Change, Rival
-from drillmaster.learner.bases import CONSTANT
+from drillmaster.learner.amounts import Amounts, Change, Rival, aggregates
+from drillmaster.learner.bases import CONSTANT, SIFTED
 from drillmaster.learner.conditions import Fit
 from drillmaster.learner.features import NUMBER, Feature, references
 from drillmaster.learner.formulas import combination, difference
@@ -356,17 +356,20 @@ def _branches(share: t.Term, effects: tuple[t.Effect, ...]) -> Iterator[t.Branch
 def _results(effects: tuple[t.Effect, ...], site: Site) -> Iterator[Feature]:
     """Whether the number would be used up; and where it would end, by itself and beside the others."""
     if (spent := _used_up(effects)) != t.FALSE:
-        yield Feature(spent, "flag", 0)
+        yield Feature(spent, "flag", SIFTED * aggregates(spent))
     for effect in t.nodes(effects):
         if isinstance(effect, t.Increase) and not isinstance(effect.amount, t.About):
-            yield from [Feature(_used_up((effect,)), "flag", 0)] * (effect.sign < 0)
+            cost = SIFTED * aggregates(effect)
+            yield from [Feature(_used_up((effect,)), "flag", cost)] * (effect.sign < 0)
             if isinstance(effect.amount, t.Const):
                 continue
             result = combination([(1, effect.fluent), (effect.sign, effect.amount)])
-            yield Feature(result, "number", NUMBER)
+            yield Feature(result, "number", NUMBER + cost)
             for other in site.grammar.numbers:
                 if other.term not in t.nodes(result):
-                    yield Feature(difference(result, other.term), "number", 3 * NUMBER + other.cost)
+                    yield Feature(
+                        difference(result, other.term), "number", 3 * NUMBER + cost + other.cost
+                    )
 
 
 def _used_up(effects: tuple[t.Effect, ...]) -> t.Term:

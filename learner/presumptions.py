@@ -132,7 +132,7 @@ class Presumptions:
             for need in usual_needs(self.grammar, self.way.effects, self.way.fired)
             if need not in self.implied
         ]
-        if not self.way.failed.any():
+        if not (self.way.failed & ~self.way.seen.changed).any():
             flags = (
                 f.term
                 for f in self.grammar.attributes
@@ -160,16 +160,23 @@ class Presumptions:
                 yield from conditions.rivals(need, self.way.fired, self.way.failed & holds(others))
 
     def _range(self) -> Iterator[t.Term]:
-        """Bounds the distance by the largest seen in a success, unless the command moves someone."""
+        """Bounds a distance by the largest in a success of each type, unless that was across the map."""
+        scope, fired = self.grammar.scope, self.way.fired
         moved = any(_symbol(node) in self.schema.position for node in t.nodes(self.way.effects))
         placed = [place.entity for place in self.grammar.places if isinstance(place.entity, t.Var)]
-        for pair in (
-            combinations(placed, 2) if not moved and "distance" in self.timeline.definitions else ()
-        ):
-            gaps = self.grammar.scope.value(term := t.Fluent("distance", pair))[self.way.fired]
-            widest = np.nanmax(self.grammar.scope.values([t.Fluent(s) for s in SIDES]), initial=0)
-            if not 0 < widest / 2 <= (most := np.nanmax(gaps, initial=0)):  # else across the map
-                yield t.Compare("<=", term, number(np.ceil(1000 * most) / 1000))
+        if moved or "distance" not in self.timeline.definitions:
+            return
+        widest = np.nanmax(scope.values([t.Fluent(side) for side in SIDES]), initial=0)
+        for pair in combinations(placed, 2):
+            term, kinds = t.Fluent("distance", pair), types_seen(pair[0], self.grammar, fired)
+            groups = {t.TRUE: np.nanmax(scope.value(term)[fired], initial=0)}
+            for group in (is_one_of(pair[0], (kind,)) for kind in kinds):
+                most = np.nanmax(scope.value(term)[fired & scope.holds(group)], initial=0)
+                groups |= {group: most} if most < groups[t.TRUE] else {}
+            for group, most in groups.items():
+                if not 0 < widest / 2 <= most:
+                    bound = t.Compare("<=", term, number(np.ceil(1000 * most) / 1000))
+                    yield t.disjunction((t.negation(group), bound))
 
     def _may_hold(self, fact: t.Term) -> bool:
         """Whether it has been seen together with each of the needs."""

@@ -181,8 +181,7 @@ class Quantifiers:
     @cached_property
     def _room(self) -> int:
         timeline = self.scope.timeline
-        entities = max(1.0, float(np.mean([len(cast) for cast in timeline.casts])))
-        return max(LEAST_ROWS, int(MAX_INSTANCES / entities)) * (4 if timeline.watched else 1)
+        return max(LEAST_ROWS, int(MAX_INSTANCES / timeline.crowd)) * (4 if timeline.watched else 1)
 
     @cached_property
     def aggregates(self) -> list[Feature]:

@@ -16,6 +16,8 @@ from drillmaster.learner.table import Table
 from drillmaster.learner.timeline import Ints
 
 FEW = 80  # executions
+MAX_CELLS = 3_000_000  # of a table; a larger one keeps only the simplest features
+LEAST_FEATURES = 40
 
 
 class Bound(NamedTuple):
@@ -39,9 +41,15 @@ class Site:
     @cached_property
     def conditions(self) -> Conditions:
         propose = self.quantifiers.propose if len(self.bound) < 2 else lambda _: ()
-        return Conditions(
-            lambda: Table(self.scope, self.grammar.features), propose, self._is_scarce()
-        )
+        return Conditions(self._table, propose, self._is_scarce())
+
+    def _table(self) -> Table:
+        features, room = self.grammar.features, MAX_CELLS // max(1, self.scope.size)
+        if len(features) > room:
+            features = sorted(features, key=lambda feature: feature.cost)[
+                : max(room, LEAST_FEATURES)
+            ]
+        return Table(self.scope, features)
 
     def _is_scarce(self) -> bool:
         timeline = self.scope.timeline

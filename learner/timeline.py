@@ -175,6 +175,11 @@ class Timeline:
         return sorted({kind for cast in self.casts for kinds in cast.values() for kind in kinds})
 
     @cached_property
+    def crowd(self) -> float:
+        """How many entities a map has, on average."""
+        return max(1.0, float(np.mean([len(cast) for cast in self.casts])))
+
+    @cached_property
     def ids(self) -> Floats:
         return np.array(sorted({entity for cast in self.casts for entity in cast}), float)
 
