@@ -18,6 +18,7 @@ from drillmaster.learner.transitions import Transitions
 
 ROUNDS = 8
 MAX_CELLS = 30_000_000  # facts times states, in one recording
+MAX_CHANGES = 200_000  # that are searched for flicker
 LEAK = 1e-7  # the chance that a fact goes against the rules
 
 # What a step may do to a fact: the chance that it holds afterwards if it did not, and if it did.
@@ -84,7 +85,8 @@ class _Run:
 
 def is_noisy(timeline: Timeline) -> bool:
     """Whether nearly every predicate flickers: it changes, and changes back at the next step."""
-    changes, symbols = timeline.changes.take(timeline.in_step), timeline.grounds.symbol
+    changes = timeline.changes.take(np.flatnonzero(timeline.in_step)[:MAX_CHANGES])
+    symbols = timeline.grounds.symbol
     moments = changes.grounds * len(timeline.cast_of) + changes.times
     flickers = changes.take(np.isin(moments + 1, moments))
     unnamed = np.zeros(len(flickers.times), bool)
