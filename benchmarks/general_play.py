@@ -1,6 +1,6 @@
 """Play with learned events: goals in random games, and a fight against its best policy.
 
-    python benchmarks/general_play.py random [--seeds FIRST LAST] [--maps N] [--chancy] [--show]
+    python benchmarks/general_play.py random [--seeds FIRST LAST] [--maps N] [--chancy] [--true]
     python benchmarks/general_play.py fight [--games N]
 
 A random game is learned from 1,000 executions. Its goals are those that a search on the true rules
@@ -25,6 +25,7 @@ from drillmaster.learner.learning import learn
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from own_games.turns import TurnBased
 from random_games import RandomGame, connected, generate, practise, schema_of, task
+from random_games.events import true_knowledge
 
 
 def played(client, scenario, goal, experience, seed):
@@ -40,8 +41,9 @@ def random_games(options):
     results, seconds = [], 0
     for seed in range(options.seeds[0], options.seeds[1] + 1):
         rules = generate(seed)
-        entries = list(enumerate((step.trace for step in practise(rules, 1000)), 1))
-        knowledge, own = learn(schema_of(rules), entries), []
+        steps = () if options.true else practise(rules, 1000)
+        entries, own = list(enumerate((step.trace for step in steps), 1)), []
+        knowledge = true_knowledge(rules) if options.true else learn(schema_of(rules), entries)
         jobs = (task(rules, 5000 + number, not options.chancy) for number in range(options.maps))
         with connected(RandomGame(rules)) as client:
             for job in filter(None, jobs):
@@ -177,6 +179,7 @@ def main():
     parser.add_argument("--seeds", type=int, nargs=2, default=(20_000, 20_049))
     parser.add_argument("--maps", type=int, default=5)
     parser.add_argument("--games", type=int, default=1000)
+    parser.add_argument("--true", action="store_true", help="give the planner the true rules")
     parser.add_argument("--chancy", action="store_true")
     parser.add_argument("--show", action="store_true", help="list the goals that were in doubt")
     options = parser.parse_args()

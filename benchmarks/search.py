@@ -43,7 +43,7 @@ TUNING = (
     ),
     *("sokoban-opt08-strips", "visitall-opt11-strips", "barman-opt11-strips", "rovers", "trucks"),
 )
-# Fixed before the planner was run on any of them, among those that pyperplan reads.
+# Fixed before the planner was run on any of them.
 HELD_OUT = (
     *("airport", "freecell", "grid", "logistics98", "mprime", "satellite", "storage", "tpp"),
     *("zenotravel", "pipesworld-notankage", "pipesworld-tankage", "psr-small", "miconic"),

@@ -71,7 +71,9 @@ class Course:
         universe = Universe(state)
         facts = self._kept(before) | universe.facts
         seen = task.key(facts)
-        own = task.layout.places(change.fluent for change in task.actions[action].changes)
+        # A command that only lets the world act counts on the world's changes.
+        changes = task.actions[action].changes or task.grounding.world.changes
+        own = task.layout.places(change.fluent for change in changes)
         old, outcomes = task.state(before)[own], task.outcomes(before, action)
         made = [e for e in universe.entities if (TYPE, e) not in task.grounding.universe.facts]
 

@@ -123,7 +123,7 @@ class Domain:
             event,
             parameters,
             t.conjuncts(t.conjunction(map(self.spelled_out, conditions))),
-            tuple(map(self.spelled_out, operator.effects)),
+            _scoped(tuple(map(self.spelled_out, operator.effects))),
             self.spelled_out(operator.chance),
             self.spelled_out(operator.duration),
         )
@@ -160,6 +160,34 @@ def sites(
                     yield from sites(branch.effects, conditions, ranges)
             case _:
                 yield Site(effect, conditions, ranges)
+
+
+def _scoped(
+    effects: tuple[t.Effect, ...], strays: tuple[t.Effect, ...] = ()
+) -> tuple[t.Effect, ...]:
+    """Moves each effect on a new entity to beside the `Create` of it, which may be further in."""
+
+    def created(tree: object) -> set[t.Var]:
+        return {node.variable for node in t.nodes(tree) if isinstance(node, t.Create)}
+
+    def uses(effect: t.Effect, variables: set[t.Var]) -> bool:
+        return any(node in variables for node in t.nodes(effect))
+
+    here = created(tuple(effect for effect in effects if isinstance(effect, t.Create)))
+    if not (deeper := created(effects) - here):
+        return (*effects, *(stray for stray in strays if uses(stray, here)))
+    moved = tuple(e for e in (*effects, *strays) if not created(e) and uses(e, deeper))
+
+    def inside(effect: t.Effect) -> t.Effect:
+        if isinstance(effect, t.Chance):
+            branches = (replace(b, effects=_scoped(b.effects, moved)) for b in effect.branches)
+            return t.Chance(tuple(branches))
+        if isinstance(effect, t.When | t.Each):
+            return replace(effect, effects=_scoped(effect.effects, moved))
+        return effect
+
+    kept = (inside(effect) for effect in effects if effect not in moved)
+    return (*kept, *(stray for stray in strays if stray not in moved and uses(stray, here)))
 
 
 _CLOCK = Operator(WORLD, (), (), (t.Increase(t.Fluent(FRAME), t.ONE),), t.ONE)

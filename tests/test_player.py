@@ -5,7 +5,8 @@ from random import Random
 import pytest
 from own_games.fight import Fight
 from own_games.turns import TurnBased
-from random_games import connected, served
+from random_games import RandomGame, connected, generate, served, task
+from random_games.events import true_knowledge
 from test_search import FIGHT, best
 from written import knowledge
 
@@ -132,3 +133,17 @@ def test_what_play_finds_out_is_used_but_not_stored(tmp_path):
         stored = kb.read_bytes()
         [outcome] = drillmaster.play(path, kb, connect=address)
     assert (outcome.achieved, len(outcome.commands), kb.read_bytes()) == (True, 3, stored)
+
+
+def test_a_wait_for_what_never_comes_is_given_up():
+    leak = ("", "(and)", "(decrease (gold self) 1)", "0.5")
+    verdict, names, *_ = in_cellar("(<= (gold self) -1)", leak)
+    assert verdict != "achieved" and len(names) < 300
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_random_game_is_played_by_its_true_rules(seed):
+    job = task(rules := generate(seed), 0)
+    with connected(RandomGame(rules)) as client:
+        scenario = Scenario(settings={"map": job.map})
+        assert played(client, scenario, job.goal_text, true_knowledge(rules))[0] == "achieved"

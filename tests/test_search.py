@@ -378,3 +378,8 @@ def test_a_pddl_problem_is_planned_with_what_was_watched(tmp_path):
     refused = cli(*call, "--goal", "(full d)", cwd=tmp_path)
     assert refused.returncode == 1 and "(dirty d)" in refused.stdout
     assert cli(*call[:-1], "pfile1", cwd=tmp_path).returncode == 2
+
+
+def test_an_effect_on_a_new_entity_may_stand_outside_its_creation():
+    make = ("two", "(and)", "(and (open ?new) (when (>= (wood self) 1) (create ?new lamp)))")
+    assert len(planned(things(), "(exists (?l - lamp) (open ?l))", CHOP, make).steps) == 2
