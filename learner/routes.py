@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.evidence import split_loss
-from drillmaster.learner.features import PLACE, Feature, Grammar
+from drillmaster.learner.features import PLACE, Feature, Grammar, Place
 from drillmaster.learner.timeline import Mask, Timeline
 
 MAX_RELATIONS = 5  # that a chain may mix
@@ -36,20 +36,26 @@ def routes(grammar: Grammar, positives: Mask, negatives: Mask, gates: Gates) -> 
 
 
 def _walks(grammar: Grammar, score: Callable[[t.Term], float]) -> Iterator[Feature]:
-    """Kinds are taken out of those that can be passed, for as long as that explains more."""
+    """Through as few kinds as explain as much; but an entity blocks only if that explains more."""
     timeline = grammar.scope.timeline
     places = [place for place in grammar.places if place.cost < PLACE]
     kinds = (*grammar.schema.terrain, *timeline.types)
-    groups = [*((kind,) for kind in kinds), *timeline.families]
-    for goal in places[1:]:
-        walk, blockers = t.Walkable(places[0][:2], goal[:2], kinds), 0
-        while walk.through:
-            fewer = (tuple(kind for kind in walk.through if kind not in group) for group in groups)
-            best = min((replace(walk, through=through) for through in fewer), key=score)
-            if score(best) >= score(walk) - 1:
+    for start, goal in product(places[:1], places[1:]):
+
+        def walk(closed: set[str], ends: tuple[Place, Place] = (start, goal)) -> t.Walkable:
+            return t.Walkable(ends[0][:2], ends[1][:2], tuple(k for k in kinds if k not in closed))
+
+        closed: set[str] = set()
+        while rest := [closed | {kind} for kind in kinds if kind not in closed]:
+            if score(walk(best := min(rest, key=lambda more: score(walk(more))))) > score(
+                walk(closed)
+            ):
                 break
-            walk, blockers = best, blockers + 1
-        yield from [Feature(walk, "flag", ROUTE + blockers)] if blockers else []
+            closed = best
+        for kind in timeline.types:
+            closed -= {kind} if score(walk(closed - {kind})) < score(walk(closed)) + 1 else set()
+        if score(walk(closed)) < score(walk(set())) - 1:
+            yield Feature(walk(closed), "flag", ROUTE + len(closed) / 2)
 
 
 def _chains(

@@ -17,9 +17,10 @@ from drillmaster.learner.sites import Site, guarded
 from drillmaster.learner.timeline import Floats, Mask
 from drillmaster.learner.transitions import same
 
-MAX_DRAWS = 5  # in one row; rows with more are passed over
+MAX_DRAWS = 6  # in one row; rows with more count as average ones
 MAX_LINKS = 12
 CHANCES = np.linspace(0.025, 1, 40)
+STOPPING = 0.05  # the share of changes that must end at a value for it to be a limit
 MISS = 8.0  # nats, for a row that it cannot explain
 
 
@@ -45,10 +46,12 @@ def best_swarm(
     if len(sizes) < 2 or (change.min() < 0 < change.max()):
         return None
     sign = 1 if change.max() > 0 else -1
-    limit = number(sign * (sign * new[rows][change != 0]).max())
+    ends = new[rows][change != 0]
+    last = sign * (sign * ends).max()
+    limit = number(last) if last == 0 or (ends == last).mean() > STOPPING else None
     sums = [
         total
-        for total in totals
+        for total in dict.fromkeys(totals)
         if isinstance(total, t.Aggregate) and fluent not in t.nodes(total.term)
     ]
     constants = [
@@ -57,9 +60,7 @@ def best_swarm(
     kept = new == site.scope.value(fluent)
     found = (
         _fitted(site, total, t.Increase(fluent, total.term, sign, limit), new, rows)  # type: ignore[arg-type]
-        for total in _options(
-            site, sums, constants, rows & ~kept, rows & kept & (new != limit.value)
-        )
+        for total in _options(site, sums, constants, rows & ~kept, rows & kept & (new != last))
     )
     return min(filter(None, found), key=lambda swarm: swarm.score, default=None)
 
@@ -98,19 +99,22 @@ def _fitted(
         return None
     amounts, kept = np.zeros((len(rows), MAX_DRAWS)), rank < MAX_DRAWS
     amounts[parents[kept], rank[kept]] = inner.value(total.term)[drawing][kept]
-    rows = rows & (sizes <= MAX_DRAWS)
+    rows, judged = rows & (sizes <= MAX_DRAWS), rows.sum()
     subsets = np.array(list(product((0, 1), repeat=MAX_DRAWS)))
     old, stop = (
         site.scope.value(change.fluent)[rows, None],
         np.minimum if change.sign > 0 else np.maximum,
     )
-    ends = stop(old + change.sign * amounts[rows] @ subsets.T, getattr(change.limit, "value", 0))
+    ends = stop(
+        old + change.sign * amounts[rows] @ subsets.T,
+        getattr(change.limit, "value", change.sign * np.inf),
+    )
     # A place that no entity fills adds nothing, however its draw falls.
     hits = subsets.sum(axis=1)[:, None]
     likelihoods = same(ends, new[rows, None]) @ (
         CHANCES**hits * (1 - CHANCES) ** (MAX_DRAWS - hits)
     )
-    lengths = -np.log(np.maximum(likelihoods, np.exp(-MISS))).sum(axis=0)
+    lengths = -np.log(np.maximum(likelihoods, np.exp(-MISS))).mean(axis=0) * judged
     cost = CONSTANT * (
         2
         + (lengths.argmin() < len(CHANCES) - 1)

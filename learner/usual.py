@@ -21,7 +21,9 @@ def usual_needs(grammar: Grammar, effects: tuple[t.Effect, ...], fired: Mask) ->
     ]
     if not timeline.watched:
         standing = {role.get("existence"), role.get("ready")} & timeline.changing
-        ended = {e.fluent for e in effects if isinstance(e, t.Assign) and e.value == t.ZERO}
+        ended = {
+            e.fluent for e in t.nodes(effects) if isinstance(e, t.Assign) and e.value == t.ZERO
+        }
         flags = (f.term for f in grammar.attributes if f.kind == "flag" and f.cost == FACT)
         found += [
             flag for flag in flags if flag in ended or getattr(flag, "symbol", "") in standing
