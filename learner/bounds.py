@@ -186,7 +186,7 @@ class Bounds:
             if limit.symbol not in usage.amounts | self.changing
             and variables(limit) <= variables(fluent)
         ]
-        for sign, op in ((1, "<="), (-1, ">=")):
+        for sign in (1, -1):
             rooms = sign * np.vstack(
                 [
                     self.before[:, fixed] - result[:, None],
@@ -201,7 +201,8 @@ class Bounds:
                 & ((sign * change).max() > 0)
             )
             yield from (
-                t.Compare(op, after, self.fluents[fixed[n]]) for n in _tightest(rooms, kept)
+                t.Compare("<=" if sign > 0 else ">=", after, self.fluents[fixed[n]])
+                for n in _tightest(rooms, kept)
             )
         peaks, lasting = usage.peaks(fluent.symbol) if change.max() > 0 else ([], 0)
         if peaks:

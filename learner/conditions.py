@@ -6,7 +6,7 @@ by penalised likelihood. A tree without errors gets a bonus, since most games ha
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -111,13 +111,13 @@ class Conditions:
         """The nats that it takes to tell conditions which a fit has given."""
         return sum(self._costs.get(node, 0.0) for node in set(t.nodes(tuple(conditions))))
 
-    def rivals(self, need: t.Term, positives: Mask, negatives: Mask) -> list[t.Term]:
+    def rivals(self, need: t.Term, positives: Mask, negatives: Mask) -> Sequence[t.Term]:
         """The simplest other `exists` that tells these rows apart, if it costs little more."""
         table = self.table
         is_exact = (table.counts(positives) == positives.sum()) & (table.counts(negatives) == 0)
         most = self._costs.get(need, -np.inf) - table.overhead + RIVALRY
         places = np.flatnonzero(is_exact & (table.costs <= most) & negatives.any())
-        literals = sorted(map(table.literal, places), key=lambda literal: literal.cost)
+        literals = sorted(map(table.literal, places.tolist()), key=lambda literal: literal.cost)
         subject = _symbols(need)
         return [
             each.term
