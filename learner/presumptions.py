@@ -169,7 +169,7 @@ class Presumptions:
         widest = np.nanmax(scope.values([t.Fluent(side) for side in SIDES]), initial=0)
         for pair in combinations(placed, 2):
             term, kinds = t.Fluent("distance", pair), types_seen(pair[0], self.grammar, fired)
-            groups: dict[t.Term, float] = {t.TRUE: np.nanmax(scope.value(term)[fired], initial=0)}
+            groups: dict[t.Term, Any] = {t.TRUE: np.nanmax(scope.value(term)[fired], initial=0)}
             for group in (is_one_of(pair[0], (kind,)) for kind in kinds):
                 most = np.nanmax(scope.value(term)[fired & scope.holds(group)], initial=0)
                 groups |= {group: most} if most < groups[t.TRUE] else {}
