@@ -123,4 +123,4 @@ def test_with_one_outcome_in_twenty_flipped_the_odds_move_and_the_rules_stay_com
     assert len(fatal.preconditions) <= 2
     assert fatal.preconditions[0].quantity[:2] == ("sum", "approaching")
     assert fatal.preconditions[0].bound == pytest.approx(1, abs=0.15)
-    assert 0.85 < success.chance < 0.99
+    assert 0.85 < success.probability < 0.99
