@@ -53,7 +53,10 @@ class Rules:
         start, goal = found.load(client, self.seed), found.needed_goal()
         match = Match(client, start, goal)
         if self.film and number < MAX_FILMS:
-            match.film = Trace((), list(start.entities.values()), start.size, start.frame)
+            facts = [(*fact, value) for fact, value in start.facts.items()]
+            match.film = Trace(
+                (), list(start.entities.values()), start.size, start.frame, facts=facts
+            )
         experience = Experience(knowledge, bank, found.name, self._evidence)
         executor = executor_for(match, experience, Random(self.seed), self.max_commands, selector)
         outcome = _outcome(found, start, match, executor.run(), self.traces)

@@ -90,7 +90,7 @@ def term_of(expr: Expr, schema: Schema) -> t.Term:
         return term_of(part, schema)
 
     head, *rest = expr
-    match (None,) if head in schema.kinds else expr:
+    match (None,) if _is_fluent(expr, schema) else expr:
         case ("not", part):
             return t.Not(read(part))
         case ("and", *_):
@@ -133,7 +133,7 @@ def _effects(expr: Relation, schema: Schema) -> tuple[t.Effect, ...]:
     def read(part: Expr) -> Any:
         return term_of(part, schema)
 
-    match (None,) if expr[0] in schema.kinds else expr:
+    match (None,) if _is_fluent(expr, schema) else expr:
         case ("and", *parts):
             return effects_of(parts, schema)
         case ("not", fluent):
@@ -155,6 +155,19 @@ def _effects(expr: Relation, schema: Schema) -> tuple[t.Effect, ...]:
             pairs = zip(parts[::2], parts[1::2], strict=True)
             return (t.Chance(tuple(t.Branch(read(p), _effects(e, schema)) for p, e in pairs)),)
     return (t.Assign(read(expr), t.ONE),)
+
+
+def _is_fluent(expr: Relation, schema: Schema) -> bool:
+    """A symbol that is also a word of the language stands for itself only in its own shape."""
+    head, *arguments = expr
+    if head not in schema.kinds or head not in WORDS:
+        return head in schema.kinds
+    arity = next((len(p.parameters) for p in schema.predicates if p.name == head), 1)
+    declares = any(
+        isinstance(part, tuple) and part[-2:-1] == ("-",) and is_variable(part[0])
+        for part in arguments
+    )
+    return len(arguments) == arity and not declares
 
 
 def _count(kind: str, owner: str, schema: Schema) -> t.Term:

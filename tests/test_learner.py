@@ -6,6 +6,7 @@ A game is a function that changes the entities in place. The events must foretel
 from copy import deepcopy
 from random import Random
 
+import msgspec
 import pytest
 
 from drillmaster import Attribute, EntityType, Parameter, Predicate, Schema, Signature
@@ -126,6 +127,18 @@ def test_a_rule_without_chance_foretells_fresh_steps(use, world):
     knowledge = learn(SCHEMA, enumerate(traces(use, world, 400, 0)))
     assert knowledge.predicted == knowledge.executions
     assert (likelihoods(knowledge, traces(use, world, 300, 1)) > 0.99).mean() >= 0.99
+
+
+@pytest.mark.parametrize("word", ["exists", "total", "when", "forall", "max"])
+@pytest.mark.parametrize("use", [two_awake, all_small, wakes_its_like, strikes_by_mood])
+def test_an_attribute_may_be_named_as_a_word_of_the_language(word, use):
+    def renamed(value, kind):
+        return msgspec.json.decode(
+            msgspec.json.encode(value).replace(b"alive", word.encode()), type=kind
+        )
+
+    seen = renamed(traces(use, nothing, 200, 0), list[Trace])
+    assert likelihoods(learn(renamed(SCHEMA, Schema), enumerate(seen)), seen).min() == 1
 
 
 def test_the_events_of_one_game_do_not_foretell_another():
