@@ -102,8 +102,8 @@ class Planner:
         search = Search(heuristic, work / 10 if most else work, request.max_steps, most)
         kept = _kept(task, start, request)
         end = kept or search.run(start)
-        if not end or (most and not task.met(end.key).any()):
-            if heuristic(start).lost >= (len(task.goals) if most else 1):
+        if not end or not (end.depth or task.is_goal(start)):
+            if (estimate := heuristic(start)).lost >= (estimate.unmet if most else 1):
                 return Plan("no_command", missing=Obstacles(heuristic, start).missing())
             return Plan("out_of_time" if search.gave_up else "impossible")
         task.goals = task.goals[task.met(end.key)]  # of a `most`, those that can be met together
