@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import AHEAD
 from drillmaster.learner.bases import CONSTANT, Bases, Parts
 from drillmaster.learner.features import COORDINATE, Feature
 from drillmaster.learner.formulas import combination, number
@@ -24,6 +25,7 @@ MAX_ROWS = 100  # on which a basis is sought
 MAX_FEATURES = 24
 MAX_OUTCOMES = 8  # beyond so many constants, an amount is an estimate
 MAX_FORMULAS = 3  # with features, in one set
+ROUGH = 0.4  # nats a row for ending near something, so that only a sure rule is preferred to it
 LIMIT, REPLACING = 2.0, 0.5  # nats more for a formula that stops somewhere, or drops the old value
 
 Change = t.Assign | t.Increase
@@ -76,9 +78,13 @@ class Amounts:
     def rivals(self, numbers: list[Feature], more: Callable[[], list[Feature]]) -> list[Rival]:
         """Ever richer formulas are tried, until one is enough. `more` gives the last features."""
         found: list[Rival] = []
-        across = (
-            set(self.scope.timeline.schema.position) - {self.fluent.symbol} if self.is_place else ()
-        )
+        axes = zip(self.scope.timeline.schema.position, AHEAD, strict=False)
+        across = {
+            name
+            for axis in axes
+            if self.is_place and self.fluent.symbol not in axis
+            for name in axis
+        }
         numbers = [f for f in numbers if getattr(f.term, "symbol", None) not in across]
         limits = [None, *self._limits(numbers)]
         for stage, bases in enumerate(self._stages(numbers, more)):
@@ -98,7 +104,7 @@ class Amounts:
                     *self._capped(found[0], numbers),
                 ]
             if stage and not found[0].is_single and (estimate := self._beside(numbers)):
-                return [estimate]
+                return [estimate, *(rival for rival in found[:2] if len(rival.effects) > 1)]
         cheapest = sorted(found, key=lambda rival: rival.cost + rival.entropy / 4)
         return list({id(rival): rival for rival in (*found[:2], *cheapest[:2])}.values())
 
@@ -328,7 +334,7 @@ class Amounts:
         if not others or not gaps.min() <= np.abs(self.new - start)[self.changed].max() / 2:
             return None
         near = t.About(others[int(gaps.argmin())], float(number(gaps.min()).value))
-        return Rival([t.Assign(self.fluent, near)], 2 * CONSTANT, 0.0)
+        return Rival([t.Assign(self.fluent, near)], 2 * CONSTANT + ROUGH * self.changed.sum(), 0.0)
 
 
 def aggregates(tree: t.Node) -> int:

@@ -7,6 +7,7 @@ of them, and nobody can read it. So only bounds of the kinds that domains are wr
 - a ceiling: what is never above a fixed quantity, or stops at one number, is not taken above it;
 - a guard: a quantity that stayed within a fixed one at every success, though it does not always;
 - a setting: a quantity that had one value, or was never low, at too many successes for chance;
+- a match: a function that had the same value for two parameters at every success;
 - a window: a sum or difference that is far narrower at the successes than among states at large.
 """
 
@@ -118,7 +119,7 @@ class Bounds:
                 found.append(
                     t.Compare("<=", fluent, number(self.before[:, at].max()))
                 )  # a tank is filled
-        found += [*self._guards(), *self._windows()]
+        found = list(dict.fromkeys([*found, *self._guards(), *self._matches(), *self._windows()]))
         return [
             bound for bound in (*found, *self._settings(found)) if self.scope.holds(bound).all()
         ]
@@ -133,6 +134,15 @@ class Bounds:
             exceeded = (self.background[:, at] > self.background[:, other]).sum()
             if plain and own and 0 < exceeded < len(self.background) / 2:
                 yield t.Compare("<=", fluent, limit)
+
+    def _matches(self) -> Iterator[t.Term]:
+        """One function, equal for two parameters at every success, as it seldom is at large."""
+        for (at, ours), (other, theirs) in combinations(enumerate(self.fluents), 2):
+            seldom = (self.background[:, at] == self.background[:, other]).sum() < len(
+                self.background
+            ) / 2
+            if ours.symbol == theirs.symbol and seldom and self.scope.size >= FEW / 2:
+                yield t.Compare("=", combination([(1, ours), (-1, theirs)]), t.ZERO)
 
     def _settings(self, known: list[t.Term]) -> Iterator[t.Term]:
         """Each is weighed against the arguments that meet all the other conditions."""
@@ -186,6 +196,7 @@ class Bounds:
             if limit.symbol not in usage.amounts | self.changing
             and variables(limit) <= variables(fluent)
         ]
+        owns = np.array([self.fluents[other].args == fluent.args != () for other in fixed], bool)
         for sign in (1, -1):
             rooms = sign * np.vstack(
                 [
@@ -202,7 +213,7 @@ class Bounds:
             )
             yield from (
                 t.Compare("<=" if sign > 0 else ">=", after, self.fluents[fixed[n]])
-                for n in _tightest(rooms, kept)
+                for n in np.union1d(_tightest(rooms, kept), np.flatnonzero(kept & owns)).astype(int)
             )
         peaks, lasting = usage.peaks(fluent.symbol) if change.max() > 0 else ([], 0)
         if peaks:

@@ -170,6 +170,8 @@ class Grammar:
         found += [
             Feature(axis, "number", COORDINATE) for point in self.points for axis in point[:2]
         ]
+        for root, name in product(self.roots, AHEAD if "facing" in self.schema.role else ()):
+            found.append(Feature(t.Fluent(name, (root.term,)), "number", COORDINATE + root.cost))
         for a, b in product(self.entities, repeat=2):
             figures = (f.name for f in self.schema.figures if f.role != "over_time" and a != b)
             found += [

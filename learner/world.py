@@ -32,6 +32,7 @@ LEAST = 6  # changes
 ALONE = 0.2  # of its usual rate, at which a world event must occur where nothing else does
 ENOUGH = 0.3  # of the executions, to do without commands that meddle with other laws
 STRIKING = 3.0  # standard errors
+SPARED = 12.0  # nats
 MAX_AMOUNTS = 8
 
 
@@ -240,11 +241,12 @@ def _law(
         )
         losses = -np.log(replay([], law.operators, rows).likelihoods + 0.02)
         names = [name for name in seen if name not in meddlers]
-        excess = [
-            _excess(losses, np.isin(rows.steps.times, seen[name].steps.times)) for name in names
-        ]
+        owns = [np.isin(rows.steps.times, seen[name].steps.times) for name in names]
+        excess = [_excess(losses, own) for own in owns]
         if max(excess) < STRIKING:
-            return law
+            # Chance cannot account for a command under which it never occurs.
+            spares = any(not rows.changed[own].any() and losses[own].sum() > SPARED for own in owns)
+            return None if spares else law
         if len(names) <= 2:
             return None
         meddlers = meddlers | {names[int(np.argmax(excess))]}

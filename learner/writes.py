@@ -13,6 +13,7 @@ from drillmaster.learner.scope import Inner, Overlay, Scope, variables
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
 from drillmaster.learner.transitions import Transitions, same
 
+WIDEST = 10  # the tolerance as which an unknown change counts
 MAX_DRAWS = 72
 MAX_UNCERTAIN = 6  # writes to one fluent, beyond the draws
 
@@ -173,7 +174,8 @@ def settled(found: Writes, after: Scope) -> Result:
     added = _totals(cell, np.where(sure & found.adds, found.values - found.old, 0))
     start, limits = np.where(np.isnan(assigned), old, assigned), found.limits[first]
     values = _stopped(start + added, old, limits)
-    tolerances, likelihoods = _totals(cell, found.tolerances), np.ones(len(first))
+    tolerances = _totals(cell, found.tolerances)
+    likelihoods = 1 / (1 + 2 * np.minimum(tolerances, WIDEST))  # an estimate spreads its chance
     agrees = same(values, seen, _totals(cell, found.tolerances * sure))
     if not sure.all():
         # Each set of the uncertain writes to a fluent may be the one that occurred.
@@ -190,7 +192,7 @@ def settled(found: Writes, after: Scope) -> Result:
         ends = _stopped((start + added)[at, None] + steps @ sets.T, old[at, None], limits[at, None])
         odds = np.where(sets, chances[:, None], 1 - chances[:, None]).prod(axis=2)
         luck = (odds * same(ends, seen[at, None], tolerances[at, None])).sum(axis=1)
-        likelihoods[at] = np.where(luck > 0, luck, odds[:, 0])
+        likelihoods[at] *= np.where(luck > 0, luck, odds[:, 0])
         agrees[at] |= luck > 0
     return Result(rows, keys, old, np.where(agrees, seen, values), likelihoods)
 
