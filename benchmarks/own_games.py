@@ -1,7 +1,8 @@
 """Four ordinary games: learns each from its curriculum, and counts the goals achieved on new maps.
 
-Run: python benchmarks/own_games.py [GAME...] [--maps N] [--seed N] [--seconds N] [--show].
-It uses only the API of release 0.2.0, so that release's Python runs it too, for comparison.
+Run: python benchmarks/own_games.py [GAME...] [--further] [--maps N] [--seed N] [--seconds N]
+[--show]. For the four it uses only the API of release 0.2.0, so that release's Python runs it too,
+for comparison. The six further games need a later one.
 Every map is one that a scripted player wins at least nine times in ten. The games are in
 tests/own_games.
 """
@@ -78,16 +79,22 @@ def measure(game, options, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("games", nargs="*", help=", ".join(GAMES))
+    parser.add_argument("games", nargs="*", help=", ".join(GAMES) + ", or a further game")
+    parser.add_argument("--further", action="store_true", help="run the six further games")
     parser.add_argument("--maps", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--seconds", type=float, default=30, help="of processor time, for a map")
     parser.add_argument("--show", action="store_true", help="say why goals were missed")
     options = parser.parse_args()
     os.chdir(TESTS)  # where the game's process looks for its module
-    for name in options.games or GAMES:
+    games = GAMES
+    if options.further or set(options.games) - set(GAMES):
+        from own_games.further import FURTHER  # not under release 0.2.0
+
+        games = GAMES | FURTHER if options.games else FURTHER
+    for name in options.games or games:
         with tempfile.TemporaryDirectory() as folder:
-            measure(GAMES[name], options, Path(folder))
+            measure(games[name], options, Path(folder))
 
 
 if __name__ == "__main__":
