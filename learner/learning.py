@@ -128,6 +128,10 @@ def _model(timeline: Timeline) -> Model:
 def _fitted(timeline: Timeline, seen: dict[str, Transitions]) -> Model:
     """The world's laws and the commands' operators are each fitted given the others, in turn."""
     best = _given([] if timeline.watched else laws_of(seen, {}, []), timeline, seen)
+    if best.laws and not all(best.operators.values()):  # they may have taken a command's own work
+        sure = [law for law in best.laws if law.is_sure]
+        if len(sure) < len(best.laws) and (other := _given(sure, timeline, seen)).length < best.length:
+            return other
     for _ in range(MAX_TURNS if best.laws else 0):
         laws = laws_of(seen, best.operators, best.laws)
         if [law.operators for law in laws] == [law.operators for law in best.laws]:

@@ -73,6 +73,12 @@ class Law(NamedTuple):
     rows: Transitions  # that it was learned from
     score: float  # in nats
 
+    @property
+    def is_sure(self) -> bool:
+        nodes = t.nodes(tuple(effect for each in self.operators for effect in each.effects))
+        draws = any(isinstance(node, t.Chance | t.About | t.Vary) for node in nodes)
+        return not draws and all(each.chance == t.ONE for each in self.operators)
+
 
 def laws_of(
     seen: Mapping[str, Transitions],
