@@ -9,7 +9,7 @@ from drillmaster.priors.rts import is_rts
 
 OTHERWISE = {"otherwise": "no success event's preconditions hold"}
 TERMS = {
-    "when": "(when C E) has the effect E only if C held before",
+    "when": "(when C E) has the effect E only if C held before; a fact that is ended and added holds",
     "forall": "(forall (?v - TYPE) X) is the condition or effect X for every entity ?v of the type",
     "exists": "(exists (?v - TYPE) C) says that C holds for some entity ?v of the type",
     "imply": "(imply A B) says that B holds if A does",

@@ -61,6 +61,10 @@ class Editor:
         self._schema, self._types, self._met, self._rng = schema, types, met, rng
         self._start = trial.start(schema)
         self._named = [each for each in trial.command[1:] if each in self._start.living()]
+        parameters = zip(
+            trial.command[1:], schema.command[trial.command[0]].parameters, strict=True
+        )
+        self._declared = {each: p.type for each, p in parameters if p.kind in ("actor", "entity")}
         # What changed without being named may be one of a kind, which the game relies on.
         self._involved = {entity for _, entity, _, _ in trial.changes} - {*self._named}
         edits = [self._set, self._set, self._retype, self._add, self._remove]
@@ -99,9 +103,10 @@ class Editor:
         if free := self._free(state):
             entity = self._rng.choice(free)
             owner = state.by_role(entity, "owner", self._schema.player)
-            if self._types.get(owner):
+            declared = self._declared.get(entity, "object")
+            if kinds := [k for k in self._types.get(owner, ()) if self._schema.is_a(k, declared)]:
                 old = state.entities[entity]
-                self._make(state, entity, self._rng.choice(self._types[owner]), owner)
+                self._make(state, entity, self._rng.choice(kinds), owner)
                 state.entities[entity] |= {a: old[a] for a in self._schema.position if a in old}
 
     def _add(self, state: State) -> None:

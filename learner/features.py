@@ -168,7 +168,9 @@ class Grammar:
         """What an amount may be made of, the simplest first."""
         found = [feature for feature in self.attributes if feature.kind == "number"]
         found += [
-            Feature(axis, "number", COORDINATE) for point in self.points for axis in point[:2]
+            Feature(axis, "number", COORDINATE + point.cost)
+            for point in self.points
+            for axis in point[:2]
         ]
         for root, name in product(self.roots, AHEAD if "facing" in self.schema.role else ()):
             found.append(Feature(t.Fluent(name, (root.term,)), "number", COORDINATE + root.cost))
@@ -207,6 +209,7 @@ class Grammar:
         found = [*self.facts, *self.attributes, *self.numbers, *self.relations]
         found += [
             *self._differences(),
+            *self._matches(),
             *self._terrain(),
             *self._geometry(),
             *self._meetings(),
@@ -257,6 +260,13 @@ class Grammar:
             yield Feature(
                 difference(a.term, b.term), "number", _pair_cost(DIFFERENCE, a, b, NUMBER)
             )
+
+    def _matches(self) -> Iterator[Feature]:
+        """That two entities have the same value of one number, as in being on the same floor."""
+        own = [f.term for f in self.numbers if f.cost == NUMBER and isinstance(f.term, t.Fluent)]
+        for a, b in combinations(own[:MAX_PAIRED], 2):
+            if a.symbol == b.symbol:
+                yield Feature(t.Compare("=", a, b), "flag", RELATION)
 
     def _families(self) -> Iterator[Feature]:
         timeline = self.scope.timeline

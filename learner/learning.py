@@ -130,7 +130,8 @@ def _fitted(timeline: Timeline, seen: dict[str, Transitions]) -> Model:
     best = _given([] if timeline.watched else laws_of(seen, {}, []), timeline, seen)
     if best.laws and not all(best.operators.values()):  # they may have taken a command's own work
         sure = [law for law in best.laws if law.is_sure]
-        if len(sure) < len(best.laws) and (other := _given(sure, timeline, seen)).length < best.length:
+        unsure = sum(law.score for law in best.laws if not law.is_sure)
+        if unsure and (other := _given(sure, timeline, seen)).score < best.score + unsure:
             return other
     for _ in range(MAX_TURNS if best.laws else 0):
         laws = laws_of(seen, best.operators, best.laws)
@@ -158,7 +159,17 @@ def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[
     background = Background(timeline)
     found = [Presumptions(way, background) for each in ways.values() for way in each]
     if not timeline.watched:
-        yield from ((each.way, each.of_practice()) for each in found)
+        for each in found:
+            presumed, wider = each.of_practice(), each.loosened()
+            each.way.cases = [
+                case._replace(
+                    condition=t.conjunction(
+                        wider.get(part, part) for part in t.conjuncts(case.condition)
+                    )
+                )
+                for case in each.way.cases
+            ]
+            yield each.way, [*wider, *presumed]
         return
     usage = Usage(timeline, [each.way for each in found])
     essential = {

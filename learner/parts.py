@@ -16,7 +16,7 @@ from drillmaster.kb.schema import Kind
 from drillmaster.learner.amounts import Amounts, Change, Rival, aggregates
 from drillmaster.learner.bases import CONSTANT, SIFTED
 from drillmaster.learner.conditions import Fit
-from drillmaster.learner.features import NUMBER, Feature, references
+from drillmaster.learner.features import NUMBER, RELATION, Feature, references
 from drillmaster.learner.formulas import combination, difference
 from drillmaster.learner.sites import Site, guarded
 from drillmaster.learner.swarms import Swarm, best_swarm
@@ -108,7 +108,10 @@ class _Reader:
             self._taken = list(earlier)
             parts = list(read(rival))
             fits = (part.fit(self.fired[part.site.rows]) for part in parts if len(rivals) > 1)
-            score = sum(part.score + CONSTANT for part in parts) + sum(fit.score for fit in fits)
+            # What always happens to a parameter is the least that can be said.
+            told = (p for p in parts if p.site.bound or (p.negatives & self.fired).any())
+            score = sum(part.score + CONSTANT for part in told) + sum(fit.score for fit in fits)
+            score += sum(max(0, part.score - CONSTANT) for part in parts if not part.site.bound) / 2
             found.append((score, parts, self._taken))
         _, best, self._taken = min(found, key=lambda option: option[0])
         return best
@@ -364,12 +367,14 @@ def _results(effects: tuple[t.Effect, ...], site: Site) -> Iterator[Feature]:
             if isinstance(effect.amount, t.Const):
                 continue
             result = combination([(1, effect.fluent), (effect.sign, effect.amount)])
-            yield Feature(result, "number", NUMBER + cost)
+            yield Feature(result, "number", 3 * NUMBER + cost)
             for other in site.grammar.numbers:
                 if other.term not in t.nodes(result):
                     yield Feature(
                         difference(result, other.term), "number", 3 * NUMBER + cost + other.cost
                     )
+                    if effect.sign > 0 and getattr(other.term, "args", None) == effect.fluent.args:
+                        yield Feature(t.Compare("<=", result, other.term), "flag", RELATION + cost)
 
 
 def _used_up(effects: tuple[t.Effect, ...]) -> t.Term:

@@ -151,6 +151,25 @@ class Presumptions:
         found += self._rivals()
         return [term for term in dict.fromkeys(found) if self.always(term)]
 
+    def loosened(self) -> dict[t.Term, t.Term]:
+        """For a bound that no failure came near, the widest one that the failures confirm."""
+        scope, found = self.grammar.scope, dict[t.Term, t.Term]()
+        prices = usual_needs(self.grammar, self.way.effects, self.way.fired)
+        for need in self.confirmed if len(self.way.cases) == 1 and self.way.is_sure else ():
+            match need:
+                case t.Compare(
+                    ">=" | ">" | "<=" | "<" as op, term, t.Const(int(bound) | float(bound))
+                ) if need not in prices:
+                    others = t.conjunction(other for other in self.confirmed if other != need)
+                    sign = 1 if op[0] == ">" else -1
+                    values = sign * scope.value(term)[self.way.failed & scope.holds(others)]
+                    nearest = np.nanmax(values, initial=-np.inf)
+                    if -np.inf < nearest < sign * bound - (len(op) == 2):
+                        found[need] = t.Compare(
+                            ">" if sign > 0 else "<", term, number(sign * nearest)
+                        )
+        return found
+
     def _rivals(self) -> Iterator[t.Term]:
         """That there was none of something may be chance, if having something explains as much."""
         conditions, holds = self.way.site.conditions, self.grammar.scope.holds

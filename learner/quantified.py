@@ -51,7 +51,8 @@ class Domain:
         self.inner = outer.scope.each(self.variable, kind)
         self.grammar = outer.with_variable(self.inner, self.variable, kind, alone=True)
         table = Table(self.inner, self.grammar.features)
-        places = sorted(_places(table), key=lambda place: table.costs.ravel()[place])
+        places = [at for at in _places(table) if not _names(table.literal(at).term, self.variable)]
+        places.sort(key=lambda place: table.costs.ravel()[place])
         places = list({table.mask(place).tobytes(): place for place in reversed(places)}.values())
         places.sort(key=lambda place: (table.costs.ravel()[place], place))
         self.literals = [table.literal(place) for place in places]
@@ -269,6 +270,11 @@ def _type_in(condition: t.Term, variable: t.Var) -> str | None:
         ):
             return kind
     return None
+
+
+def _names(literal: t.Term, variable: t.Var) -> bool:
+    """Whether it says which entity the variable is, so that a quantifier adds nothing."""
+    return isinstance(literal, t.Compare) and variable in (literal.left, literal.right)
 
 
 def _places(table: Table) -> Iterator[int]:

@@ -112,6 +112,8 @@ def _value(tree: Any, known: Known) -> Any:
         case t.Arithmetic("+" | "-" as op, (left, right)) if _has_condition(tree):
             sides = (_number(side, known) for side in (left, right))
             return combination(zip((1, 1 if op == "+" else -1), sides, strict=True))
+        case t.Arithmetic("*", (t.Const(int(weight) | float(weight)), t.Compare() as condition)):
+            return combination([(weight, _number(condition, known))])
         case t.Exists(variable, kind, body):
             return t.Exists(variable, kind, simplified(body, known))
         case t.Node():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.learner.bases import CONSTANT
 from drillmaster.learner.evidence import split_loss
-from drillmaster.learner.formulas import number
+from drillmaster.learner.features import COORDINATE
+from drillmaster.learner.formulas import difference, number
 from drillmaster.learner.scope import variables
 from drillmaster.learner.sites import Site, guarded
 from drillmaster.learner.timeline import Floats, Mask
@@ -19,6 +20,7 @@ from drillmaster.learner.transitions import same
 
 MAX_DRAWS = 6  # in one row; rows with more count as average ones
 MAX_LINKS = 12
+MAX_LESSENED = 3  # sets, for which an amount may be one number less another
 CHANCES = np.linspace(0.025, 1, 40)
 STOPPING = 0.05  # the share of changes that must end at a value for it to be a limit
 MISS = 8.0  # nats, for a row that it cannot explain
@@ -32,9 +34,12 @@ class Swarm(NamedTuple):
 
     def effects(self, *more: t.Effect) -> tuple[t.Effect, ...]:
         effects: tuple[t.Effect, ...] = (self.change, *more)
+        given = self.total.given
+        if isinstance(self.change.amount, t.Arithmetic):
+            given = t.conjunction((given, t.Compare(">", self.change.amount, t.ZERO)))
         if self.chance < 1:
             effects = (t.Chance((t.Branch(number(self.chance), effects),)),)
-        return (t.Each(self.total.variable, self.total.type, guarded(self.total.given, effects)),)
+        return (t.Each(self.total.variable, self.total.type, guarded(given, effects)),)
 
 
 def best_swarm(
@@ -60,13 +65,20 @@ def best_swarm(
     kept = new == site.scope.value(fluent)
     found = (
         _fitted(site, total, t.Increase(fluent, total.term, sign, limit), new, rows)  # type: ignore[arg-type]
-        for total in _options(site, sums, constants, rows & ~kept, rows & kept & (new != last))
+        for total in _options(
+            site, fluent, sums, constants, rows & ~kept, rows & kept & (new != last)
+        )
     )
     return min(filter(None, found), key=lambda swarm: swarm.score, default=None)
 
 
 def _options(
-    site: Site, sums: list[t.Aggregate], constants: list[t.Const], changed: Mask, still: Mask
+    site: Site,
+    fluent: t.Fluent,
+    sums: list[t.Aggregate],
+    constants: list[t.Const],
+    changed: Mask,
+    still: Mask,
 ) -> Iterator[t.Aggregate]:
     """The sets whose having a member goes best with a change come first."""
 
@@ -77,11 +89,14 @@ def _options(
         return float(length + MISS / 2 * (changed.sum() - hits)), len(list(t.nodes(count)))
 
     counts = sorted((total for total in sums if total.term == t.ONE), key=loss)
-    for count in counts[:MAX_LINKS]:
-        terms = (
+    for rank, count in enumerate(counts[:MAX_LINKS]):
+        terms = [
             total.term for total in sums if (total.type, total.given) == (count.type, count.given)
-        )
-        for amount in dict.fromkeys((*constants, *terms)):
+        ]
+        own = [term for term in terms if count.variable in variables(term)]
+        outer = [f.term for f in site.grammar.numbers if f.cost < COORDINATE and f.term != fluent]
+        lessened = product(own, outer[:MAX_LINKS] if rank < MAX_LESSENED else ())
+        for amount in dict.fromkeys((*constants, *terms, *starmap(difference, lessened))):
             yield t.Aggregate("total", count.variable, count.type, count.given, amount)
 
 
@@ -120,5 +135,6 @@ def _fitted(
         + (lengths.argmin() < len(CHANCES) - 1)
         + len(t.conjuncts(total.given))
         + len(variables(total.given)) / 2
+        + isinstance(total.term, t.Arithmetic)
     )
     return Swarm(total, change, float(CHANCES[lengths.argmin()]), float(lengths.min() + cost))

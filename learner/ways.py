@@ -102,7 +102,7 @@ def _clusters(parts: list[Part], fired: Mask) -> list[Mask]:
 
 
 def _headings(grammar: Grammar, seen: Transitions) -> Iterator[Place]:
-    """Where a choice says which way someone steps, the cell that it points to."""
+    """Where a choice says which way someone steps, the cell that it points to, and the one beyond."""
     scope, choices = grammar.scope, [f.term for f in grammar.given if f.kind == "name"]
     for choice, place in product(choices, [p for p in grammar.places if p.entity][:1]):
         axes = [axis for axis in place[:2] if isinstance(axis, t.Fluent)]
@@ -115,8 +115,11 @@ def _headings(grammar: Grammar, seen: Transitions) -> Iterator[Place]:
             for way in valuations([choice], scope, moved)
         }
         if len(ways) > 1 and all(step.shape[1] == 1 for step in ways.values()):
-            x, y = (
-                combination([(1, axis), *((step[at, 0], way) for way, step in ways.items())])
-                for at, axis in enumerate(axes)
-            )
-            yield Place(x, y)
+            for reach in (1, 2):
+                x, y = (
+                    combination(
+                        [(1, axis), *((reach * step[at, 0], way) for way, step in ways.items())]
+                    )
+                    for at, axis in enumerate(axes)
+                )
+                yield Place(x, y, None, (reach - 1) / 2)
