@@ -121,7 +121,7 @@ class Grammar:
                 Entity(
                     t.Fluent(name, (e.term,)),
                     t.ANY,
-                    e.cost + REFERENCE * (1 + (e.term == self.focus)),
+                    e.cost + REFERENCE * (1 + 2 * (e.term == self.focus)),
                 )
                 for e, name in steps
             )
@@ -192,7 +192,7 @@ class Grammar:
             Feature(e.term, "entity", NAME + e.cost - REFERENCE * bool(e.cost))
             for e in self.entities
         ]
-        found = list({feature.term: feature for feature in (*valued, *entities)}.values())
+        found = list({feature.term: feature for feature in (*entities, *valued)}.values())
         values = self.scope.values([feature.term for feature in found])
         return [
             Feature(

@@ -112,6 +112,10 @@ class Table:
             [named, kind == "number"], [valued + NEGATION, valued + 2 * ODD_TEST], np.inf
         )
         costs[AT_LEAST:, kind == "number"] = valued[kind == "number"]
+        # A count that is only compared with zero says no more than `exists` does.
+        is_count = np.array([getattr(f.term, "term", None) == t.ONE for f in features])[column]
+        costs[:, is_count & (level == 0)] += 2 * NONE
+        costs[AT_LEAST, is_count & (level == 1)] += NONE
         return costs
 
 

@@ -1,10 +1,13 @@
-"""Four games as a user would write them, through the whole product."""
+"""Games as a user would write them, through the whole product."""
 
 import pytest
 from conftest import serving
-from own_games import GAMES
+from own_games import GAMES as FIRST
+from own_games.further import FURTHER
 
 import drillmaster
+
+GAMES = FIRST | FURTHER
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -17,7 +20,10 @@ def test_the_game_conforms_and_its_files_are_sound(name, tmp_path):
 
 
 # A fight can be lost by bad luck.
-@pytest.mark.parametrize(("name", "least"), [("logistics", 3), ("crafting", 3), ("fight", 2)])
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [*((name, 3) for name in GAMES if name not in ("fight", "duel")), ("fight", 2), ("duel", 2)],
+)
 def test_the_game_is_learned_and_its_goals_achieved(name, least, tmp_path):
     game = GAMES[name]
     with serving(game) as address:
