@@ -41,7 +41,7 @@ def main():
     options = parser.parse_args()
     seeds = range(options.seeds[0], options.seeds[1] + 1)
     jobs = Parallel(options.jobs, return_as="generator")
-    passed, strictly, seconds = 0, 0, []
+    passed, strictly, sure, fair, seconds = 0, 0, 0, 0, []
     for result in jobs(delayed(score)(seed, options.executions) for seed in seeds):
         rules = generate(result.seed)
         worst = max(map(result.chance_error, rules.commands))
@@ -57,8 +57,11 @@ def main():
             print(*diagnosis(result, options.show), sep="\n")
         passed += result.passed
         strictly += result.passed and worst <= TOLERANCE
+        sure += result.predicted >= 0.99
+        fair += result.chance_error() <= TOLERANCE
         seconds.append(result.seconds)
     print(f"{passed} of {len(seeds)} games pass; {strictly} with each command's chances within 0.1")
+    print(f"{sure} reach 99% of the deterministic steps, and {fair} have chances within 0.1")
     print(f"learning took a median of {median(seconds):.1f} s, and at most {max(seconds):.1f} s")
 
 
