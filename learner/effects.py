@@ -11,8 +11,8 @@ from drillmaster.kb import terms as t
 from drillmaster.learner.conditions import EXACT_BONUS, PLAIN, STRAY, Fit
 from drillmaster.learner.evidence import mixture
 from drillmaster.learner.formulas import number
-from drillmaster.learner.parts import Part
 from drillmaster.learner.sites import Site, guarded
+from drillmaster.learner.subjects import Part
 from drillmaster.learner.timeline import Floats, Mask
 
 EFFECT = 3.0  # nats, for one that is conditional or quantified

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
@@ -20,8 +20,9 @@ from drillmaster.kb.errors import InputError
 from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN, Kind, Predicate, Schema, Signature
 from drillmaster.kb.state import THE
 from drillmaster.learner.formulas import combination, difference
+from drillmaster.learner.protagonists import protagonists
 from drillmaster.learner.scope import Scope, variables
-from drillmaster.learner.timeline import Floats, Mask, Timeline
+from drillmaster.learner.timeline import Mask
 
 MAX_FACTS = 20_000  # that a command's parameters can fill
 MAX_ENTITIES = 12
@@ -116,7 +117,7 @@ class Grammar:
         """The roots, and what one or two references lead to from them."""
         found, latest, timeline = list(self.roots), self.roots, self.scope.timeline
         for _ in range(1 if self.focus else 2):
-            steps = product(latest, references(timeline))
+            steps = product(latest, timeline.references)
             reached = (
                 Entity(
                     t.Fluent(name, (e.term,)),
@@ -156,7 +157,7 @@ class Grammar:
         for entity in self.entities if not timeline.watched else ():
             found.append(Feature(t.Fluent(t.TYPE, (entity.term,)), "name", TYPE + 2 * entity.cost))
             for each in self.schema.attributes:
-                kind = "entity" if each.name in references(timeline) else each.kind
+                kind = "entity" if each.name in timeline.references else each.kind
                 cost = {"flag": FACT, "number": NUMBER}.get(kind, NAME)
                 cost = COORDINATE if each.name in self.schema.position else cost
                 found.append(Feature(t.Fluent(each.name, (entity.term,)), kind, cost + entity.cost))
@@ -283,7 +284,7 @@ class Grammar:
         timeline, value = self.scope.timeline, self.scope.value
         pairs = [
             (f, g)
-            for f, g in combinations(references(timeline), 2)
+            for f, g in combinations(timeline.references, 2)
             if timeline.holders(f) == timeline.holders(g)
         ]
         for (f, g), link in product(
@@ -356,56 +357,12 @@ def fits(schema: Schema, kind: str, slot: str) -> bool:
     return kind == t.ANY or schema.is_a(kind, slot)
 
 
-@lru_cache(maxsize=1)
-def references(timeline: Timeline) -> list[str]:
-    """The attributes whose values are entities."""
-    return [
-        each.name
-        for each in timeline.schema.attributes
-        if each.kind == "entity"
-        or (
-            each.kind == "name"
-            and np.isin(timeline.changes.values[timeline.history(each.name)], timeline.ids).any()
-        )
-    ]
-
-
 def _only_ones(scope: Scope, named: list[Entity]) -> Iterator[Entity]:
     """The entity of a type that has just one on every map, if several commands have changed it."""
-    for kind in _protagonists(scope.timeline):
+    for kind in protagonists(scope.timeline):
         term = t.Fluent(THE, (t.Const(kind),))
         if not any((scope.value(term) == scope.value(e.term)).all() for e in named):
             yield Entity(term, kind, ONLY_ONE)
-
-
-@lru_cache(maxsize=1)
-def _protagonists(timeline: Timeline) -> list[str]:
-    found, changes = [], timeline.changes.take(timeline.in_step)
-    subjects = timeline.grounds.arguments[changes.grounds, :1].ravel()
-    for kind in timeline.types if THE not in timeline.schema.kinds else ():
-        only = Scope(timeline, np.arange(len(timeline.cast_of)), {}).value(
-            t.Fluent(THE, (t.Const(kind),))
-        )
-        times = changes.times[only[changes.times] == subjects] - 1
-        commands = sum(np.isin(steps.times, times).any() for steps in timeline.steps.values())
-        if (
-            not np.isnan(only).any()
-            and commands >= min(2, len(timeline.steps))
-            and _always_acts(timeline, only)
-        ):
-            found.append(kind)
-    return found
-
-
-def _always_acts(timeline: Timeline, entity: Floats) -> bool:
-    """Whether it is the actor of nearly every command that has one."""
-    acted = [
-        steps.arguments[:, at] == entity[steps.times]
-        for name, steps in timeline.steps.items()
-        for at, parameter in enumerate(timeline.schema.command[name].parameters)
-        if parameter.kind == "actor"
-    ]
-    return not acted or np.concatenate(acted).mean() > 0.9
 
 
 def _is_type(term: t.Term) -> bool:

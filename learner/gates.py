@@ -11,8 +11,8 @@ from drillmaster.kb import terms as t
 from drillmaster.learner.conditions import STRAY, Case, Fit
 from drillmaster.learner.effects import Effects, explained
 from drillmaster.learner.formulas import number
-from drillmaster.learner.parts import Part
 from drillmaster.learner.sites import Site
+from drillmaster.learner.subjects import Part
 from drillmaster.learner.timeline import Mask
 from drillmaster.learner.transitions import Transitions
 from drillmaster.learner.usual import usual_needs

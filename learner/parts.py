@@ -6,42 +6,23 @@ A change belongs to the first part that accounts for it.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import permutations
-from typing import NamedTuple
 
 import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.schema import Kind
-from drillmaster.learner.amounts import Amounts, Change, Rival, aggregates
-from drillmaster.learner.bases import CONSTANT, SIFTED
-from drillmaster.learner.conditions import Fit
-from drillmaster.learner.features import NUMBER, RELATION, Feature, references
-from drillmaster.learner.formulas import combination, difference
-from drillmaster.learner.sites import Site, guarded
-from drillmaster.learner.swarms import Swarm, best_swarm
+from drillmaster.learner.amounts import Amounts, Change, Rival
+from drillmaster.learner.bases import CONSTANT
+from drillmaster.learner.features import Feature
+from drillmaster.learner.results import results
+from drillmaster.learner.sites import Site
+from drillmaster.learner.subjects import Part, Subject
+from drillmaster.learner.swarms import best_swarm
 from drillmaster.learner.targets import Target, target_sets
-from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
+from drillmaster.learner.timeline import Ints, Mask, cell_keys
 from drillmaster.learner.transitions import NEW, Transitions, same
-from drillmaster.learner.writes import result_of
 
 MAX_NAMES = 6  # that an attribute may be set to, before its value is given up as unknown
-MAX_ORDERED = 3  # alternatives, of which every order is tried
-
-
-class Part(NamedTuple):
-    """Effects, with the rows of their site that show them and those that refute them."""
-
-    site: Site
-    effects: tuple[t.Effect, ...]
-    positives: Mask
-    negatives: Mask
-    score: float = 0.0  # in nats, of the effects where they show
-    swarm: Swarm | None = None
-
-    def fit(self, rows: Mask | bool = True) -> Fit:
-        """The conditions, judged on some executions' rows."""
-        return self.site.conditions.fit(self.positives & rows, self.negatives & rows)
 
 
 def parts_of(site: Site, seen: Transitions, fired: Mask) -> list[Part]:
@@ -95,7 +76,7 @@ class _Reader:
 
     def values(self) -> list[Part]:
         def doubts(fluent: t.Fluent) -> float:
-            subject = _Subject(self.seen, Target(self.site, fluent))
+            subject = Subject(self.seen, Target(self.site, fluent))
             return float((self.fired & same(subject.old, subject.new)).sum())
 
         return self._best(target_sets(self.site, self.symbol, self.cells, doubts), self._values)
@@ -121,7 +102,7 @@ class _Reader:
 
         def refuted(target: Target) -> Mask:
             """A fact that is ended may be added again under another name."""
-            other = _Subject(self.seen, target).refutes(np.full(target.site.scope.size, value))
+            other = Subject(self.seen, target).refutes(np.full(target.site.scope.size, value))
             return other & ~self._among(target, added) if other.any() else other
 
         def doubts(fluent: t.Fluent) -> float:
@@ -129,7 +110,7 @@ class _Reader:
 
         def read(found: list[Target]) -> Iterator[Part]:
             for target in found:
-                subject = _Subject(self.seen, target)
+                subject = Subject(self.seen, target)
                 ends = self.fired[target.site.rows] & (subject.new == value)
                 shown = ends & (subject.old != value) & ~self._among(target, self._taken)
                 yield Part(
@@ -145,7 +126,7 @@ class _Reader:
 
     def _values(self, found: list[Target]) -> Iterator[Part]:
         for target in found:
-            subject = _Subject(self.seen, target, self._among(target, self._taken))
+            subject = Subject(self.seen, target, self._among(target, self._taken))
             named = [other for other in found if other != target and not other.site.bound]
             if not target.site.bound:  # where two names stand for one fluent, neither shows alone
                 subject.known &= ~self._among(target, list(map(self._cells, named)))
@@ -165,7 +146,7 @@ class _Reader:
                 yield target.site.parts[key]
             self._taken.append(self._cells(target)[changed])
 
-    def _number(self, subject: _Subject, changed: Mask) -> Part:
+    def _number(self, subject: Subject, changed: Mask) -> Part:
         site, fired = subject.site, self.fired[subject.site.rows]
 
         def totals() -> list[Feature]:
@@ -185,7 +166,7 @@ class _Reader:
                     (part, part.score + part.fit().score),
                     key=lambda pair: pair[1],
                 )
-        site.conditions.hint(_results(best.effects, site))
+        site.conditions.hint(results(best.effects, site))
         nodes = list(t.nodes(best.effects))
         is_mixed = sum(isinstance(node, t.Assign | t.Increase) for node in nodes) > 1
         if len(site.bound) < 2 and any(
@@ -199,9 +180,9 @@ class _Reader:
                 )
         return best
 
-    def _name(self, subject: _Subject, changed: Mask) -> Part:
+    def _name(self, subject: Subject, changed: Mask) -> Part:
         site, timeline, fluent = subject.site, self.seen.timeline, subject.fluent
-        is_entity = self.symbol in references(timeline)
+        is_entity = self.symbol in timeline.references
         kind: Kind = "entity" if is_entity else "name"
         options = [f for f in site.grammar.attributes if f.kind == kind and f.term != fluent]
         options += [Feature(e.term, kind, e.cost) for e in site.grammar.entities if is_entity]
@@ -235,7 +216,7 @@ class _Reader:
         )
         return min([*found, unknown], key=lambda part: part.score)
 
-    def _singled_out(self, subject: _Subject, changed: Mask) -> Iterator[Part]:
+    def _singled_out(self, subject: Subject, changed: Mask) -> Iterator[Part]:
         """The new value is an entity that no term names, but that meets some condition."""
         inner = subject.site.each(variable := subject.site.grammar.fresh("?each"), t.ANY)
         chosen = inner.scope.value(variable) == subject.new[inner.rows]
@@ -259,130 +240,3 @@ class _Reader:
         if not cells:
             return np.zeros(target.site.scope.size, bool)
         return np.isin(self._cells(target), np.concatenate(cells))
-
-
-class _Subject:
-    """A fluent in the rows of its site. Where another part has `taken` its change, it had none."""
-
-    def __init__(self, seen: Transitions, target: Target, taken: Mask | bool = False) -> None:
-        self.seen, (self.site, self.fluent), self.taken = seen, target, taken
-        self.keys, self.old = self.site.scope.key(self.fluent), self.site.scope.value(self.fluent)
-        self.new: Floats = np.where(
-            taken, self.old, seen.after.lookup(self.fluent.symbol, self.keys, self.site.rows)
-        )
-        # Where nothing was made, that it has no attributes is known too.
-        self.known: Mask = ~np.isnan(self.new) | bool(set(self.fluent.args) & set(NEW))
-
-    def allows(self, values: Floats, tolerance: float = 0) -> Mask:
-        """Whether it may have had these values after the command."""
-        plain = same(values, self.new, tolerance)
-        if self.seen.hindsight is None:
-            return plain
-        hindsight = self.seen.hindsight(self.site.rows, self.keys, values)
-        return np.asarray(plain | (hindsight & ~np.array(self.taken)))
-
-    def refutes(self, values: Floats, tolerance: float = 0) -> Mask:
-        return np.asarray(self.known & ~np.isnan(values) & ~self.allows(values, tolerance))
-
-    def part(self, rival: Rival, changed: Mask) -> Part:
-        """The rival's effects as alternatives, each of which applies where no earlier one does."""
-        results = [result_of(effect, self.site.scope) for effect in rival.effects]
-        agree = [self.allows(*result) for result in results]
-        count = len(results)
-        orders = permutations(range(count)) if count <= MAX_ORDERED else [range(count)]
-        lists = (
-            self._listed([(self._created(rival.effects[at]), agree[at]) for at in order], changed)
-            for order in orders
-        )
-        effects, used, score = min(lists, key=lambda found: found[2])
-        refuted = np.zeros_like(changed)
-        for effect, result in zip(rival.effects, results, strict=True):
-            refuted |= used.get(self._created(effect), False) & self.refutes(*result)
-        stray = changed & ~np.any(agree, axis=0)
-        return Part(
-            self.site,
-            effects,
-            changed,
-            refuted & ~changed,
-            rival.cost + score + 2 * CONSTANT * stray.sum(),
-        )
-
-    def _listed(
-        self, options: list[tuple[t.Effect, Mask]], rows: Mask
-    ) -> tuple[tuple[t.Effect, ...], dict[t.Effect, Mask], float]:
-        """Also gives, for each alternative, the rows in which it may apply."""
-        (first, agrees), *others = options
-        everywhere = np.ones_like(rows)
-        rest = np.any([np.zeros_like(rows), *(mask for _, mask in others)], axis=0)
-        positives, negatives = rows & agrees & ~rest, rows & ~agrees & rest
-        if not negatives.any():
-            return (first,), {first: everywhere}, 0.0
-        fit = self.site.conditions.fit(positives, negatives) if positives.any() else Fit([], 0.0)
-        holds = self.site.scope.holds
-        sure = next((case.condition for case in fit.cases if case.chance == t.ONE), t.FALSE)
-        risky = [case for case in fit.cases if case.chance != t.ONE]
-        may = holds(t.disjunction(case.condition for case in fit.cases))
-        later, used, score = self._listed(others, rows & ~holds(sure) & ~(may & agrees))
-        effects = list(guarded(sure, (first,)))
-        for case in risky:
-            otherwise = combination([(-1, case.chance)], 1)
-            effects += guarded(
-                case.condition,
-                (t.Chance((t.Branch(case.chance, (first,)), *_branches(otherwise, later))),),
-            )
-        effects += guarded(t.negation(t.disjunction(case.condition for case in fit.cases)), later)
-        return (
-            tuple(effects),
-            {first: may} | {e: mask & ~holds(sure) for e, mask in used.items()},
-            fit.score + score,
-        )
-
-    @staticmethod
-    def _created(effect: Change) -> t.Effect:
-        match effect:
-            case t.Assign(t.Fluent(t.TYPE, (t.Var() as made,)), kind) if made in NEW:
-                return t.Create(made, kind)
-        return effect
-
-
-def _branches(share: t.Term, effects: tuple[t.Effect, ...]) -> Iterator[t.Branch]:
-    """A draw inside a draw is one draw with more branches."""
-    match (share, *effects):
-        case (t.Const(float(outer)), t.Chance(branches)):
-            yield from (
-                t.Branch(combination([(outer, b.probability)]), b.effects) for b in branches
-            )
-        case _:
-            yield t.Branch(share, effects)
-
-
-def _results(effects: tuple[t.Effect, ...], site: Site) -> Iterator[Feature]:
-    """Whether the number would be used up; and where it would end, by itself and beside the others."""
-    if (spent := _used_up(effects)) != t.FALSE:
-        yield Feature(spent, "flag", SIFTED * aggregates(spent))
-    for effect in t.nodes(effects):
-        if isinstance(effect, t.Increase) and not isinstance(effect.amount, t.About):
-            cost = SIFTED * aggregates(effect)
-            yield from [Feature(_used_up((effect,)), "flag", cost)] * (effect.sign < 0)
-            if isinstance(effect.amount, t.Const):
-                continue
-            result = combination([(1, effect.fluent), (effect.sign, effect.amount)])
-            yield Feature(result, "number", 3 * NUMBER + cost)
-            for other in site.grammar.numbers:
-                if other.term not in t.nodes(result):
-                    yield Feature(
-                        difference(result, other.term), "number", 3 * NUMBER + cost + other.cost
-                    )
-                    if effect.sign > 0 and getattr(other.term, "args", None) == effect.fluent.args:
-                        yield Feature(t.Compare("<=", result, other.term), "flag", RELATION + cost)
-
-
-def _used_up(effects: tuple[t.Effect, ...]) -> t.Term:
-    ways: list[t.Term] = []
-    for effect in effects:
-        match effect:
-            case t.When(condition, inner) if _used_up(inner) != t.FALSE:
-                ways.append(t.conjunction((condition, _used_up(inner))))
-            case t.Increase(fluent, amount, -1) if not isinstance(amount, t.About):
-                ways.append(t.Compare("<=", fluent, amount))
-    return t.disjunction(ways)

@@ -175,6 +175,19 @@ class Timeline:
         return sorted({kind for cast in self.casts for kinds in cast.values() for kind in kinds})
 
     @cached_property
+    def references(self) -> list[str]:
+        """The attributes whose values are entities."""
+        return [
+            each.name
+            for each in self.schema.attributes
+            if each.kind == "entity"
+            or (
+                each.kind == "name"
+                and np.isin(self.changes.values[self.history(each.name)], self.ids).any()
+            )
+        ]
+
+    @cached_property
     def crowd(self) -> float:
         """How many entities a map has, on average."""
         return max(1.0, float(np.mean([len(cast) for cast in self.casts])))

@@ -16,9 +16,10 @@ from drillmaster.kb import terms as t
 from drillmaster.learner.features import Grammar, Place
 from drillmaster.learner.formulas import combination
 from drillmaster.learner.gates import Way, way_of
-from drillmaster.learner.parts import Part, parts_of
+from drillmaster.learner.parts import parts_of
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.sites import Site
+from drillmaster.learner.subjects import Part
 from drillmaster.learner.timeline import Mask
 from drillmaster.learner.transitions import Transitions
 
