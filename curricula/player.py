@@ -5,13 +5,14 @@ in. After anything else the events are refitted, and the plan is checked again f
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from random import Random
 
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
 from drillmaster.kb.relations import Command, text
+from drillmaster.kb.schema import Signature
 from drillmaster.kb.state import Trace
 from drillmaster.planner.course import Course, Sighting
 from drillmaster.planner.explore import aimed
@@ -24,6 +25,7 @@ Distance = tuple[float, float]  # from the goal: the parts of a `most` reached, 
 
 FAR = (0, inf)
 IMPLAUSIBLE = 1e-3  # the chance of a run of misses that shows the events to be wrong
+MAX_WAIVERS = 3  # failures, of plans that do without a confirmed precondition
 MAX_FAILURES = 4  # of one command in a row; before that it is given again if nothing else serves
 # While the goal comes no nearer:
 MAX_SURPRISES = 8  # after one command
@@ -56,6 +58,7 @@ class Player:
     _luck: dict[Command, float] = field(default_factory=dict)  # of its latest misses
     _stall: Stall = field(default_factory=Stall)
     _surprises: int = 0
+    _waivers: int = 0  # that have failed
     _work: float = 0  # for a repair
 
     def run(self) -> str:
@@ -110,6 +113,10 @@ class Player:
         if pardoned and not (isinstance(found, Course) and found.is_sound):
             self._banned -= pardoned
             return self._repaired(course)
+        missing = found.missing if isinstance(found, Plan) else None
+        if missing and self._waivers < MAX_WAIVERS and not self._unknown():
+            bolder = self._planner.course(replace(request, waived=missing))
+            return bolder if isinstance(bolder, Course) else found
         return found
 
     def _follow(self, course: Course) -> str:
@@ -120,7 +127,9 @@ class Player:
             distance = (-len(self.match.reached), len(course.plan.steps) - course.done)
             self._stall = Stall(distance) if distance < self._stall.distance else self._stall
             self._stall.turns += 1
+            is_waiver = is_gamble and course.task.grounding.request.waived is not None
             if self._has_failed(command, sighting):
+                self._waivers += is_waiver
                 self._failures[command] += 1 + MAX_FAILURES * is_gamble  # not tried again
                 self._stall.setbacks[command] += GAMBLE if is_gamble else 1
                 is_understood = (
@@ -135,6 +144,8 @@ class Player:
                     self._refits()
                 appeared = sighting.made and f"{sighting.made[0]} appeared"
                 return appeared or self._departure(course, command)
+            if is_waiver and not self.experience.explains(trace):
+                self._refits()
         self._stall.setbacks[()] += 1
         return "the plan was finished" if course.is_done else "chance left no way on"
 
@@ -178,12 +189,15 @@ class Player:
         self.experience.add(trace, self.match.achieved)
         return trace
 
-    def _untried(self) -> Command | None:
-        """A command of which nothing is known, aimed at the goal."""
-        state, knowledge = self.match.state, self.experience.knowledge
+    def _unknown(self) -> list[Signature]:
+        knowledge = self.experience.knowledge
         tried = {*knowledge.executions, *(event.command for event in knowledge.events)}
         tried |= {command[0] for command in self.match.commands}
-        untried = [c for c in state.schema.commands if c.name not in tried and not c.tactic]
+        return [c for c in self.match.state.schema.commands if c.name not in tried and not c.tactic]
+
+    def _untried(self) -> Command | None:
+        """A command of which nothing is known, aimed at the goal."""
+        state, untried = self.match.state, self._unknown()
         assert self.match.goal
         goal = ("and", *Goal.of(self.match.goal).relations)
         options = (aimed(c, state, goal, rng) for rng in (None, self.rng) for c in untried)

@@ -123,7 +123,8 @@ class Circuit:
         if op in (k.EQ, k.NE) and b <= ONE and self.gates[a].op in CONDITIONS:
             return a if (op == k.NE) == (b == ZERO) else self.negated(a)
         if self.gates[a].op == k.SELECT or (a in self.domains and b not in self.constants):
-            parts = (self.all((when, self.compare(op, v, b))) for when, v in self.cases(a) or ())
+            cases = self.cases(a) or self._pairs(a)  # a choice among fluents has no constant cases
+            parts = (self.all((when, self.compare(op, v, b))) for when, v in cases)
         elif self.gates[b].op == k.SELECT:
             parts = (self.all((when, self.compare(op, a, v))) for when, v in self._pairs(b))
         else:

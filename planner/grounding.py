@@ -13,6 +13,7 @@ from drillmaster.planner.actions import Action, Effects
 from drillmaster.planner.circuit import FALSE, TRUE, ZERO
 from drillmaster.planner.formulas import Formulas, variables
 from drillmaster.planner.joins import Row, Table, new_rows
+from drillmaster.planner.margins import with_margins
 from drillmaster.planner.problem import Domain, Lifted, Request
 from drillmaster.planner.universe import REACHED, TooLarge, Universe
 from drillmaster.planner.variation import Analysis
@@ -46,7 +47,9 @@ class Grounding:
         self.domain, self.request, self.goal = domain, request, request.goal
         self.universe, goal = Universe(request.state, spares), request.goal
         self.terms = tuple(map(domain.term, goal.relations))
-        self.operators = domain.operators(self.terms, doubting)
+        self.operators = domain.operators(self.terms, doubting, request.waived)
+        if request.margins:
+            self.operators = with_margins(self.operators)
         self.analysis = Analysis(domain, self.universe, self.operators, self.terms)
         self.formulas = Formulas(self.universe, self.analysis, domain.recursive)
         self.circuit, self.world = self.formulas.circuit, Action(())

@@ -2,7 +2,8 @@
 
     operators -> grounding -> task -> search -> a shorter plan -> a policy for chance -> links
 
-If that finds nothing, it is done again with more entities to create, and then without presumptions.
+If that finds nothing, it is done again with more entities to create, then without margins for
+estimates, and then without presumptions.
 """
 
 import gc
@@ -16,6 +17,7 @@ from drillmaster.kb.state import State
 from drillmaster.planner.course import Course
 from drillmaster.planner.grounding import Grounding
 from drillmaster.planner.layout import Key
+from drillmaster.planner.margins import estimated
 from drillmaster.planner.obstacles import Obstacles
 from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.planner.policy import Policy
@@ -49,6 +51,7 @@ class Planner:
         """A `cautious` planner never does without a presumption."""
         self.knowledge, self.domain = knowledge, Domain(knowledge)
         self._cautious, self._work = cautious, work
+        self._estimates = estimated(self.domain.operators((), False))
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
         found = self.course(Request(state, Goal.of(goal), max_steps))
@@ -61,6 +64,10 @@ class Planner:
         if earlier and earlier.key is not None and self._can_go_on(earlier, request):
             found = self._solve(earlier.policy, earlier.key, request, work / 10)
             if isinstance(found, Course):
+                return found
+        if self._estimates:
+            found = self._attempt(replace(request, margins=True), False, work / 10)
+            if isinstance(found, Course) and found.is_sound:
                 return found
         found = self._attempt(request, False, work)
         is_sound = isinstance(found, Course) and found.is_sound

@@ -25,6 +25,8 @@ from drillmaster.planner.universe import FRAME
 N = TypeVar("N", bound=t.Node)
 Leaf = t.Assign | t.Increase | t.Vary | t.Create
 
+FEW = 20  # executions; a precondition that was learned from more is not questioned
+
 
 @dataclass(frozen=True, eq=False)
 class Lifted:
@@ -37,7 +39,7 @@ class Lifted:
     effects: tuple[t.Effect, ...]
     chance: t.Term
     duration: t.Term
-    doubted: tuple[t.Term, ...] = ()  # presumptions that it does without
+    doubted: tuple[t.Term, ...] = ()  # conditions that it does without
 
     @property
     def command(self) -> str:
@@ -73,6 +75,8 @@ class Request:
     banned: frozenset[Command] = frozenset()
     rest: Sequence[Command] = ()  # of an earlier plan, which are kept if they still work
     work: float = math.inf  # for a search, if that is to be less than the planner's own limit
+    margins: bool = False  # every bound is to hold wherever in its estimate a value lies
+    waived: Relation | None = None  # what nothing brings about, and a step may try to do without
 
 
 @dataclass
@@ -106,11 +110,22 @@ class Domain:
     def presumes(self) -> bool:
         return any(o.stated.presumptions for o in self._operators if o.command != WORLD)
 
-    def operators(self, goals: tuple[t.Term, ...], doubting: bool) -> list[Lifted]:
-        """With `doubting`, an operator also comes in a form without its presumptions."""
+    def operators(
+        self, goals: tuple[t.Term, ...], doubting: bool, waived: Relation | None = None
+    ) -> list[Lifted]:
+        """With `doubting`, an operator also comes in a form without its presumptions.
+
+        One that was learned from few executions also comes without a precondition like `waived`.
+        """
         found = list(self._operators)
         if doubting:
-            found += [self._doubting(o) for o in found if o.stated.presumptions and o.command]
+            found += [
+                self._without(o, o.stated.presumptions)
+                for o in found
+                if o.stated.presumptions and o.command
+            ]
+        if waived:
+            found += self._waiving({*symbols(self.term(waived))})
         if FRAME not in self.schema.kinds and FRAME in symbols(goals):
             found = [*map(_timed, found), self._lifted(None, _CLOCK)]
         return found
@@ -134,13 +149,21 @@ class Domain:
                 owner = t.Fluent(self.schema.role["owner"], (t.Var(parameter.variable),))
                 yield t.Compare("=", owner, t.Const(self.schema.player))
 
-    def _doubting(self, operator: Lifted) -> Lifted:
+    def _waiving(self, missing: set[str]) -> Iterator[Lifted]:
+        for operator in self._operators:
+            if operator.command and operator.event and 0 < operator.event.tried <= FEW:
+                for need in operator.stated.preconditions:
+                    if {*symbols(self.spelled_out(need))} == missing:
+                        yield self._without(operator, (need,))
+
+    def _without(self, operator: Lifted, doubted: tuple[t.Term, ...]) -> Lifted:
         """It is used only where no operator of the command applies as it stands."""
         stated = operator.stated
         others = [o.stated.condition for o in self._operators if o.command == stated.command]
-        needs = (*stated.preconditions, t.Not(t.disjunction(others)))
+        kept = (c for c in (*stated.preconditions, *stated.presumptions) if c not in doubted)
+        needs = (*kept, t.Not(t.disjunction(others)))
         bare = self._lifted(operator.event, replace(stated, preconditions=needs, presumptions=()))
-        return dataclasses.replace(bare, stated=stated, doubted=stated.presumptions)
+        return dataclasses.replace(bare, stated=stated, doubted=doubted)
 
 
 def sites(

@@ -19,7 +19,7 @@ from drillmaster.planner.plan import End, Link, Plan, Step
 from drillmaster.planner.problem import Lifted
 from drillmaster.planner.search import Node
 from drillmaster.planner.task import Task
-from drillmaster.planner.universe import MADE, REACHED, SPENT
+from drillmaster.planner.universe import MADE, REACHED, SLACK, SPENT
 
 UNLIKELY = 0.25
 PRESUMED = 0.5  # the chance that an operator works without one of its presumptions
@@ -62,7 +62,7 @@ class Narrator:
         task, action = self._task, self._task.actions[number]
         draws = [(draw, task.after(key, number, draw)) for draw in task.draws(key, number)]
         draw, middle = next(pair for pair in draws if after in task.answers(pair[1]))
-        chance = sum(other.chance for other, own in draws if own == middle)
+        chance = min(1.0, sum(other.chance for other, own in draws if own == middle))
         stays, values = task.outcomes(key, number).get(key, 0), task.load(key)
         frames = max(1.0, float(values[task.layout.place[action.duration]])) / (1 - stays)
         applying = [
@@ -113,7 +113,7 @@ class Narrator:
         amounts = {fluents[c.fluent] for c in action.changes if c.kind == k.INCREASE}
         for fluent, (old, new) in differences.items():
             subject = self._named(fluent)
-            if fluent[0] in (MADE, SPENT, REACHED):
+            if fluent[0] in (MADE, SPENT, REACHED, SLACK):
                 continue
             if new is None:
                 yield ("changes", subject)

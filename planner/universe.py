@@ -14,6 +14,7 @@ FRAME = "frame"
 MADE = "made ()"  # of a spare: it has been created
 SPENT = "spent ()"  # of a type: how many of its spares have been
 REACHED = "reached ()"  # of the number of a part of a `most`: it has been true
+SLACK = "slack ()"  # of a symbol and its arguments: how far the fluent may be from its estimate
 
 
 class TooLarge(InputError):
@@ -31,7 +32,7 @@ class Universe:
         if existence := schema.role.get("existence"):
             self.facts = {(existence, entity): 1 for entity in self.entities} | self.facts
         # Their absence means false.
-        self.closed = {p.name for p in schema.predicates if not p.numeric} | {REACHED}
+        self.closed = {p.name for p in schema.predicates if not p.numeric} | {REACHED, SLACK}
         self._fits: dict[tuple[Value, str], bool] = {}
 
     def initial(self, fluent: Ground) -> Value | None:

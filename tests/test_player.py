@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 from own_games.fight import Fight
 from own_games.turns import TurnBased
 from random_games import RandomGame, connected, generate, served, task
@@ -16,6 +17,7 @@ from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.player import Player
 from drillmaster.kb.language import Reader
+from drillmaster.planner.planner import Planner
 
 THING = Parameter("thing", "entity")
 
@@ -147,3 +149,18 @@ def test_a_random_game_is_played_by_its_true_rules(seed):
     with connected(RandomGame(rules)) as client:
         scenario = Scenario(settings={"map": job.map})
         assert played(client, scenario, job.goal_text, true_knowledge(rules))[0] == "achieved"
+
+
+@pytest.mark.parametrize(
+    ("executions", "is_rusty", "given"), [(3, False, 1), (3, True, 1), (100, False, 0)]
+)
+def test_a_blocking_precondition_with_little_evidence_is_put_to_the_test(
+    executions, is_rusty, given
+):
+    known = knowledge(Cellar.schema, ("lift", "(>= (gold self) 1)", "(open ?thing)"))
+    known = replace(known, events=(replace(known.events[0], tried=executions, matched=executions),))
+    with connected(type("Quirky", (Cellar,), {"is_rusty": is_rusty})()) as client:
+        plan = Planner(known).plan(client.load(CHEST, 0), ("open", "chest"))
+        verdict, match, _ = played(client, CHEST, "(open chest)", known)
+    assert (plan.status, len(match.commands)) == ("no_command", given)
+    assert verdict == "achieved" if given and not is_rusty else "no known command" in verdict

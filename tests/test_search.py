@@ -383,3 +383,28 @@ def test_a_pddl_problem_is_planned_with_what_was_watched(tmp_path):
 def test_an_effect_on_a_new_entity_may_stand_outside_its_creation():
     make = ("two", "(and)", "(and (open ?new) (when (>= (wood self) 1) (create ?new lamp)))")
     assert len(planned(things(), "(exists (?l - lamp) (open ?l))", CHOP, make).steps) == 2
+
+
+def test_a_condition_reads_through_a_fluent_of_a_new_entity():
+    place = ("use", "(= (type ?a) town)", "(and (create ?new box) (= (at ?new) ?a))")
+    light = ("join", "(= (type ?a) town)", "(open ?a)")
+    reap = ("one", "(exists (?b - box) (open (at ?b)))", "(increase (food self) 1)")
+    plan = planned(things(("rome", "town")), "(>= (food self) 1)", place, light, reap)
+    assert sorted(step.command[0] for step in plan.steps) == ["join", "one", "use"]
+
+
+def test_a_bound_holds_wherever_an_estimate_may_fall_if_some_plan_allows_it():
+    near = ("join", "(and (= (type ?a) hero) (= (type ?b) door))", "(= (x ?a) (about (x ?b) 1))")
+    push = ("use", "(and (= (type ?a) door) (<= (abs (- (x me) (x ?a))) 1))", "(open ?a)")
+    state = things(("me", "hero", {"x": 0}), ("d1", "door", {"x": 5}), ("d2", "door", {"x": 6}))
+    plan = planned(state, "(and (open d1) (open d2))", near, push)
+    assert sorted(commands(plan)) == ["(join me d1)", "(join me d2)", "(use d1)", "(use d2)"]
+    assert "slack" not in str([step.effects for step in plan.steps])
+    exact = ("use", "(and (= (type ?a) door) (<= (abs (- (x me) (x ?a))) 0))", "(open ?a)")
+    assert commands(planned(state, "(open d1)", near, exact)) == ["(join me d1)", "(use d1)"]
+
+
+@pytest.mark.parametrize("shares", [(0.2, 0.4, 0.3, 0.1), (0.57, 0.35, 0.08), (1 / 9,) * 9])
+def test_rounding_takes_no_probability_above_one(shares):
+    plan = planned(things(), "(>= (wood self) 1)", *((*CHOP, str(share)) for share in shares))
+    assert all(0.999 < each.probability <= 1 for each in (plan, *plan.steps))
