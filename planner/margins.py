@@ -59,8 +59,9 @@ class Margins:
                 return replace(term, body=self.sure(term.body, holds))
             case t.Compare(op, left, right) if op != "=":
                 if errors := (*self._error(left), *self._error(right)):
-                    sign = "+" if op.startswith("<") == holds else "-"
-                    return t.Compare(op, t.Arithmetic(sign, (left, *errors)), right)
+                    is_upper = op.startswith("<") == holds
+                    worst = t.Arithmetic("+" if is_upper else "-", (left, *errors))
+                    return t.Compare(op, worst, right)
         return term
 
     def _error(self, term: t.Term) -> tuple[t.Term, ...]:
