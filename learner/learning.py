@@ -37,6 +37,7 @@ from drillmaster.learner.world import Law, laws_of
 WINDOW = 1200  # executions of a command
 MAX_INSTANCES = 30_000  # executions times entities, which narrows the window on crowded maps
 MAX_JOINING = 300
+MAX_DOUBTED = 20_000  # steps; longer recordings are mended only if they plainly flicker
 MAX_FITS = 4
 MAX_TURNS = 2
 NODE = 1.5  # nats
@@ -64,6 +65,14 @@ class Model:
         told = {node for o in found for node in t.nodes((*o.preconditions, *o.effects))}
         misses = sum(-np.log(each.likelihoods + 1e-3).sum() for each in self.replays.values())
         return float(NODE * len(told) + misses)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each command has one outcome, with no condition or chance in it."""
+        found = [operator for each in self.operators.values() for operator in each]
+        simple = all(isinstance(e, t.Assign | t.Increase) for o in found for e in o.effects)
+        sure = all(o.chance == t.ONE and not o.preconditions for o in found)
+        return simple and sure and all(len(each) <= 1 for each in self.operators.values())
 
     def over(self, seen: dict[str, Transitions]) -> Model:
         return replace(self, seen=seen)
@@ -94,7 +103,8 @@ def _best_model(timeline: Timeline) -> Model:
     ):
         return _model(whole.timeline)
     model = _model(timeline)
-    if model.score and (mended := smoothing.mended(timeline)) and 0 < mended.cost < model.score:
+    may_be_noisy = not model.is_plain and len(timeline.times) <= MAX_DOUBTED
+    if may_be_noisy and (mended := smoothing.mended(timeline)) and 0 < mended.cost < model.score:
         other = _model(mended.timeline)
         return other if other.score + mended.cost < model.score else model
     return model
