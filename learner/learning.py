@@ -74,9 +74,6 @@ class Model:
         sure = all(o.chance == t.ONE and not o.preconditions for o in found)
         return simple and sure and all(len(each) <= 1 for each in self.operators.values())
 
-    def over(self, seen: dict[str, Transitions]) -> Model:
-        return replace(self, seen=seen)
-
 
 def learn(schema: Schema, entries: Iterable[Entry]) -> Knowledge:
     timeline = timeline_of(schema, entries)
@@ -122,7 +119,7 @@ def _model(timeline: Timeline) -> Model:
         shown = {n: s if s.size <= most else s.take(windows[n]) for n, s in seen.items()}
         model = _fitted(timeline, shown)
         if any(each.size > most for each in seen.values()):
-            model = model.over(seen)
+            model = replace(model, seen=seen)
         missed = {
             n: np.setdiff1d(np.flatnonzero(r.likelihoods == 0), windows[n])
             for n, r in model.replays.items()

@@ -17,7 +17,7 @@ from drillmaster.learner.features import COORDINATE, Feature, Grammar
 from drillmaster.learner.routes import routes
 from drillmaster.learner.scope import variables
 from drillmaster.learner.table import AT_LEAST, EQUAL, UNEQUAL, Table
-from drillmaster.learner.timeline import Floats, Ints, Mask
+from drillmaster.learner.timeline import Floats, Ints, Mask, ranks
 
 MAX_CUTS = 10  # of one number
 MAX_FIRST = 150  # literals that a conjunction may start with
@@ -58,7 +58,7 @@ class Domain:
         self.literals = [table.literal(place) for place in places]
         self.costs = np.array([0.0, *(literal.cost for literal in self.literals)])
         parents = self.inner.parents
-        rank = np.arange(len(parents)) - parents.searchsorted(parents)
+        rank = ranks(parents)
         holds = np.zeros((len(self.costs), rank.max(initial=0) + 1, outer.scope.size), bool)
         holds[:, rank, parents] = [np.ones(len(parents), bool), *map(table.mask, places)]
         self.bits = _packed(holds)

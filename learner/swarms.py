@@ -15,7 +15,7 @@ from drillmaster.learner.features import COORDINATE
 from drillmaster.learner.formulas import difference, number
 from drillmaster.learner.scope import variables
 from drillmaster.learner.sites import Site, guarded
-from drillmaster.learner.timeline import Floats, Mask
+from drillmaster.learner.timeline import Floats, Mask, ranks
 from drillmaster.learner.transitions import same
 
 MAX_DRAWS = 6  # in one row; rows with more count as average ones
@@ -107,7 +107,7 @@ def _fitted(
     drawing = inner.holds(total.given) & rows[inner.parents] & (inner.value(total.term) > 0)
     parents = inner.parents[drawing]
     rank, sizes = (
-        np.arange(len(parents)) - parents.searchsorted(parents),
+        ranks(parents),
         np.bincount(parents, minlength=len(rows)),
     )
     if (sizes[rows] > MAX_DRAWS).mean() > 0.2:

@@ -75,6 +75,11 @@ def positions(ordered: Ints, wanted: Ints) -> tuple[Ints, Mask]:
     return at, ordered[at] == wanted
 
 
+def ranks(ordered: Ints) -> Ints:
+    """The place of each value of a sorted array among those equal to it."""
+    return np.arange(len(ordered)) - ordered.searchsorted(ordered)
+
+
 def spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """Every index of each range, with the range that it is from."""
     sizes = ends - starts

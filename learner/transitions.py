@@ -13,7 +13,16 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD
 from drillmaster.kb.state import THE
 from drillmaster.learner.scope import SLACK, Overlay, Scope
-from drillmaster.learner.timeline import Floats, Ints, Mask, Steps, Timeline, positions, spans
+from drillmaster.learner.timeline import (
+    Floats,
+    Ints,
+    Mask,
+    Steps,
+    Timeline,
+    positions,
+    ranks,
+    spans,
+)
 
 NEW = (t.Var("?new"), t.Var("?new2"), t.Var("?new3"))  # the entities that an execution made
 NO_ONE = -(2.0**40)  # stands for each of them where there is none
@@ -121,7 +130,7 @@ class Transitions:
         if not self.timeline.watched and t.TYPE in self.timeline.changing:
             cells = self.changes.take(self.of_symbol(t.TYPE) & np.isnan(self.changes.old))
             cells = cells.take(np.lexsort((cells.new, cells.rows)))
-            rank = np.arange(len(cells.rows)) - cells.rows.searchsorted(cells.rows)
+            rank = ranks(cells.rows)
             cells, rank = cells.take(rank < len(NEW)), rank[rank < len(NEW)]
             made[rank, cells.rows] = self.timeline.grounds.arguments[cells.grounds, 0]
         bindings = {**self.before.bindings, **dict(zip(NEW, made, strict=True))}

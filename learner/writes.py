@@ -10,7 +10,7 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.scope import Inner, Overlay, Scope, variables
-from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
+from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys, ranks
 from drillmaster.learner.transitions import Transitions, same
 
 WIDEST = 10  # the tolerance as which an unknown change counts
@@ -181,7 +181,7 @@ def settled(found: Writes, after: Scope) -> Result:
         # Each set of the uncertain writes to a fluent may be the one that occurred.
         [risky] = np.nonzero(~sure)
         risky = risky[np.argsort(cell[risky], kind="stable")]
-        rank = np.arange(len(risky)) - cell[risky].searchsorted(cell[risky])
+        rank = ranks(cell[risky])
         risky, rank = risky[rank < MAX_UNCERTAIN], rank[rank < MAX_UNCERTAIN]
         at, row = np.unique(cell[risky], return_inverse=True)
         steps, chances = np.zeros((2, len(at), rank.max() + 1))

@@ -100,3 +100,14 @@ def with_identifiers(domain: Domain) -> Domain:
     changed = {old: new for old, new in (names | actions).items() if old != new}
     domain.omissions += [f"the name {old}, which is written {new}" for old, new in changed.items()]
     return domain
+
+
+def problem_text(
+    domain: str, objects: Typed, facts: Iterable[Relation], goal: Iterable[Relation]
+) -> str:
+    return (
+        f"(define (problem map)\n  (:domain {domain})\n"
+        f"  (:objects {typed(objects)})\n"
+        f"  (:init{conjunction(facts).removeprefix('(and')}\n"
+        f"  (:goal {conjunction(goal)})\n)\n"
+    )

@@ -13,7 +13,7 @@ from typing import Any
 
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.events import Event, Knowledge, Precondition
-from drillmaster.kb.pddl.domain import Action, Domain, conjunction, typed
+from drillmaster.kb.pddl.domain import Action, Domain, problem_text
 from drillmaster.kb.pddl.names import KEYWORDS, Names, identifier
 from drillmaster.kb.relations import (
     COMPARISONS,
@@ -77,12 +77,8 @@ class Translation:
         facts += [("unused", name) for name in spare[:1]] + [
             ("next", *pair) for pair in pairwise(spare)
         ]
-        return (
-            f"(define (problem map)\n  (:domain {self.domain.name})\n"
-            f"  (:objects {typed([(name, ENTITY) for name in (*units.values(), *spare)])})\n"
-            f"  (:init{conjunction(facts).removeprefix('(and')}\n"
-            f"  (:goal {conjunction([wanted])})\n)\n"
-        )
+        declared = [(name, ENTITY) for name in (*units.values(), *spare)]
+        return problem_text(self.domain.name, declared, facts, [wanted])
 
     def commands(self, words: list[str], state: State) -> list[Command]:
         """A point, which PDDL does not carry, is where our first unit stands."""

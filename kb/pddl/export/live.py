@@ -16,7 +16,7 @@ from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.notation import term_of
 from drillmaster.kb.operators import Operator
-from drillmaster.kb.pddl.domain import Domain, conjunction, typed
+from drillmaster.kb.pddl.domain import Domain, problem_text
 from drillmaster.kb.pddl.export import world
 from drillmaster.kb.pddl.export.creation import NEXT, UNUSED, creations, with_spare_objects
 from drillmaster.kb.pddl.export.doubts import Doubts
@@ -72,12 +72,7 @@ class Translation:
         written = [self._fact(*fact) for fact in facts if fact[0].symbol in self._writer.arities]
         constants = dict(self.domain.constants)
         objects = [(name, THING) for name in self._objects.values() if name not in constants]
-        return (
-            f"(define (problem map)\n  (:domain {self.domain.name})\n"
-            f"  (:objects {typed(objects)})\n"
-            f"  (:init{conjunction(written).removeprefix('(and')}\n"
-            f"  (:goal {conjunction(wanted)})\n)\n"
-        )
+        return problem_text(self.domain.name, objects, written, wanted)
 
     def commands(self, words: Sequence[str], state: State) -> list[Command]:
         """What a step of a plan stands for: one command, or none if it is the world's turn."""
