@@ -10,7 +10,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command
 from drillmaster.kb.runs import Writer
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.state import Trace
+from drillmaster.kb.state import Fact, Trace
 from drillmaster.kb.store import Store
 from drillmaster.learner.memory import Memory
 from drillmaster.learner.stamp import stamp
@@ -76,19 +76,30 @@ class Bank:
         self.learner = learner_for(replace(stored, schema=self.schema))
         self._latest = 0
         self._backlog: deque[tuple[int, Kept]] = deque()
+        self._facts: dict[Fact, Fact] = {}
+        self._last_facts: list[Fact] = []
         for number, kept in self.learner.read(store, ids):
+            self._share_facts(kept)
             self.learner.take(number, kept)
             self._latest = max(self._latest, number)
 
     def add(self, trace: Trace, stage: str, purpose: str, achieved: bool | None = None) -> Kept:
         if stored := self.recall(trace.command):
             return stored
+        self._share_facts(trace)
         observation = self.learner.observe(trace)
         if self._writer:
             self._writer.add(trace, stage, purpose, self._stamp, observation, achieved)
         self._latest += 1
         self.learner.take(self._latest, observation or trace)
         return observation or trace
+
+    def _share_facts(self, kept: Kept) -> None:
+        """Each trace repeats the terrain, which is held in memory only once."""
+        if isinstance(kept, Trace):
+            if kept.facts != self._last_facts:
+                self._last_facts = [self._facts.setdefault(fact, fact) for fact in kept.facts]
+            kept.facts = self._last_facts
 
     def rewind(self, covered: dict[str, int], executions: int) -> None:
         """Holds the last executions back, to be recalled in turn, and takes up the earlier events."""

@@ -11,7 +11,7 @@ from drillmaster.kb.relations import Command
 from drillmaster.kb.state import State, Trace
 from drillmaster.learner.edits import Editor, Specimens, priced
 from drillmaster.learner.memory import Memory
-from drillmaster.learner.retries import retry
+from drillmaster.learner.retries import RETRIED, retry
 
 Types = dict[str, list[str]]  # by owner
 Run = Callable[[State, Command], Kept]  # edits the stage into the state, and gives the command
@@ -44,6 +44,8 @@ class PlainCoach:
         self._met.add(start)
 
     def retry(self, command: Command) -> list[Command]:
+        if not any(p.kind in RETRIED for p in self._schema.command[command[0]].parameters):
+            return []
         return retry(self._schema, self._memory.traces(command[0]), self._rng)
 
     def experiment(self, trials: dict[Command, Trace], types: Types, run: Run) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,43 +12,28 @@ import msgspec
 
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map
+from drillmaster.curricula.sequences import read_sequence
+from drillmaster.curricula.stage import Stage as Stage
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.relations import Command
 from drillmaster.kb.scenario import keyed, listed, single, truth, whole
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.state import State
-from drillmaster.planner.explore import aimed
 
 SHIPPED = Path(__file__).parent / "shipped"
 STARTERS = Path(__file__).parent / "starters"
 MAX_EXPERIMENTS = 100_000
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    map: Map
-    commands: tuple[str | Command, ...] = ()  # names to aim at the goal, or whole commands
-    attempts: int = 1
-    experiments: int = 0  # the most to spend on each command
-    types: dict[str, list[str]] | None = None  # by owner, what experiments may put on the map
-    frames: int | None = None  # after which an order that has not ended is cut short
-    test: bool = False  # solve the map by planning, rather than try each command
-
-    def orders(self, start: State) -> list[Command]:
-        """Its commands, less those that cannot be aimed at its goal."""
-        commands = (
-            aimed(start.schema.command[c], start, self.map.needed_goal())
-            if isinstance(c, str)
-            else c
-            for c in self.commands
-        )
-        return [command for command in commands if command]
+KEYS = ("name", "scenario", "commands", "attempts", "experiments", "types", "frames", "test")
+LATER_KEYS = ("setup", "demonstration")  # left out of a fingerprint while unused, to keep old ones
 
 
 def fingerprint(stages: list[Stage], *options: object) -> str:
     """Stands for the stages, wherever their files are, and the options."""
-    facts = [(vars(stage) | {"map": (stage.map.scenario, stage.map.goal)}) for stage in stages]
+    facts = [
+        {key: value for key, value in vars(stage).items() if key in (*KEYS, "map")}
+        | {key: value for key, value in vars(stage).items() if key in LATER_KEYS and value}
+        | {"map": (stage.map.scenario, stage.map.goal)}
+        for stage in stages
+    ]
     return digest_of([facts, options])
 
 
@@ -81,18 +66,15 @@ def read_stages(document: Document, schema: Schema) -> list[Stage]:
 
 def _stage(document: Document, position: int, shared: dict[str, Any], schema: Schema) -> Stage:
     with document.blamed():
-        keys = (
-            "name",
-            "scenario",
-            "commands",
-            "attempts",
-            "experiments",
-            "types",
-            "frames",
-            "test",
-        )
-        fields = shared | keyed(document.data, keys)
+        own = keyed(document.data, (*KEYS, *LATER_KEYS))
+        fields = ({"commands": []} if "demonstration" in own else shared) | own
         found = Map.checked(_scenario(document, fields.get("scenario")), schema)
+        # A command that follows others may name an entity that they have made.
+        later = replace(found, reader=replace(found.reader, units=None))
+        setup, demonstration = (
+            read_sequence(document.part(fields.get(key), key), later)
+            for key in ("setup", "demonstration")
+        )
         commands = listed(
             fields.get("commands", [c.name for c in schema.commands if not c.tactic]),
             "commands",
@@ -101,7 +83,9 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
         stage = Stage(
             single(fields.get("name", f"Stage {position}"), "name", ("name",)),
             found,
-            tuple(_command(document, found, word, at) for at, word in enumerate(commands)),
+            tuple(
+                _command(document, later if setup else found, *pair) for pair in enumerate(commands)
+            ),
             whole(fields.get("attempts", 1), "attempts", ("attempts",), 1, 1000),
             whole(
                 fields.get("experiments", 0), "experiments", ("experiments",), 0, MAX_EXPERIMENTS
@@ -109,10 +93,23 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
             _types(fields["types"], schema) if "types" in fields else None,
             whole(fields.get("frames", schema.patience), "frames", ("frames",), 1),
             truth(fields.get("test", False), "test", ("test",)),
+            setup,
+            demonstration,
+            "commands" in own,
+            document,
         )
-    if stage.test or any(isinstance(command, str) for command in stage.commands):
-        found.needed_goal()
+        _check(stage, schema)
     return stage
+
+
+def _check(stage: Stage, schema: Schema) -> None:
+    if stage.test:
+        stage.map.needed_goal()
+    if stage.test and stage.demonstration:
+        raise InputError("a test is solved by planning; remove one of the two", ("demonstration",))
+    for name, *_ in stage.setup:
+        if schema.command[name].tactic:
+            raise InputError(f"{name} is a tactic; set up with the game's own commands", ("setup",))
 
 
 def _scenario(stage: Document, data: Any) -> Document:
@@ -126,7 +123,7 @@ def _scenario(stage: Document, data: Any) -> Document:
         return Document.read(Path(stage.path).parent / data.replace("\\", "/"))
 
 
-def _command(stage: Document, found: Map, word: Any, at: int) -> str | Command:
+def _command(stage: Document, found: Map, at: int, word: Any) -> str | Command:
     with stage.blamed("commands", at):
         if str(word).startswith("("):
             return found.command(word)

@@ -18,10 +18,14 @@ from drillmaster.kb.state import State
 R = TypeVar("R", State, Frames)
 
 
-class Script(Struct):
+class Script(Struct, omit_defaults=True):
     scenario: dict[str, Any]
     seed: int
     steps: list[Edit | Order | Run]
+    after: int = 0  # steps that are left out, with the scenario, since earlier scripts have them
+
+    def copy(self) -> "Script":
+        return Script(self.scenario, self.seed, list(self.steps), self.after)
 
 
 class Take(Struct):
@@ -31,8 +35,7 @@ class Take(Struct):
     checksum: int = 0
 
     def copy(self) -> "Take":
-        script = self.script
-        return Take(Script(script.scenario, script.seed, list(script.steps)), self.checksum)
+        return Take(self.script.copy(), self.checksum)
 
 
 class Recorder(Client):
@@ -42,9 +45,16 @@ class Recorder(Client):
         vars(self).update(vars(client))
         self.takes: list[Take] = []
         self._keep, self._snapshots = keep, dict[int, Take]()
+        self._told = 0  # of the latest take's steps, those that `news` has given
 
     def script(self) -> Script:
         return self.takes[-1].script
+
+    def news(self) -> Script:
+        """The script, less what the last call gave of it. So a long play is stored only once."""
+        script, told = self.script(), self._told
+        self._told = len(script.steps)
+        return Script({}, script.seed, script.steps[told:], told) if told else script
 
     def load(self, scenario: Scenario, seed: int = 0) -> State:
         self._begin(Take(Script(msgspec.to_builtins(scenario), seed, [])))
@@ -73,6 +83,7 @@ class Recorder(Client):
 
     def _begin(self, take: Take) -> None:
         self.takes[len(self.takes) if self._keep else 0 :] = [take]
+        self._told = 0
 
     def _heard(self, reply: R) -> R:
         data = list(reply.entities.values()) if isinstance(reply, State) else reply
@@ -86,9 +97,15 @@ class Replayer:
     def __init__(self, client: Client) -> None:
         self._client, self._done = client, Script({}, -1, [])
         self._replies: list[State | Frames] = []
+        self._last, self._played = self._done, 0
 
     def replies(self, script: Script, until: int = 0) -> list[State | Frames] | None:
-        """The game's replies, up to that frame at least; None if it does not take the script."""
+        """The game's replies, up to that frame at least; None if it does not take the script.
+
+        They start with the latest whole state. The list grows for as long as scripts go on from it.
+        """
+        if script is self._last and not self._replies:
+            return None
         try:
             self._play(script)
             while (frame := self._replies[-1].frame) < until:
@@ -103,9 +120,12 @@ class Replayer:
         return self._replies
 
     def _play(self, script: Script) -> None:
-        done = len(self._done.steps)
-        if not self._replies or self._done != Script(
-            script.scenario, script.seed, script.steps[:done]
+        has_grown = script is self._last
+        done = self._played if has_grown else len(self._done.steps)
+        self._last, self._played = script, len(script.steps)
+        if not has_grown and not (
+            self._replies
+            and self._done == Script(script.scenario, script.seed, script.steps[:done])
         ):
             self._done, done = Script(script.scenario, script.seed, []), 0
             self._replies = [self._client.load(Scenario(**script.scenario), script.seed)]
@@ -117,7 +137,7 @@ class Replayer:
         if isinstance(step, Order):
             self._client.order((str(name), *arguments) for name, *arguments in step.commands)
         elif isinstance(step, Edit):
-            self._replies.append(self._client.edit(step))
+            self._replies = [self._client.edit(step)]
         else:
             self._replies.append(self._client.run(step.frames))
 

@@ -68,6 +68,8 @@ class Teacher:
         if stage.test:
             self._test()
         else:
+            for _ in range(stage.attempts if stage.demonstration else 0):
+                self._demonstrate()
             commands = stage.orders(self._start)
             self._experiment({command: self._trial(command) for command in commands})
             self._retest(commands)
@@ -88,7 +90,7 @@ class Teacher:
 
     def _enter(self, stage: Stage, result: StageResult) -> None:
         self._stage, self._result = stage, result
-        self._start = stage.map.load(self.client, result.seed)
+        self._start = stage.load(self.client, result.seed)
         self.results.append(result)
         self._coach.enter(stage, self._start)
         for unit in self._start.living():
@@ -98,7 +100,7 @@ class Teacher:
     def _reset(self) -> State:
         """The stage as it began. Games that play with chance get new luck."""
         if self._snapshot is None or self._stage.map.scenario.settings:
-            return self._stage.map.load(self.client, self._dice.getrandbits(30))
+            return self._stage.load(self.client, self._dice.getrandbits(30))
         return self.client.restore(self._snapshot)
 
     def _perform(self, match: Match, command: Command, purpose: str, again: bool = False) -> Kept:
@@ -108,6 +110,8 @@ class Teacher:
         # `again` asks for the same, where the next command needs the state that this one leaves.
         if match.goal or again or not (kept := self.bank.recall(command)):
             trace = match.perform(command, self._stage.frames)
+            if not match.keep(trace):
+                return None
             achieved = match.achieved if match.goal else None
             kept = self.bank.add(trace, self._stage.name, purpose, achieved)
         self._result.executions += 1
@@ -125,6 +129,17 @@ class Teacher:
                 self._perform(match, other, "retry", again=len(others) > 1)
         return kept
 
+    def _demonstrate(self) -> None:
+        stage = self._stage
+        match = Match(self.client, self._reset(), stage.map.goal)
+        with stage.document.blamed("demonstration"):
+            for command in stage.in_turn(stage.demonstration, match):
+                self._perform(match, command, "demonstration", again=True)
+                match.traces.clear()  # the bank has them
+        self._result.trials.append(
+            Trial(("demonstration",), match.achieved if match.goal else None)
+        )
+
     def _test(self) -> None:
         goal = self._stage.map.needed_goal()
         match = Match(self.client, self._start, goal)
@@ -135,7 +150,7 @@ class Teacher:
 
     def _retest(self, commands: list[Command]) -> None:
         for stage, command in self._coach.retests(commands):
-            match = Match(self.client, stage.map.load(self.client, self.seed))
+            match = Match(self.client, stage.load(self.client, self.seed))
             self._perform(match, command, "retest")
 
     def _experiment(self, trials: dict[Command, Kept]) -> None:

@@ -10,6 +10,7 @@ from drillmaster.agent_bridge.launch import open_agent
 from drillmaster.curricula.curriculum import STARTERS, find_curriculum, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map
+from drillmaster.curricula.match import Match
 from drillmaster.files import File, write_whole
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.opening import Agent
@@ -44,14 +45,12 @@ def _check(document: Document, client: Client) -> None:
     if not document.split("stages")[0]:
         Map.checked(document, client.schema).load(client, 0)
         return
-    for at, stage in enumerate(read_stages(document, client.schema)):
-        start = stage.map.load(client, 0)
-        with document.blamed("stages", at):
-            if not (stage.test or stage.orders(start)):
-                raise InputError(
-                    f"{stage.name} would run nothing, since its goal holds already or suits none of "
-                    "its commands; change the goal, or write a command out, as in (move 1 50 50)"
-                )
+    for stage in read_stages(document, client.schema):
+        match = Match(client, stage.load(client, 0))
+        stage.work(match.state)
+        with stage.document.blamed("demonstration"):
+            for command in stage.in_turn(stage.demonstration, match):
+                match.perform(command, stage.frames)
 
 
 def agent_problems(agent: str, map: File | None, timeout: float) -> dict[str, str | None]:

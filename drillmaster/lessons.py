@@ -8,11 +8,11 @@ from itertools import accumulate
 from pathlib import Path
 
 from drillmaster.agent_bridge.client import Client
-from drillmaster.curricula.audit import audit, sample
+from drillmaster.curricula.audit import audit, played, sample
 from drillmaster.curricula.bank import Bank
-from drillmaster.curricula.curriculum import SHIPPED, Stage, fingerprint, read_stages
+from drillmaster.curricula.curriculum import SHIPPED, fingerprint, read_stages
 from drillmaster.curricula.documents import Document
-from drillmaster.curricula.scripts import Recorder, Script
+from drillmaster.curricula.scripts import Recorder
 from drillmaster.curricula.teacher import Bookmark, StageResult, Teacher
 from drillmaster.kb import store as storage
 from drillmaster.kb.errors import InputError
@@ -62,7 +62,8 @@ def _course(
     for stage in stages:
         stage.map.scenario.settings |= settings
     # The game may refuse a map; find out before anything is stored.
-    starts = [stage.map.load(client, seed) for stage in stages]
+    starts = [stage.load(client, seed) for stage in stages]
+    work = [stage.work(start) for stage, start in zip(stages, starts, strict=True)]
     schema, path = ruled([stage.map for stage in stages]), Path(document.path)
     options = [f"{k}={v}" for k, v in sorted(settings.items()) if k not in schema.rules]
     run = (
@@ -71,9 +72,9 @@ def _course(
     run = run._replace(
         options=", ".join([f"seed {seed}", *options]),
         edition=edition,
-        digest=fingerprint(stages, stamp(schema), seed),
+        digest=fingerprint(stages, stamp(schema), seed, work),
     )
-    return Course(run, schema, seed, stages, starts)
+    return Course(run, schema, seed, stages, starts, work)
 
 
 def _begun(store: Store, client: Client, course: Course, progress: Progress | None) -> Update:
@@ -115,7 +116,7 @@ def _undone_if_refused(update: Update) -> Iterator[None]:
 
 def _lesson(update: Update, progress: Progress | None) -> Lesson:
     store, course, client = update.store, update.course, Recorder(update.client)
-    writer = Writer(store, update.run, client.script if store.path else None)
+    writer = Writer(store, update.run, client.news if store.path else None)
     teacher = Teacher(client, Bank(store, course.schema, writer, update.basis()), course.seed)
     resumed = 0
     if earlier := writer.bookmark(Bookmark):
@@ -125,7 +126,7 @@ def _lesson(update: Update, progress: Progress | None) -> Lesson:
         teacher.bank.learner.cover()  # it starts from the same events, whether or not they were stored
         writer.set_bookmark(teacher.bookmark())
     if len(teacher.results) < len(course.stages):
-        _teach(teacher, course.stages, writer, progress)
+        _teach(teacher, course, writer, progress)
         _check_scripts(update.client, writer)
     with store.transaction():
         update.end()
@@ -139,13 +140,13 @@ def _check_scripts(client: Client, writer: Writer) -> None:
     """A script loads its map anew. If a restore is not like that, it would show a false change."""
     if "snapshot" in client.capabilities:
         own = [e for e in writer.store.entries(unused=True) if e.source == writer.source.id]
-        found = audit(client, writer.store.played(sample(own), Script))
+        found = audit(client, played(writer.store, sample(own)))
         if found.differing or found.unreachable or found.erratic:
             writer.drop_scripts()
 
 
-def _teach(teacher: Teacher, stages: list[Stage], run: Writer, progress: Progress | None) -> None:
-    work = [0, *accumulate(len(s.commands) * (s.attempts + s.experiments) for s in stages)]
+def _teach(teacher: Teacher, course: Course, run: Writer, progress: Progress | None) -> None:
+    work = [0, *accumulate(course.work)]
 
     def tell() -> None:
         at, result = len(teacher.results), teacher.results[-1]
@@ -153,7 +154,7 @@ def _teach(teacher: Teacher, stages: list[Stage], run: Writer, progress: Progres
             progress(result.name, min(work[at], work[at - 1] + result.executions), work[-1])
 
     teacher.on_execution = tell
-    for stage in stages[len(teacher.results) :]:
+    for stage in course.stages[len(teacher.results) :]:
         teacher.teach(stage)
         run.set_bookmark(teacher.bookmark())
 

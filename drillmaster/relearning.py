@@ -14,7 +14,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from drillmaster.agent_bridge.client import Client
-from drillmaster.curricula.audit import Audit, audit, sample, subject_of
+from drillmaster.curricula.audit import Audit, audit, played, sample, subject_of
 from drillmaster.curricula.curriculum import Stage, digest_of
 from drillmaster.curricula.scripts import Script
 from drillmaster.curricula.teacher import Bookmark
@@ -37,6 +37,7 @@ class Course:
     seed: int
     stages: list[Stage]
     starts: list[State]
+    work: list[int]  # by stage, about how many executions it takes
 
     def runs_in(self, store: Store) -> list[Source]:
         """The curriculum's: those of its file or, failing that, of one that it was before."""
@@ -212,7 +213,7 @@ class Update:
 
     def _audit(self, entries: list[Entry]) -> Audit:
         news = [entry for entry in entries if entry not in self._same]
-        found = audit(self.client, self.store.played(news, Script))
+        found = audit(self.client, played(self.store, news))
         found.same = self._same = self._same | found.same
         return found
 
