@@ -3,13 +3,16 @@
 The pipe closes however the parent ends, even by SIGKILL, so no game is left behind.
 """
 
+import json
 import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
-from drillmaster.agent_bridge.game import game_class
+from drillmaster.agent_bridge.game import Game, game_class
 from drillmaster.agent_bridge.server import Server
 from drillmaster.kb.errors import InputError
 
@@ -44,6 +47,14 @@ def _kill_children() -> None:
             child.kill()
 
 
+def _maker(name: str, domain: str | None = None) -> Callable[[], Game]:
+    if domain is None:
+        return game_class(name)
+    from drillmaster.agent_bridge.games.pddl.game import simulator
+
+    return simulator(Path(domain))
+
+
 if __name__ == "__main__":
     servers: list[Server] = []
     # On Windows, loading numpy hangs while a thread waits on the standard input itself.
@@ -52,15 +63,11 @@ if __name__ == "__main__":
     sys.stdout = os.fdopen(STDOUT, "w", encoding="utf-8", errors="replace", closefd=False)
     threading.Thread(target=_exit_with_parent, args=(lifeline, servers), daemon=True).start()
     try:
-        servers.append(server := Server(game_class(sys.argv[1])))
+        servers.append(server := Server(_maker(*sys.argv[1:])))
     except Exception as fault:
-        print(
-            "refused" if isinstance(fault, InputError) else "failed",
-            " ".join(str(fault).split()),
-            file=parent,
-            flush=True,
-        )
+        status = "refused" if isinstance(fault, InputError) else "failed"
+        print(status, json.dumps(str(fault)), file=parent, flush=True)
         os._exit(1)
     os.close(_taken(STDERR))  # until now it was open for a download's progress
-    print("listening", server.address, file=parent, flush=True)
+    print("listening", json.dumps(server.address), file=parent, flush=True)
     server.serve_forever()

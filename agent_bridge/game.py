@@ -12,7 +12,7 @@ from typing import Any
 from drillmaster.agent_bridge.protocol import Capability, Edit, Frames, View
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.relations import Command
-from drillmaster.kb.scenario import Scenario
+from drillmaster.kb.scenario import Scenario, checked_scenario
 from drillmaster.kb.schema import Schema
 
 
@@ -40,6 +40,9 @@ class Game(ABC):
 
         With `more` set in the result, the server asks again for the frames that are left.
         """
+
+    def checked_scenario(self, data: dict[str, Any]) -> Scenario:
+        return checked_scenario(data, self.schema)
 
     def close(self) -> None:  # noqa: B027
         """Frees what the game holds, when its connection ends."""

@@ -1,5 +1,6 @@
 """Starts a game in a process of its own and stops it afterwards, or joins one that is running."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -36,9 +37,16 @@ def open_agent(where: str, timeout: float = TIMEOUT) -> Iterator[Client]:
 
 
 @contextmanager
-def _process(name: str) -> Iterator[str]:
+def open_simulation(domain: str, timeout: float = TIMEOUT) -> Iterator[Client]:
+    """A new process that plays a PDDL domain. The path goes to it as an argument."""
+    with _process("the simulator", domain) as address, open_agent(address, timeout) as client:
+        yield client
+
+
+@contextmanager
+def _process(name: str, *domain: str) -> Iterator[str]:
     # -P keeps the user's folder off the import path.
-    call = [sys.executable, "-P", "-m", "drillmaster.agent_bridge", name]
+    call = [sys.executable, "-P", "-m", "drillmaster.agent_bridge", name, *domain]
     pipe = subprocess.PIPE
     # A new session, or on Windows a new group, keeps Ctrl-C for us alone.
     group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
@@ -50,7 +58,8 @@ def _process(name: str) -> Iterator[str]:
         try:
             line = child.stdout.readline() if child.stdout else b""
             watchdog.cancel()
-            status, _, detail = line.decode(errors="replace").strip().partition(" ")
+            status, _, quoted = line.decode(errors="replace").strip().partition(" ")
+            detail = json.loads(quoted or '""')
             if status == "refused":
                 raise InputError(detail)
             if status != "listening":

@@ -13,7 +13,7 @@ from drillmaster.agent_bridge.game import Game
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.language import Reader
 from drillmaster.kb.relations import text
-from drillmaster.kb.scenario import checked_resources, checked_scenario, checked_units, number
+from drillmaster.kb.scenario import checked_resources, checked_units, number
 from drillmaster.kb.state import State
 
 MAX_SNAPSHOTS = 64
@@ -91,7 +91,7 @@ class Host:
         game, schema = self.game, self.game.schema
         match request:
             case p.Load(data, seed):
-                scenario = checked_scenario(data, schema)
+                scenario = game.checked_scenario(data)
                 if scenario.fog and "fog" not in game.capabilities:
                     raise InputError(f"{schema.game} has no fog; remove this key", ("fog",))
                 game.load(scenario, seed)

@@ -10,6 +10,7 @@ from drillmaster.curricula.attachments import attached
 from drillmaster.curricula.documents import Document
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.language import Reader
+from drillmaster.kb.pddl.reading import read_problem
 from drillmaster.kb.relations import Command, Relation, text
 from drillmaster.kb.scenario import Scenario, checked_scenario, scenario_keys, single
 from drillmaster.kb.schema import Schema
@@ -27,6 +28,8 @@ class Map:
     @classmethod
     def checked(cls, document: Document, schema: Schema, goal: str | None = None) -> Map:
         """The document's map. `goal` replaces the document's own."""
+        if isinstance(document, ProblemFile):
+            return ProblemMap.read(document, schema, goal)
         with document.blamed():
             own, rest = document.split("game", "name", "goal")
             for key in rest:
@@ -43,10 +46,7 @@ class Map:
         reader = Reader(schema, scenario.types() or None, scenario.size)
         found = cls(document, scenario, reader, _text(document, "name", Path(document.path).name))
         if goal is not None:
-            try:
-                return replace(found, goal=reader.goal(goal))
-            except InputError as fault:
-                raise InputError(f"the goal given for {document.path}, {fault}") from None
+            return found.with_goal(goal)
         if "goal" not in own:
             return found
         with document.blamed("goal"):
@@ -55,6 +55,12 @@ class Map:
                 return replace(found, goal=reader.goal(source))
             except InputError as fault:
                 raise InputError(f"in the goal, {fault}") from None
+
+    def with_goal(self, source: str) -> Map:
+        try:
+            return replace(self, goal=self.reader.goal(source))
+        except InputError as fault:
+            raise InputError(f"the goal given for {self.document.path}, {fault}") from None
 
     def command(self, source: str) -> Command:
         """Reads a command for this map."""
@@ -83,6 +89,38 @@ class Map:
                 with self.document.blamed("goal"):
                     Reader(state.schema, types).goal(text(self.goal))
         return state
+
+
+class ProblemFile(Document):
+    """A PDDL problem, which can be read only once its game's schema is known."""
+
+
+class ProblemMap(Map):
+    """PDDL ignores letter case, and its names are kept in lower case."""
+
+    @classmethod
+    def read(cls, document: Document, schema: Schema, goal: str | None) -> Map:
+        if not schema.predicates:
+            raise InputError(
+                f"{document.path}: {schema.game} has no predicates; give a scenario file"
+            )
+        problem = read_problem(Path(document.path), schema)
+        if schema.player in problem.state.entities:
+            raise InputError(
+                f"{document.path}: {schema.player} stands for the player; rename that object"
+            )
+        facts = [(*fluent, value) for fluent, value in problem.state.facts.items()]
+        scenario = Scenario(units=list(problem.state.entities.values()), facts=facts)
+        reader = Reader(schema, scenario.types())
+        found = cls(document, scenario, reader, Path(document.path).name, problem.goal)
+        return found if goal is None else found.with_goal(goal.lower())
+
+    def command(self, source: str) -> Command:
+        return super().command(source.lower())
+
+    def load(self, client: Client, seed: int) -> State:
+        with self.document.blamed():
+            return client.load(self.scenario, seed)
 
 
 def game_of(document: Document) -> str:

@@ -98,6 +98,7 @@ def play(
     report: File | None = None,
     seed: int = 0,
     connect: str | None = None,
+    simulate: File | None = None,
     timeout: float = TIMEOUT,
     record: File | None = None,
     jobs: int | None = None,
@@ -107,6 +108,7 @@ def play(
 ) -> list[Outcome]:
     """Plans, acts and replans, one try a map. Writes to `kb` only with `learn`.
 
+    With `simulate`, that PDDL domain is the game, and the maps are its problems.
     Without `keep`, outcomes go to `on_outcome` alone, so that a long run does not grow in memory.
     """
     from drillmaster.jobs import workers, worthwhile
@@ -122,8 +124,8 @@ def play(
     file = None if cluster or isinstance(kb, Knowledge) else Path(kb).absolute()
     paths = listed(maps)
     rules = Rules(max_commands, selector, seed, bool(report), bool(record), file)
-    outputs = Outputs({RECORD: record, REPORT: report}, [kb, *paths])
-    agent = Agent.of(read_maps(paths[:1])[0], connect, timeout)
+    outputs = Outputs({RECORD: record, REPORT: report}, [kb, simulate, *paths])
+    agent = Agent.of(read_maps(paths[:1])[0], connect, timeout, simulate)
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths))
     with workers(agent, jobs, cluster) as spread:
         found = checked_maps(spread, paths, goal, remote=bool(cluster))
@@ -145,6 +147,7 @@ def do(
     goal: str | None = None,
     seed: int = 0,
     connect: str | None = None,
+    simulate: File | None = None,
     timeout: float = TIMEOUT,
     record: File | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
@@ -156,8 +159,8 @@ def do(
 
     sources = [commands] if isinstance(commands, str) else list(commands)
     paths = listed(maps)
-    outputs = Outputs({RECORD: record}, [kb, *paths])
-    with opened_maps(paths, goal, connect, timeout) as (client, found):
+    outputs = Outputs({RECORD: record}, [kb, simulate, *paths])
+    with opened_maps(paths, goal, connect, timeout, simulate) as (client, found):
         schema = ruled(found) if record else client.schema  # a record has one set of rules
         outcomes = told(do_commands(client, found, sources, seed, kb, bool(record)), on_outcome)
     traces = (trace for outcome in outcomes for trace in outcome.traces)
@@ -324,9 +327,13 @@ def check(
 
 
 def check_agent(
-    agent: str, map: File | None = None, *, timeout: float = TIMEOUT
+    agent: str = "",
+    map: File | None = None,
+    *,
+    simulate: File | None = None,
+    timeout: float = TIMEOUT,
 ) -> dict[str, str | None]:
     """For each check, what the agent must fix, or None. `agent` is a game, module:Class or HOST:PORT."""
     from drillmaster.checking import agent_problems
 
-    return agent_problems(agent, map, timeout)
+    return agent_problems(agent, map, timeout, simulate)

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.conformance import Checker
-from drillmaster.agent_bridge.launch import open_agent
 from drillmaster.curricula.curriculum import STARTERS, find_curriculum, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.files import File, write_whole
 from drillmaster.kb.errors import InputError, pick
-from drillmaster.opening import Agent
+from drillmaster.opening import Agent, read_map
 
 
 def new_file(path: Path, kind: str) -> None:
@@ -53,13 +52,16 @@ def _check(document: Document, client: Client) -> None:
                 match.perform(command, stage.frames)
 
 
-def agent_problems(agent: str, map: File | None, timeout: float) -> dict[str, str | None]:
-    if not agent:
-        raise InputError("name a game or module:Class, or give --connect")
-    with open_agent(agent, timeout) as client:
+def agent_problems(
+    agent: str, map: File | None, timeout: float, simulate: File | None
+) -> dict[str, str | None]:
+    if not (agent or simulate):
+        raise InputError("name a game or module:Class, or give --connect or --simulate")
+    chosen = Agent.simulating(simulate, agent, timeout) if simulate else Agent(None, agent, timeout)
+    with chosen.connection() as client:
         if not (map or client.schema.example):
             raise InputError("the agent's schema has no `example`; give a scenario with --map")
         example = Document.of("the schema's example", client.schema.example)
-        found = Map.checked(Document.read(map) if map else example, client.schema)
+        found = Map.checked(read_map(map) if map else example, client.schema)
         checker = Checker(client, found.scenario)
         return {finding.check: finding.problem for finding in checker.findings()}

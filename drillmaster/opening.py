@@ -1,20 +1,22 @@
 """Opens games, and the maps and curricula that are for them."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from os import fspath
 from pathlib import Path
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.game import installed_game
-from drillmaster.agent_bridge.launch import open_game
+from drillmaster.agent_bridge.launch import open_agent, open_game, open_simulation
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.curricula.curriculum import find_curriculum
 from drillmaster.curricula.documents import Document
-from drillmaster.curricula.maps import Map, game_of
+from drillmaster.curricula.maps import Map, ProblemFile, game_of
 from drillmaster.files import File, listed
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Command
+from drillmaster.plan_files import is_pddl
 from drillmaster.priors.rts.tactics import with_tactics
 
 
@@ -22,42 +24,76 @@ from drillmaster.priors.rts.tactics import with_tactics
 class Agent:
     """How to get at a game."""
 
-    game: str
+    game: str | None  # None where the maps do not name it
     connect: str | None = None
     timeout: float = TIMEOUT
+    simulate: str | None = None  # the PDDL domain that is the game
 
     @classmethod
     def of(
-        cls, document: Document, connect: str | None = None, timeout: float = TIMEOUT
+        cls,
+        document: Document,
+        connect: str | None = None,
+        timeout: float = TIMEOUT,
+        simulate: File | None = None,
     ) -> "Agent":
+        if simulate is not None:
+            return cls.simulating(simulate, connect, timeout)
+        if isinstance(document, ProblemFile):
+            if not connect:
+                raise InputError(f"{document.path} is PDDL; give its domain with --simulate")
+            return cls(None, connect, timeout)
         name = game_of(document)
         with document.blamed("game"):
             return cls(name if connect else installed_game(name), connect, timeout)
 
+    @classmethod
+    def simulating(cls, domain: File, connect: str | None, timeout: float) -> "Agent":
+        if connect:
+            raise InputError("--simulate starts an agent of its own; drop it, or the other agent")
+        return cls(None, None, timeout, fspath(domain))
+
     @contextmanager
     def opened(self) -> Iterator[Client]:
-        with open_game(self.game, self.connect, self.timeout) as client:
+        with self.connection() as client:
             client.schema = with_tactics(client.schema)
             yield client
+
+    def connection(self) -> AbstractContextManager[Client]:
+        """With the schema just as the agent declares it."""
+        if self.simulate is not None:
+            return open_simulation(self.simulate, self.timeout)
+        if self.game is None:
+            return open_agent(self.connect or "", self.timeout)
+        return open_game(self.game, self.connect, self.timeout)
 
 
 def read_curriculum(name: File) -> Document:
     return Document.read(find_curriculum(Path(name)))
 
 
+def read_map(file: File) -> Document:
+    """A scenario file, or a PDDL problem."""
+    return ProblemFile.of(fspath(file), {}) if is_pddl(Path(file)) else Document.read(file)
+
+
 def read_maps(files: File | Iterable[File]) -> list[Document]:
-    if documents := [Document.read(path) for path in listed(files)]:
+    if documents := [read_map(path) for path in listed(files)]:
         return documents
     raise InputError("give at least one map")
 
 
 @contextmanager
 def opened_maps(
-    files: File | Iterable[File], goal: str | None, connect: str | None, timeout: float = TIMEOUT
+    files: File | Iterable[File],
+    goal: str | None,
+    connect: str | None,
+    timeout: float = TIMEOUT,
+    simulate: File | None = None,
 ) -> Iterator[tuple[Client, list[Map]]]:
     """The game, with every map checked before any is played."""
     documents = read_maps(files)
-    with Agent.of(documents[0], connect, timeout).opened() as client:
+    with Agent.of(documents[0], connect, timeout, simulate).opened() as client:
         yield client, [Map.checked(document, client.schema, goal) for document in documents]
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.genres import prior_words
+from drillmaster.kb.genres import RTS, prior_words
 from drillmaster.kb.layout import layout_keys
 from drillmaster.kb.relations import ARITHMETIC, COMPARISONS, Expr
 from drillmaster.kb.schema import HEADINGS, TERRAIN, Parameter, Schema
@@ -59,7 +59,8 @@ def schema_problems(schema: Schema) -> Iterator[str]:
         kinds = [parameter.kind for parameter in command.parameters]
         if kinds.count("x") != kinds.count("y") or ("x" in kinds and "x" not in schema.role):
             yield f"{command.name} takes a coordinate; give it both x and y, in a game with positions"
-        if len({p.name for p in command.parameters} - {"aim", "e"}) < len(kinds):
+        taken = {"aim", "e"} if RTS.covers(schema) else set()
+        if len({p.name for p in command.parameters} - taken) < len(kinds):
             yield f"{command.name} repeats a parameter's name, or uses aim or e; rename it"
     signatures = [(c.name, c.parameters) for c in schema.commands]
     for name, parameters in signatures + [(p.name, p.parameters) for p in schema.predicates]:

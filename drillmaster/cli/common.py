@@ -20,7 +20,7 @@ app = typer.Typer(
 agent = typer.Typer(help="Run a game's agent by hand.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(agent, name="agent")
 
-Maps = Annotated[list[str], Argument(metavar="MAP...", help="Scenario files.")]
+Maps = Annotated[list[str], Argument(metavar="MAP...", help="Scenario files, or PDDL problems.")]
 Kb = Annotated[Path, Option("--kb", metavar="FILE", help="The knowledge base.")]
 Goal = Annotated[str | None, Option(metavar="RELATION", help="Replaces the map's goal.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
@@ -28,6 +28,10 @@ Seed = Annotated[int, Option(help="Seeds everything that is left to chance.")]
 Connect = Annotated[
     str | None,
     Option("--connect", "--agent", metavar="HOST:PORT|module:Class", help="Use this agent."),
+]
+Simulate = Annotated[
+    Path | None,
+    Option(metavar="DOMAIN.pddl", help="This domain is the game, and the maps are its problems."),
 ]
 Timeout = Annotated[
     float, Option(min=0.01, max=86400, help="Seconds to wait for the agent's reply.")

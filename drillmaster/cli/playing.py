@@ -20,11 +20,14 @@ from drillmaster.cli.common import (
     Record,
     Seed,
     Selector,
+    Simulate,
     Timeout,
     app,
     finish,
 )
 from drillmaster.kb.errors import InputError
+from drillmaster.kb.relations import text
+from drillmaster.plan_files import read_steps
 from drillmaster.planner.plan import MAX_STEPS
 from drillmaster.results import Outcome
 from drillmaster.terminal import emit
@@ -80,6 +83,7 @@ def play(
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
+    simulate: Simulate = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Plan, act and replan, one try a map."""
@@ -96,6 +100,7 @@ def play(
         cluster=cluster,
         seed=seed,
         connect=connect,
+        simulate=simulate,
         timeout=timeout,
         record=record,
         keep=False,
@@ -111,7 +116,8 @@ def do(
         list[str] | None, Option(help="Such as '(move 1 700 256)'. Repeat it for more.")
     ] = None,
     plan: Annotated[
-        Path | None, Option(metavar="FILE", help="A PDDL plan for the exported map.")
+        Path | None,
+        Option(metavar="FILE", help="A PDDL plan for the problem, or the exported map."),
     ] = None,
     kb: Annotated[Path | None, Option(help="Needed only for --plan, or a tactic.")] = None,
     record: Record = None,
@@ -119,13 +125,16 @@ def do(
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
+    simulate: Simulate = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Run the given commands and show what happened."""
-    if plan and kb and not command:
+    if plan and simulate and not command:
+        command = [text(tuple(step.words)) for step in read_steps(plan)]
+    elif plan and kb and not command:
         command = api.read_plan(plan, maps[0], kb, connect=connect)
     elif plan or not command:
-        raise InputError("give either --command, or --plan with --kb")
+        raise InputError("give either --command, or --plan with --kb or --simulate")
     printer = _Printer(json, has_files=bool(record))
     api.do(
         maps,
@@ -134,6 +143,7 @@ def do(
         goal=goal,
         seed=seed,
         connect=connect,
+        simulate=simulate,
         timeout=timeout,
         record=record,
         on_outcome=printer.show,

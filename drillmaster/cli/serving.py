@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from drillmaster import api
 from drillmaster.agent_bridge.protocol import TIMEOUT
-from drillmaster.cli.common import GAME_FAILED, Json, Timeout, agent
+from drillmaster.cli.common import GAME_FAILED, Json, Simulate, Timeout, agent
+from drillmaster.kb.errors import InputError
 from drillmaster.terminal import emit, unescaped_stderr
 
 GAMES = "An installed game, such as skirmish, or module:Class."
@@ -16,17 +17,24 @@ GAMES = "An installed game, such as skirmish, or module:Class."
 
 @agent.command()
 def serve(
-    game: Annotated[str, Argument(help=GAMES)],
+    game: Annotated[str | None, Argument(help=GAMES)] = None,
+    simulate: Simulate = None,
     host: Annotated[str, Option(help="Anyone who can reach it can drive the game.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 0,
 ) -> None:
     """Serve a game until Ctrl-C, for use with --connect."""
     from drillmaster.agent_bridge.game import game_class
+    from drillmaster.agent_bridge.games.pddl.game import simulator
     from drillmaster.agent_bridge.server import Server
 
+    if bool(game) == bool(simulate):
+        raise InputError("either name a game or module:Class, or give --simulate")
     # A game may draw a progress bar as it fetches its engine.
-    with redirect_stderr(unescaped_stderr()), Server(game_class(game), host, port) as server:
-        emit(False, None, [f"{game} is listening on {server.address}"])
+    with (
+        redirect_stderr(unescaped_stderr()),
+        Server(simulator(simulate) if simulate else game_class(game or ""), host, port) as server,
+    ):
+        emit(False, None, [f"{game or simulate} is listening on {server.address}"])
         server.serve_forever()
 
 
@@ -37,11 +45,12 @@ def check(
         str | None, Option(metavar="HOST:PORT", help="Check a running agent.")
     ] = None,
     map: Annotated[Path | None, Option(help="A scenario; by default the schema's example.")] = None,
+    simulate: Simulate = None,
     json: Json = False,
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Check that an agent keeps to the protocol."""
-    problems = api.check_agent(connect or game or "", map, timeout=timeout)
+    problems = api.check_agent(connect or game or "", map, simulate=simulate, timeout=timeout)
     emit(json, problems, [f"{name}: {problem or 'ok'}" for name, problem in problems.items()])
     raise SystemExit(GAME_FAILED if any(problems.values()) else 0)
 

@@ -28,7 +28,7 @@ class Document:
 @contextmanager
 def opened(path: Path, kind: str) -> Iterator[Document]:
     """A domain or a problem. An error in the block is given the file's name."""
-    remedy = "give --domain a domain file" if kind == "domain" else f"give a {kind} file"
+    remedy = f"give a {kind} file"
     if not (source := read_text(path)).strip():
         raise InputError(f"{path}: the file is empty; {remedy}")
     try:

@@ -41,14 +41,19 @@ class Problem(NamedTuple):
 
 
 def read_domain(path: Path) -> Knowledge:
+    schema, operators = read_operators(path)
+    return Knowledge(schema, tuple(operator.event(schema) for operator in operators))
+
+
+def read_operators(path: Path) -> tuple[Schema, list[Operator]]:
     with opened(path, "domain") as document:
         document.refuse_all_but(*DECLARATIONS, ":derived", ":action")
-        schema, events = schema_of(document), {}
+        schema, operators = schema_of(document), {}
         for node in document.sections[":action"]:
-            if word(node, 1) in events:
+            if word(node, 1) in operators:
                 raise node.error("an earlier action has this name; rename one")
-            events[word(node, 1)] = _operator(node, schema).event(schema)
-        return Knowledge(schema, tuple(events.values()))
+            operators[word(node, 1)] = _operator(node, schema)
+        return schema, list(operators.values())
 
 
 def read_problem(path: Path, schema: Schema) -> Problem:
