@@ -9,6 +9,7 @@ from drillmaster.kb.scenario import given_twice, number, truth
 from drillmaster.kb.schema import HEADINGS, TERRAIN, Parameter, Schema
 from drillmaster.kb.state import Change, Entity, Fact, Trace
 from drillmaster.kb.syntax import as_name
+from drillmaster.kb.terms import ANY
 
 MAX_NUMBER = 1e19  # above any whole number of 64 bits
 
@@ -130,7 +131,8 @@ class TraceChecker:
         if name in self._numbers:
             return number(value, name, (), -MAX_NUMBER, MAX_NUMBER)
         if name == "type":
-            return value if key == schema.player else pick(value, schema.type_values, "type")
+            is_untyped = key == schema.player or value == ANY  # as PDDL's objects may be
+            return value if is_untyped else pick(value, schema.type_values, "type")
         if name == "id" or schema.attribute[name].kind == "entity":
             return self._id(value)
         if schema.attribute[name].kind == "flag":

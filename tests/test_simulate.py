@@ -158,6 +158,17 @@ def test_random_commands_teach_the_domain_and_every_command_takes_the_result(fer
         assert set(ours.preconditions) >= set(theirs.preconditions)
 
 
+def test_objects_need_no_types(tmp_path):
+    domain, problem = written(
+        tmp_path,
+        "(define (domain lamps) (:predicates (on ?x)) (:action light :parameters (?x) :effect (on ?x)))",
+        "(define (problem two) (:domain lamps) (:objects a b) (:init) (:goal (on b)))",
+    )
+    d.do(problem, "(light a)", simulate=domain, record=tmp_path / "one.jsonl")
+    knowledge = d.watch(tmp_path / "one.jsonl").knowledge
+    assert d.play(problem, knowledge, simulate=domain)[0].commands == ("(light b)",)
+
+
 def test_what_was_watched_is_played(ferry, tmp_path):
     domain, problem = ferry
     (tmp_path / "seen").write_text(

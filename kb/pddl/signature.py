@@ -23,8 +23,9 @@ def schema_of(document: Document) -> Schema:
         )
     axioms = document.sections.get(":derived", [])
     derived = {word(axiom.parts[1]) for axiom in axioms if len(axiom.parts) > 1}
-    declared = [(node, False) for node in document.items(":predicates")]
-    declared += [(node, True) for node in document.items(":functions") if node.parts]
+    # Some domains list a function among the predicates too.
+    declared = {word(node): (node, False) for node in document.items(":predicates")}
+    declared |= {word(node): (node, True) for node in document.items(":functions") if node.parts}
     requirements = tuple(str(node.atom).lower() for node in document.items(":requirements"))
     schema = Schema(
         game=document.name,
@@ -33,7 +34,7 @@ def schema_of(document: Document) -> Schema:
         commands=tuple(map(_action, document.sections[":action"])),
         predicates=tuple(
             Predicate(word(n), _parameters(typed_list(n.parts[1:])), numeric, word(n) in derived)
-            for n, numeric in declared
+            for n, numeric in declared.values()
         ),
         constants={each.name: each.type for each in typed_list(document.items(":constants"))},
         negations=":negative-preconditions" in requirements or ":adl" in requirements,
