@@ -16,6 +16,7 @@ from random import Random
 from statistics import fmean
 
 from drillmaster import Attribute, EntityType, Parameter, Scenario, Schema, Signature
+from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.player import Player
@@ -32,7 +33,7 @@ def played(client, scenario, goal, experience, seed):
     """Whether the goal was achieved, the probability that the first plan stated, and the verdict."""
     state = client.load(scenario, seed)
     match = Match(client, state, Reader(client.schema, state.entities).goal(goal))
-    player = Player(match, experience, Random(seed))
+    player = Executor(Player(match, experience), Random(seed))
     verdict = player.run()
     return match.achieved, player.revisions[0].plan.probability, verdict
 

@@ -6,18 +6,18 @@ The variants A to F of the basesWorkers maps were used in tuning, so they are le
 import time
 from collections import Counter
 from itertools import product
-from random import Random
 
 import numpy as np
 
 import drillmaster
 from drillmaster.agent_bridge.launch import open_game
-from drillmaster.curricula.contest import contest
+from drillmaster.curricula.contest import Contest
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
-from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.curricula.rts_player import RtsPlayer
 
 VARIANTS = ["", *"GHIJKL"]
 OTHERS = [
@@ -49,7 +49,7 @@ def record(client, knowledge, names, opponent, decisions):
     results = Counter()
     for name, side in product(names, (0, 1)):
         match = start(client, name, "(won)", opponent=opponent, side=side)
-        contest(match, knowledge, 100_000, decisions.append)
+        Executor(Contest(match, Experience(knowledge), on_decision=decisions.append)).run()
         results["won" if match.achieved else "drawn" if match.state.ready("self") else "lost"] += 1
     return results
 
@@ -65,7 +65,7 @@ if __name__ == "__main__":
             failed = []
             for name in names:
                 match = start(client, name, goal)
-                Executor(match, Planner(knowledge), match.goal, Random(0)).run()
+                Executor(RtsPlayer(match, Experience(knowledge))).run()
                 failed += [] if match.achieved else [name]
             print(
                 f"PassiveAI, {goal}: {len(names) - len(failed)} of {len(names)}; not {failed}",

@@ -16,8 +16,10 @@ from drillmaster.agent_bridge.launch import open_game
 from drillmaster.agent_bridge.protocol import Edit
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
+from drillmaster.curricula.rts_player import RtsPlayer
 from drillmaster.planner.explore import aimed
 from drillmaster.priors.rts.battlefield import onto_map
 from drillmaster.priors.rts.planning.planner import Planner
@@ -72,9 +74,9 @@ class Disturbed(Match):
         self.due, self.dice = frame, dice
 
     def advance(self, frames=None):
-        super().advance(min(frames or 12, 12))
+        run = super().advance(min(frames or 12, 12))
         if self.state.frame < self.due:
-            return
+            return run
         self.due = float("inf")
         spare = [u for u in self.state.ready("self") if u != 1]
         if len(spare) > 3 and self.dice.random() < 0.5:
@@ -94,11 +96,12 @@ class Disturbed(Match):
                 "hp": 25,
             }
             self.state.entities = self.client.edit(Edit(place=[enemy])).entities
+        return run
 
 
 def play(client, knowledge, found, match=None):
     match = match or Match(client, found.load(client, 0), found.goal)
-    executor = Executor(match, Planner(knowledge), found.goal, Random(0))
+    executor = Executor(RtsPlayer(match, Experience(knowledge)))
     return executor.run() == "achieved", executor
 
 

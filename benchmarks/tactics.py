@@ -19,8 +19,10 @@ from drillmaster.curricula.curriculum import SHIPPED, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.exam import Exam, Question
 from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.generator import Generator
 from drillmaster.curricula.match import Match
+from drillmaster.curricula.rts_player import RtsPlayer
 from drillmaster.jobs import workers
 from drillmaster.opening import Agent
 from drillmaster.priors.rts.planning.planner import Planner
@@ -53,7 +55,7 @@ def battle(before, after, client, data):
     found, results = checked(data, client), []
     for knowledge in (before, after):
         match = Match(client, found.load(client, 0), found.goal)
-        Executor(match, Planner(knowledge), found.goal, Random(0)).run()
+        Executor(RtsPlayer(match, Experience(knowledge))).run()
         results.append(match.achieved and bool(match.state.ready("self")))
     return *results, any(command[0] in NAMES for command in match.commands)
 

@@ -1,28 +1,26 @@
-"""Picks the planner and the executor for a game: a prior's, if the game opts into one."""
+"""Picks the planner and the source of plans for a game: a prior's, if the game opts into one."""
 
 from random import Random
 from typing import Protocol
 
+from drillmaster.curricula.contest import Contest
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
+from drillmaster.curricula.plan_source import PlanSource
+from drillmaster.curricula.rts_player import RtsPlayer
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Relation
 from drillmaster.kb.state import State
-from drillmaster.planner.plan import MAX_STEPS, Plan, Revision
+from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts.planning.contest.strategist import is_contest
 from drillmaster.priors.rts.planning.planner import Planner as RtsPlanner
 from drillmaster.priors.rts.planning.selectors import Selector
 
 
 class Plans(Protocol):
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan: ...
-
-
-class Plays(Protocol):
-    revisions: list[Revision]
-
-    def run(self) -> str: ...
 
 
 def planner_for(knowledge: Knowledge, selector: Selector = None) -> Plans:
@@ -39,13 +37,18 @@ def executor_for(
     rng: Random,
     max_commands: int = MAX_STEPS,
     selector: Selector = None,
-) -> Plays:
-    if is_rts(match.state.schema):
-        assert match.goal
-        planner = RtsPlanner(experience.knowledge, selector)
-        return Executor(
-            match, planner, match.goal, rng, max_commands, experience.bank, experience.stage
-        )
-    from drillmaster.curricula.player import Player  # loads numba
+) -> Executor:
+    return Executor(_source(match, experience, max_commands, selector), rng)
 
-    return Player(match, experience, rng, max_commands)
+
+def _source(
+    match: Match, experience: Experience, max_commands: int, selector: Selector
+) -> PlanSource:
+    if not is_rts(match.state.schema):
+        from drillmaster.curricula.player import Player  # loads numba
+
+        return Player(match, experience, max_commands)
+    assert match.goal
+    if is_contest(match.goal, match.state, experience.knowledge):
+        return Contest(match, experience, max_commands)
+    return RtsPlayer(match, experience, max_commands, selector)

@@ -11,7 +11,7 @@ from drillmaster.agent_bridge.protocol import Frames
 from drillmaster.kb.errors import GameError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import MOST, Command, Id, Relation, atoms
-from drillmaster.kb.situation import is_true
+from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State, Trace
 from drillmaster.priors.rts import is_rts
 
@@ -207,18 +207,20 @@ class Match:
         if not self.goal or self.achieved:
             return
         if self.goal[0] == MOST:
-            self.reached += self._holding([p for p in self.goal[1:] if p not in self.reached])
+            self.reached += self.holding([p for p in self.goal[1:] if p not in self.reached])
             is_met = all(part in self.reached for part in self.goal[1:])
         else:
-            is_met = bool(self._holding([self.goal]))
+            is_met = bool(self.holding([self.goal]))
         self.achieved_at = frame if is_met else None
 
-    def _holding(self, relations: list[Relation]) -> list[Relation]:
+    def holding(self, relations: list[Relation], state: State | None = None) -> list[Relation]:
+        """Those that are true now, or in another state."""
+        state = state or self.state
         if self._is_rts:
-            return [relation for relation in relations if is_true(relation, self.state)]
+            return list(filter(Situation(state).value, relations))
         from drillmaster.planner.truth import holding  # loads numba
 
-        return holding(self._language, dict.fromkeys(relations), self.state)
+        return holding(self._language, dict.fromkeys(relations), state)
 
     @cached_property
     def _language(self) -> "Domain":

@@ -1,4 +1,4 @@
-"""Plan, act, repair: one command at a time, in any game that has no prior's executor.
+"""The general planner as a source of plans: one command at a time, in any game.
 
 Each command is given only if the plan, or its policy for chance, foresaw the state that the game is
 in. After anything else the events are refitted, and the plan is checked again from that state.
@@ -7,19 +7,16 @@ in. After anything else the events are refitted, and the plan is checked again f
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from math import inf
-from random import Random
 
-from drillmaster.curricula.experience import Experience
-from drillmaster.curricula.match import Match
-from drillmaster.kb.relations import Command, text
-from drillmaster.kb.schema import Signature
+from drillmaster.agent_bridge.protocol import Frames
+from drillmaster.curricula.match import Execution
+from drillmaster.curricula.plan_source import LOOK_EVERY, PlanSource
+from drillmaster.kb.relations import Command, Relation, atoms, text
 from drillmaster.kb.state import Trace
 from drillmaster.planner.course import Course, Sighting
-from drillmaster.planner.explore import aimed
-from drillmaster.planner.plan import MAX_STEPS, Plan, Revision
+from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.planner.planner import Planner
-from drillmaster.planner.problem import Goal, Request
-from drillmaster.planner.truth import holding
+from drillmaster.planner.problem import Request
 
 Distance = tuple[float, float]  # from the goal: the parts of a `most` reached, negated; steps left
 
@@ -47,12 +44,11 @@ class Stall:
 
 
 @dataclass
-class Player:
-    match: Match
-    experience: Experience
-    rng: Random
-    max_commands: int = MAX_STEPS
-    revisions: list[Revision] = field(default_factory=list)
+class Player(PlanSource):
+    _course: Course | None = None
+    _running: Execution | None = None
+    _is_gamble: bool = False  # the running command does without a presumption
+    _spanning: list[Relation] | None = None  # the links that are watched while it runs
     _banned: set[Command] = field(default_factory=set)
     _failures: Counter[Command] = field(default_factory=Counter)
     _luck: dict[Command, float] = field(default_factory=dict)  # of its latest misses
@@ -61,47 +57,88 @@ class Player:
     _waivers: int = 0  # that have failed
     _work: float = 0  # for a repair
 
-    def run(self) -> str:
-        """Plays until the goal is achieved or nothing is left to try, and says which."""
-        match, course, cause = self.match, None, "the start"
+    def __post_init__(self) -> None:
         self._planner = Planner(self.experience.knowledge)
-        while not (verdict := self._verdict()):
-            found = self._repaired(course)
-            course = found if isinstance(found, Course) else None
-            plan = found.plan if isinstance(found, Course) else found
-            self.revisions.append(Revision(match.state.frame, cause, plan))
-            if course and plan.steps:
-                cause = self._follow(course)
-            elif command := self._untried():
-                self._perform(command)
-                self.experience.refit()
-                cause = f"{text(command)} was explored"
-            else:
-                return self._explained(plan)
-        return verdict
 
-    def _verdict(self) -> str | None:
-        match, stall = self.match, self._stall
-        if match.achieved:
-            return "achieved"
-        if match.over:
-            return "the game is over"
-        if len(match.commands) >= self.max_commands:
-            return "out of commands"
-        is_stuck = (
-            stall.setbacks.total() > MAX_SETBACKS or stall.turns > MAX_TURNS + stall.distance[1]
-        )
-        return "out of time" if is_stuck else None
+    def revised(self, cause: str) -> Plan | None:
+        course = self._course
+        found = self._repaired(replace(course, key=None) if course and self._running else course)
+        if self._running:  # it is called off only if another command now serves better
+            if isinstance(found, Plan) or found.command() in (None, self._running.trace.command):
+                self._spanning = []
+                return None
+            self.match.stop(self._running)
+            self._running = None
+            self._stall.setbacks[()] += 1
+        self._course = found if isinstance(found, Course) else None
+        return found.plan if isinstance(found, Course) else found
+
+    def due(self) -> list[Command]:
+        if self._running or not self._course or not (command := self._course.command()):
+            return []
+        self._is_gamble = self._course.is_gamble
+        return [command]
+
+    def started(self, executions: list[Execution]) -> None:
+        [self._running], self._spanning = executions, None
+
+    def obstacle(self) -> str | None:
+        if self._running or not self._course:
+            return None
+        self._stall.setbacks[()] += 1
+        return "the plan was finished" if self._course.is_done else "chance left no way on"
+
+    def watched(self) -> list[Relation]:
+        """Between commands the whole state is compared with the plan's, which covers every link.
+
+        During one, what speaks of its own entities may be false for a while, and is left out.
+        """
+        running, course = self._running, self._course
+        if not (running and course and running.trace.ended is None and self.commands_left):
+            return []
+        if self._spanning is None:
+            own = {*running.trace.command[1:]} & self.match.state.entities.keys()
+            links = [link for link in course.links() if link.target != course.done + 1]
+            relations = [k.relation for k in links if own.isdisjoint(atoms(k.relation))]
+            self._spanning = self.match.holding(
+                relations, running.trace.start(self.match.state.schema)
+            )
+        return self._spanning
+
+    def observe(self, run: Frames) -> str | None:
+        assert self._running and self._course
+        if not self.match.settled(self._running):
+            return None
+        trace, self._running = self.match.stop(self._running), None
+        self._keep(trace)
+        return self._judged(self._course, trace)
+
+    def explored(self, trace: Trace) -> None:
+        self._keep(trace)
+        self.experience.refit()
+
+    @property
+    def pace(self) -> int | None:
+        """A command without an actor counts as ended at the first look."""
+        return LOOK_EVERY if self._running and self._running.actor is not None else None
+
+    @property
+    def lingers(self) -> bool:
+        return self._running is not None
+
+    @property
+    def is_stalled(self) -> bool:
+        stall = self._stall
+        return stall.setbacks.total() > MAX_SETBACKS or stall.turns > MAX_TURNS + stall.distance[1]
 
     def _repaired(self, course: Course | None) -> Course | Plan:
         match = self.match
         if self._planner.knowledge is not self.experience.knowledge:
             self._planner = Planner(self.experience.knowledge)
-        assert match.goal
         request = Request(
             match.state.copy(),
-            Goal.of(match.goal).without(match.reached),
-            self.max_commands - len(match.commands),
+            self.goal,
+            self.commands_left,
             frozenset(self._banned),
             list(course.rest(match.state) if course else ()),
             self._work or inf,
@@ -114,40 +151,38 @@ class Player:
             self._banned -= pardoned
             return self._repaired(course)
         missing = found.missing if isinstance(found, Plan) else None
-        if missing and self._waivers < MAX_WAIVERS and not self._unknown():
+        if missing and self._waivers < MAX_WAIVERS and not self.unknown():
             bolder = self._planner.course(replace(request, waived=missing))
             return bolder if isinstance(bolder, Course) else found
         return found
 
-    def _follow(self, course: Course) -> str:
-        """Carries the plan out until it is done or needs repair, and says why it stopped."""
-        while not self._verdict() and (command := course.command()):
-            is_gamble, trace = course.is_gamble, self._perform(command)
-            sighting = course.observe(self.match.state)
-            distance = (-len(self.match.reached), len(course.plan.steps) - course.done)
-            self._stall = Stall(distance) if distance < self._stall.distance else self._stall
-            self._stall.turns += 1
-            is_waiver = is_gamble and course.task.grounding.request.waived is not None
-            if self._has_failed(command, sighting):
-                self._waivers += is_waiver
-                self._failures[command] += 1 + MAX_FAILURES * is_gamble  # not tried again
-                self._stall.setbacks[command] += GAMBLE if is_gamble else 1
-                is_understood = (
-                    self._refits() and not sighting.miss_chance and self.experience.explains(trace)
-                )
-                if not is_understood or self._failures[command] >= MAX_FAILURES:
-                    self._banned.add(command)
-                return f"{text(command)} failed"
-            if not sighting.foreseen and not self.match.achieved:
-                if not self.experience.explains(trace):
-                    self._note_surprise(command, distance)
-                    self._refits()
-                appeared = sighting.made and f"{sighting.made[0]} appeared"
-                return appeared or self._departure(course, command)
-            if is_waiver and not self.experience.explains(trace):
+    def _judged(self, course: Course, trace: Trace) -> str | None:
+        """Why the plan needs repair after this execution, if it does."""
+        command, is_gamble = trace.command, self._is_gamble
+        sighting = course.observe(self.match.state)
+        distance = (-len(self.match.reached), len(course.plan.steps) - course.done)
+        self._stall = Stall(distance) if distance < self._stall.distance else self._stall
+        self._stall.turns += 1
+        is_waiver = is_gamble and course.task.grounding.request.waived is not None
+        if self._has_failed(command, sighting):
+            self._waivers += is_waiver
+            self._failures[command] += 1 + MAX_FAILURES * is_gamble  # not tried again
+            self._stall.setbacks[command] += GAMBLE if is_gamble else 1
+            is_understood = (
+                self._refits() and not sighting.miss_chance and self.experience.explains(trace)
+            )
+            if not is_understood or self._failures[command] >= MAX_FAILURES:
+                self._banned.add(command)
+            return f"{text(command)} failed"
+        if not sighting.foreseen and not self.match.achieved:
+            if not self.experience.explains(trace):
+                self._note_surprise(command, distance)
                 self._refits()
-        self._stall.setbacks[()] += 1
-        return "the plan was finished" if course.is_done else "chance left no way on"
+            appeared = sighting.made and f"{sighting.made[0]} appeared"
+            return appeared or self._departure(course, command)
+        if is_waiver and not self.experience.explains(trace):
+            self._refits()
+        return None
 
     def _has_failed(self, command: Command, sighting: Sighting) -> bool:
         if not sighting.missed:
@@ -172,44 +207,25 @@ class Player:
 
     def _refits(self) -> bool:
         self._surprises += 1
-        if is_due := self._surprises in REFITS and not self._verdict():
+        if is_due := self._surprises in REFITS and not self.verdict():
             self.experience.refit()
         return is_due
 
     def _departure(self, course: Course, command: Command) -> str:
         relations = [link.relation for link in course.links()]
-        intact = holding(self._planner.domain, relations, self.match.state)
+        intact = self.match.holding(relations)
         if broken := [relation for relation in relations if relation not in intact]:
             return f"{text(broken[0])} did not hold after {text(command)}"
         return f"{text(command)} led to a state that the plan did not foresee"
 
-    def _perform(self, command: Command) -> Trace:
-        trace = self.match.perform(command)
+    def _keep(self, trace: Trace) -> None:
         self.match.traces.append(trace)
         self.experience.add(trace, self.match.achieved)
-        return trace
 
-    def _unknown(self) -> list[Signature]:
-        knowledge = self.experience.knowledge
-        tried = {*knowledge.executions, *(event.command for event in knowledge.events)}
-        tried |= {command[0] for command in self.match.commands}
-        return [c for c in self.match.state.schema.commands if c.name not in tried and not c.tactic]
-
-    def _untried(self) -> Command | None:
-        """A command of which nothing is known, aimed at the goal."""
-        state, untried = self.match.state, self._unknown()
-        assert self.match.goal
-        goal = ("and", *Goal.of(self.match.goal).relations)
-        options = (aimed(c, state, goal, rng) for rng in (None, self.rng) for c in untried)
-        return next(filter(None, options), None)
-
-    def _explained(self, plan: Plan) -> str:
-        """Why the goal is given up."""
+    def _why_not(self, plan: Plan) -> str:
         verdict = plan.verdict
         if plan.status == "impossible" and self.max_commands < MAX_STEPS:
             verdict = "out of commands"
         if failed := [c for c in self.match.commands if self._failures[c] == MAX_FAILURES]:
             verdict = f"{text(failed[-1])} keeps failing, and there is no other way"
-        if lost := self.match.losses():
-            verdict = f"{', '.join(map(str, lost))} was lost, and {verdict}"
         return verdict

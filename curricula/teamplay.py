@@ -2,47 +2,54 @@
 
 from dataclasses import dataclass, field
 
-from drillmaster.agent_bridge.client import Client
-from drillmaster.kb.relations import Id, text
-from drillmaster.kb.state import State
+from drillmaster.agent_bridge.protocol import Frames
+from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.plan_source import PlanSource
+from drillmaster.kb.relations import Command, Id, text
 from drillmaster.priors.rts.tactics.team.commander import Commander
 
 TURN = 48  # frames
 
 
 @dataclass
-class Player:
-    client: Client
-    state: State
-    commander: Commander
+class Seat(PlanSource):
+    """Its commander decides afresh at each turn, so there is no plan to repair."""
+
+    commander: Commander = field(kw_only=True)
     _ended: list[Id] = field(default_factory=list)
 
     @property
     def has_won(self) -> bool:
-        return bool(self.state.by_role(self.state.schema.player, "victory"))
+        state = self.match.state
+        return bool(state.by_role(state.schema.player, "victory"))
 
-    def decide(self) -> None:
+    @property
+    def pace(self) -> int:
+        return TURN
+
+    def revised(self, cause: str) -> None:
+        return None
+
+    def due(self) -> list[Command]:
         said = self.commander.announcement
-        if orders := self.commander.orders(self.state, self._ended):
-            self.client.order(orders)
+        orders = self.commander.orders(self.match.state, self._ended)
         if self.commander.announcement != said:
-            self.client.say(text(self.commander.announcement))
+            self.match.client.say(text(self.commander.announcement))
+        return orders
 
-    def watch(self) -> None:
-        run = self.client.run(TURN)
-        for _, entity, attribute, value in run.changes:
-            self.state.set(entity, attribute, value)
-        self.state.frame, self._ended = run.frame, run.ended
+    def observe(self, run: Frames) -> None:
+        self._ended = run.ended
         for announcement in run.heard:
             self.commander.mate.hear(announcement)
 
 
-def play_out(players: list[Player], frames: int) -> None:
+def play_out(seats: list[Seat], frames: int) -> None:
     """Until a team has won, or the frames have passed."""
+    executors = [Executor(seat) for seat in seats]
     while True:
-        for player in players:
-            player.watch()
-        if players[0].state.frame >= frames or any(player.has_won for player in players):
+        for executor in executors:
+            executor.watch()
+        if seats[0].match.state.frame >= frames or any(seat.has_won for seat in seats):
             return
-        for player in players:
-            player.decide()
+        for executor in executors:
+            executor.act()

@@ -1,7 +1,5 @@
 """Plans against a likely fail event, and their repair."""
 
-from random import Random
-
 import pytest
 from conftest import unit
 from test_economy import BASE
@@ -10,10 +8,11 @@ import drillmaster
 from drillmaster.agent_bridge.protocol import Edit
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
+from drillmaster.curricula.rts_player import RtsPlayer
 from drillmaster.priors.rts.planning import search
-from drillmaster.priors.rts.planning.planner import Planner
 
 REACH = "(and (= (x 1) 950) (= (y 1) 200))"
 RUNNER = unit(1, "Marine", "self", 50, 200, hp=10)
@@ -86,12 +85,13 @@ class Edited(Match):
     edit = None
 
     def advance(self, frames=None):
-        super().advance(10)
+        run = super().advance(10)
         if self.edit and self.state.frame >= 40:
             for gone in self.edit.remove:
                 self.state.set(gone, "alive", 0)
             self.state.entities |= self.client.edit(self.edit).entities
             self.edit = None
+        return run
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def disturbed(client, full_kb, write_map):
         found = Map.checked(Document.read(write_map(units, goal, **more)), client.schema)
         match = Edited(client, found.load(client, 0), found.goal)
         match.edit = edit
-        executor = Executor(match, Planner(drillmaster.load(full_kb)), found.goal, Random(0))
+        executor = Executor(RtsPlayer(match, Experience(drillmaster.load(full_kb))))
         assert executor.run() == "achieved"
         return executor
 
@@ -151,3 +151,37 @@ def test_a_unit_that_is_hemmed_in_is_passed_over(combat_kb, write_map, address):
         revision.cause.startswith(("(move 1 ", "(attack_move 1 ", "(attack 1 "))
         for revision in outcome.revisions
     )
+
+
+def test_no_command_is_given_once_a_link_that_it_needs_is_undone(disturbed):
+    """The second target is taken away while the first is being fought."""
+    targets = [unit(8, "Medic", "enemy", 400, 100), unit(9, "Medic", "enemy", 900, 450)]
+    executor = disturbed(
+        [unit(1, "Goliath", "self", 50, 100), *targets],
+        "(and (not (alive 8)) (not (alive 9)))",
+        Edit(remove=[9]),
+    )
+    first, repair = executor.revisions
+    assert [step.purpose[1][1] for step in first.plan.steps] == [8, 9]
+    assert (repair.frame, repair.cause) == (40, "(alive 9) no longer holds")
+    assert executor.match.commands == [first.plan.steps[0].command]
+
+
+def test_a_step_that_has_become_deadly_is_not_given(disturbed):
+    """No link breaks: a tower that stood aside is moved onto the second leg."""
+    units = [RUNNER, unit(8, "Medic", "enemy", 200, 200, hp=20), TOWER | {"x": 600, "y": 950}]
+    goal = f"(and (not (alive 8)) {REACH})"
+    executor = disturbed(units, goal, Edit(place=[TOWER | {"x": 650}]), size=[1024, 1024])
+    assert "had become unlikely" in executor.revisions[1].cause
+    assert executor.match.state.get(1, "hp") == RUNNER["hp"]
+
+
+def test_a_hold_is_watched_while_its_command_runs(disturbed):
+    fields = [
+        unit(8, "Mineral_Field", "neutral", 100, 300),
+        unit(9, "Mineral_Field", "neutral", 600, 300),
+    ]
+    units = [unit(1, "Command_Center", "self", 300, 300), unit(2, "SCV", "self", 200, 260), *fields]
+    executor = disturbed(units, "(>= (minerals self) 24)", Edit(remove=[8]))
+    assert executor.revisions[1].frame == 40
+    assert executor.match.commands == [("gather", 2, 8), ("gather", 2, 9)]

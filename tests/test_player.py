@@ -1,7 +1,5 @@
 """The general executor, in small games whose events are written by hand."""
 
-from random import Random
-
 import pytest
 from msgspec.structs import replace
 from own_games.fight import Fight
@@ -13,6 +11,7 @@ from written import knowledge
 
 import drillmaster
 from drillmaster import Attribute, EntityType, Parameter, Scenario, Schema, Signature, text
+from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.player import Player
@@ -64,7 +63,7 @@ CHEST = Scenario(units=[{"id": "chest", "type": "chest"}])
 def played(client, scenario, goal, known, seed=0):
     state = client.load(scenario, seed)
     match = Match(client, state, Reader(client.schema, state.entities).goal(goal))
-    player = Player(match, Experience(known), Random(0))
+    player = Executor(Player(match, Experience(known)))
     return player.run(), match, player.revisions
 
 
@@ -78,6 +77,42 @@ def test_a_link_that_is_undone_is_repaired_before_the_step_that_needs_it():
     verdict, names, _, revisions = in_cellar("(>= (gold self) 3)", LIFT, LOOT, slams_at=2)
     assert (verdict, names) == ("achieved", ["lift", "loot", "lift", "loot", "loot"])
     assert "(open chest)" in revisions[1].cause
+
+
+class SlowCellar(Cellar):
+    """`force` takes 100 frames, and a draught shuts the chest in the midst of the first."""
+
+    schema = replace(
+        Cellar.schema,
+        commands=tuple(
+            Signature(name, (Parameter("thing", "actor"),)) for name in ("lift", "force")
+        ),
+    )
+    forcing, done_at = None, 0
+
+    def run(self, frames):
+        for name, thing in self.orders:
+            self.forcing, self.done_at = (name, thing), self.frame + (100 if name == "force" else 1)
+        before, self.frame = self.frame, min(self.frame + frames, self.done_at)
+        self.orders, ended = [], [self.forcing[1]] * (self.frame == self.done_at)
+        changes = [(self.frame, thing, "open", 1) for thing in ended]
+        if before < 30 <= self.frame:
+            changes.append((self.frame, "chest", "open", 0))
+        return drillmaster.Frames(self.frame, changes, ended)
+
+
+def test_a_link_is_watched_while_a_long_command_runs():
+    rules = (
+        ("lift", "(= (type ?thing) chest)", "(open ?thing)"),
+        ("force", "(and (= (type ?thing) lamp) (open (the chest)))", "(open ?thing)"),
+    )
+    scenario = Scenario(units=[*CHEST.units, {"id": "lamp", "type": "lamp"}])
+    goal, known = "(and (open chest) (open lamp))", knowledge(SlowCellar.schema, *rules)
+    with connected(SlowCellar()) as client:
+        verdict, match, revisions = played(client, scenario, goal, known)
+    assert (verdict, revisions[1].cause) == ("achieved", "(open chest) no longer holds")
+    assert revisions[1].frame < 50
+    assert [command[0] for command in match.commands] == ["lift", "force", "lift", "force"]
 
 
 def test_a_miss_is_tried_again_without_a_repair():

@@ -13,7 +13,9 @@ import numpy as np
 from scipy.stats import binomtest
 
 from drillmaster.agent_bridge.client import Client
-from drillmaster.curricula.teamplay import Player, play_out
+from drillmaster.curricula.experience import Experience
+from drillmaster.curricula.match import Match
+from drillmaster.curricula.teamplay import Seat, play_out
 from drillmaster.jobs import workers
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
@@ -66,7 +68,8 @@ def game(
             link = stack.enter_context(closing(Client(client.address)))
             squad = {kind: dice.randint(*span) for kind, span in SQUAD.items()}
             commander = Commander(knowledge, squad, ways if seat // 2 == team else ())
-            players.append(Player(link, link.load(_base(table, seat, dice)), commander))
+            match = Match(link, link.load(_base(table, seat, dice)))
+            players.append(Seat(match, Experience(knowledge), commander=commander))
         play_out(players, LONGEST)
     ours, theirs = players[2 * team].has_won, players[2 - 2 * team].has_won
     return "drawn" if ours == theirs else "won" if ours else "lost"

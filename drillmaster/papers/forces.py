@@ -13,7 +13,9 @@ from msgspec.structs import replace
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.protocol import Frames
 from drillmaster.curricula.executor import Executor
+from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
+from drillmaster.curricula.rts_player import RtsPlayer
 from drillmaster.jobs import Spread, workers
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
@@ -21,7 +23,6 @@ from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
 from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.planning.assaults import ENOUGH
-from drillmaster.priors.rts.planning.planner import Planner
 from drillmaster.priors.rts.recipes import Recipes
 from drillmaster.views import Json
 
@@ -96,7 +97,7 @@ class _Rush(Match):
 
 def rush(knowledge: Knowledge, enough: float, client: Client, scenario: Scenario) -> Json:
     match = _Rush(client, client.load(scenario), WON)
-    Executor(match, Planner(knowledge, enough=enough), WON, Random(0)).run()
+    Executor(RtsPlayer(match, Experience(knowledge), enough=enough)).run()
     army = Counter(match.state.get(unit, "type") for unit in match.army)
     return {"won": match.achieved, "attack": match.attack, "army": army}
 

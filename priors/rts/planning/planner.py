@@ -43,8 +43,7 @@ class Planner:
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
         if is_contest(goal, state, self.knowledge):  # only its opening can be known
-            opening = Strategist(self.knowledge).steps(state, {})[:max_steps]
-            return replace(_plan(Draft(state, tuple(opening)), (), state), status="planned")
+            return opening(self.knowledge, state, max_steps)
         self._scheduler.policy = None
         return self.repair(state, goal, (), max_steps)
 
@@ -70,6 +69,11 @@ class Planner:
             if step := self._reweighed(old, draft.state):
                 draft = draft.then(step, projected(draft.state, step))
         return draft
+
+    def can_work(self, step: Step, state: State) -> bool:
+        """Whether a step whose turn has come is still about as likely as it was planned to be."""
+        is_exempt = step.committed or step.start is not None  # these stand by their needs alone
+        return is_exempt or self._reweighed(step, state) is not None
 
     def note_failure(self, command: Command, before: State, state: State) -> None:
         """Keeps the command from being planned again in the same situation.
@@ -152,6 +156,12 @@ class Planner:
             return False
         situation, culprits = _situation(state), (command, state.schema.actor(command))
         return any((culprit, situation) in self._failures for culprit in culprits)
+
+
+def opening(knowledge: Knowledge, state: State, max_steps: int) -> Plan:
+    """The first steps against a rival that is playing too."""
+    steps = Strategist(knowledge).steps(state, {})[:max_steps]
+    return replace(_plan(Draft(state, tuple(steps)), (), state), status="planned")
 
 
 def _is_hemmed_in(sent: Situation, state: State) -> bool:
