@@ -158,6 +158,20 @@ def test_random_commands_teach_the_domain_and_every_command_takes_the_result(fer
         assert set(ours.preconditions) >= set(theirs.preconditions)
 
 
+def test_what_was_learned_of_a_types_only_object_is_exported(tmp_path):
+    domain, problem = written(
+        tmp_path,
+        """(define (domain hall) (:types lamp) (:predicates (on ?l - lamp))
+        (:action light :effect (forall (?l - lamp) (on ?l)))
+        (:action dim :effect (forall (?l - lamp) (not (on ?l)))))""",
+        "(define (problem one) (:domain hall) (:objects a - lamp) (:init) (:goal (on a)))",
+    )
+    d.do(problem, ["(light)", "(dim)"] * 3, simulate=domain, record=tmp_path / "seen.jsonl")
+    left_out = d.export(d.watch(tmp_path / "seen.jsonl").knowledge, tmp_path / "learned.pddl")
+    assert "that light was seen with only one lamp" in left_out
+    assert d.do(problem, "(light)", simulate=tmp_path / "learned.pddl")[0].achieved
+
+
 def test_objects_need_no_types(tmp_path):
     domain, problem = written(
         tmp_path,

@@ -5,9 +5,13 @@ the problems written for the true domain fit it.
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import astuple, replace
+
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import axioms
 from drillmaster.kb.events import Knowledge
+from drillmaster.kb.notation import expression
+from drillmaster.kb.operators import Operator
 from drillmaster.kb.pddl.domain import Domain, Typed, with_identifiers
 from drillmaster.kb.pddl.export import costs
 from drillmaster.kb.pddl.export.doubts import MARK, Doubts
@@ -17,6 +21,7 @@ from drillmaster.kb.pddl.export.world import is_independent, with_world
 from drillmaster.kb.pddl.export.writing import Writer
 from drillmaster.kb.pddl.names import Names
 from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import THE
 from drillmaster.kb.syntax import formula
 
 
@@ -59,6 +64,8 @@ def watched_domain(knowledge: Knowledge, ppddl: bool = False) -> Domain:
 
 def _drafts(drafting: Drafting) -> Iterator[Draft]:
     schema, world = drafting.knowledge.schema, None
+    for known in drafting.known.values():
+        known[:] = [(event, _quantified(operator, drafting)) for event, operator in known]
     every = (operator for known in drafting.known.values() for _, operator in known)
     only_costs = costs.has_only_costs(schema, every)
     if only_costs:
@@ -80,6 +87,30 @@ def _drafts(drafting: Drafting) -> Iterator[Draft]:
                 draft, exact = costs.with_one_cost(draft)
             drafting.omissions += [] if exact else [f"the exact cost of {name}"]
             yield draft
+
+
+def _quantified(operator: Operator, drafting: Drafting) -> Operator:
+    """A type's only entity becomes some entity in a condition, and each in an effect."""
+    if THE in drafting.knowledge.schema.kinds:
+        return operator
+    for only in dict.fromkeys(f for f in fluents(astuple(operator)) if f.symbol == THE):
+        _, kind = expression(only)
+        variable, needs = t.Var(f"?the-{kind}"), t.conjuncts(operator.condition)
+        own = [need for need in needs if only in t.nodes(need)]
+        some = [t.Exists(variable, kind, t.conjunction(own))] if own else []
+        effects = (
+            t.Each(variable, kind, (e,)) if only in t.nodes(e) else e for e in operator.effects
+        )
+        operator = replace(
+            operator,
+            preconditions=tuple(
+                t.replaced(n, {only: variable}) for n in (*needs, *some) if n not in own
+            ),
+            presumptions=(),
+            effects=tuple(t.replaced(effect, {only: variable}) for effect in effects),
+        )
+        drafting.omissions.append(f"that {operator.command} was seen with only one {kind}")
+    return operator
 
 
 def _without_unread_marks(drafts: list[Draft]) -> list[Draft]:
