@@ -16,8 +16,8 @@ from drillmaster.curricula.curriculum import SHIPPED, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.exam import Exam, Question
 from drillmaster.curricula.generator import GOAL_KINDS, MAX_ENEMIES, Generator
-from drillmaster.evaluation import rate
 from drillmaster.priors.rts.planning.selectors import thesis_score
+from drillmaster.scoring import rate
 
 MAPS = 6000
 SEEDS = range(100, 100 + int(sys.argv[1]) if sys.argv[1:] else 110)

@@ -1,4 +1,4 @@
-"""An exam: maps, each with the true outcome of every command that can be aimed at its goal."""
+"""Exams. One marks the first command, on maps where the outcome of each is known; one marks play."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drillmaster.agent_bridge.client import Client
-from drillmaster.curricula.dispatch import planner_for
+from drillmaster.curricula.dispatch import executor_for, planner_for
+from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Command, Relation
+from drillmaster.kb.relations import MOST, Command, Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.explore import aimed
 from drillmaster.priors.rts.planning.selectors import Selector
@@ -86,3 +87,26 @@ class Exam:
         chance, achieved = np.array(pairs or [(0.0, False)], float).T
         bins = np.minimum(chance * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
         return float(np.abs(np.bincount(bins, chance - achieved)).sum() / len(chance))
+
+
+class _Unlearning(Experience):
+    def refit(self) -> None:
+        """A mark is for the events that were given, so nothing is learned in the exam."""
+
+
+@dataclass(frozen=True)
+class PlayedExam:
+    maps: list[Map]
+    max_commands: int
+
+    def marks(self, client: Client, knowledge: Knowledge, seed: int) -> NDArray[np.float64]:
+        """For each map, whether one try achieves its goal; for a `most`, the share that it reaches."""
+        return np.array([self._mark(client, found, knowledge, seed) for found in self.maps], float)
+
+    def _mark(self, client: Client, found: Map, knowledge: Knowledge, seed: int) -> float:
+        head, *parts = goal = found.needed_goal()
+        match = Match(client, found.load(client, seed), goal)
+        executor_for(match, _Unlearning(knowledge), Random(seed), self.max_commands).run()
+        if head == MOST:
+            return sum(part in match.reached for part in parts) / len(parts)
+        return match.achieved

@@ -40,7 +40,8 @@ class Generator:
         sizes = [size for stage in stages if (size := stage.map.scenario.size)]
         if not (ours and theirs and sizes and schema.position and "existence" in schema.role):
             raise InputError(
-                "random maps need a curriculum with units of ours and enemies on a map"
+                "random maps need a curriculum with units of ours and enemies on a map; "
+                "for any other, give `evaluate` maps of your own with --exam"
             )
         commands = [c for c in schema.command if any(c in stage.commands for stage in stages)]
         return cls(schema, ours, theirs, sizes, commands or list(schema.command))

@@ -260,30 +260,37 @@ def evaluate(
     curriculum: File = "combat",
     kb: File | Knowledge | None = None,
     *,
+    exam: File | None = None,
     maps: int = 500,
+    max_commands: int = MAX_STEPS,
     seeds: int = 1,
-    orders: Iterable[str] = ("staged",),
+    orders: Iterable[str] | None = None,
     experiments: Iterable[bool] = (True,),
     budget: int = 1500,
     seed: int = 0,
     jobs: int | None = None,
     cluster: str | None = None,
     connect: str | None = None,
+    simulate: File | None = None,
     timeout: float = TIMEOUT,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Marks the first command on random maps in the curriculum's manner.
+    """Marks play on the maps in the folder `exam`, or else the first command on random maps.
 
     It marks `kb` or, without one, learns afresh for each seed, order and value of `experiments`.
     """
     from drillmaster import evaluation
     from drillmaster.jobs import workers, worthwhile
-    from drillmaster.opening import Agent, read_curriculum
+    from drillmaster.opening import Agent, read_curriculum, read_folder
 
-    design = evaluation.Design.of(maps, 0 if kb else seeds, orders, experiments, budget, seed)
-    agent = Agent.of(document := read_curriculum(curriculum), connect, timeout)
+    papers = read_folder(exam, simulate) if exam else []
+    document = None if kb and exam else read_curriculum(curriculum)
+    orders = orders or (evaluation.COMPARED if exam else ["staged"])
+    maps, seeds = 0 if exam else maps, 0 if kb else seeds
+    design = evaluation.Design.of(maps, seeds, orders, experiments, budget, seed)
+    agent = Agent.of(document or papers[0], connect, timeout, simulate)
     with workers(agent, worthwhile(jobs, agent, design.seconds), cluster) as spread:
-        return evaluation.evaluate(spread, document, kb, design, progress)
+        return evaluation.evaluate(spread, document, kb, design, progress, papers, max_commands)
 
 
 def tactics(

@@ -13,11 +13,13 @@ from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.curricula.curriculum import find_curriculum
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map, ProblemFile, game_of
-from drillmaster.files import File, listed
+from drillmaster.files import File, is_same, listed
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Command
 from drillmaster.plan_files import is_pddl
 from drillmaster.priors.rts.tactics import with_tactics
+
+SUFFIXES = (".yaml", ".yml", ".pddl")
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,22 @@ def read_maps(files: File | Iterable[File]) -> list[Document]:
     if documents := [read_map(path) for path in listed(files)]:
         return documents
     raise InputError("give at least one map")
+
+
+def read_folder(folder: File, domain: File | None = None) -> list[Document]:
+    """The maps in a folder, by name. Curricula and the PDDL `domain` may lie among them."""
+    if not Path(folder).is_dir():
+        return read_maps(folder)
+    paths = [path for path in sorted(Path(folder).glob("[!.]*")) if path.suffix.lower() in SUFFIXES]
+    documents = [read_map(path) for path in paths if not (domain and is_same(path, Path(domain)))]
+    if maps := [document for document in documents if not _is_curriculum(document)]:
+        return maps
+    raise InputError(f"{folder} holds no maps; put files there that end in {', '.join(SUFFIXES)}")
+
+
+def _is_curriculum(document: Document) -> bool:
+    with document.blamed():
+        return bool(document.split("stages")[0])
 
 
 @contextmanager

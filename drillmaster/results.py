@@ -77,16 +77,16 @@ class Rate:
 class Score:
     method: str
     executions: int
-    success: Rate  # of the first command, on the maps that some single command solves
-    success_differing: Rate  # on those of them where some command fails
+    success: Rate  # of play; or of the first command, on the maps that some single command solves
+    success_differing: Rate | None = None  # on those of them where some command fails
     calibration_error: float | None = None
 
 
 @dataclass(frozen=True)
 class Evaluation:
     maps: int
-    solvable: int
-    differing: int
+    solvable: int | None  # None, as is all that concerns the first command, where play is marked
+    differing: int | None
     scores: tuple[Score, ...]
     curves: tuple[Score, ...]
 

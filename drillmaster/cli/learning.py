@@ -15,7 +15,9 @@ from drillmaster.cli.common import (
     Jobs,
     Json,
     Kb,
+    MaxCommands,
     Seed,
+    Simulate,
     Timeout,
     app,
     finish,
@@ -24,6 +26,7 @@ from drillmaster.demo import comparison, comparison_lines
 from drillmaster.kb.errors import pick
 from drillmaster.output_kinds import PLOT, SCORES
 from drillmaster.outputs import Outputs
+from drillmaster.planner.plan import MAX_STEPS
 from drillmaster.terminal import emit, progress_bar
 
 
@@ -98,11 +101,17 @@ def watch(
 def evaluate(
     curriculum: Annotated[str, Argument(help="Gives the stages, and the maps' types.")] = "combat",
     kb: Annotated[Path | None, Option(help="Mark this, rather than learn afresh.")] = None,
-    maps: Annotated[int, Option(min=1, help="How many random maps to mark on.")] = 500,
+    exam: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Mark `play` on these maps, in any game.")
+    ] = None,
+    max_commands: MaxCommands = MAX_STEPS,
+    maps: Annotated[
+        int, Option(min=1, help="How many random maps to mark on, without --exam.")
+    ] = 500,
     seeds: Annotated[int, Option(min=1, help="How many times to learn.")] = 1,
     order: Annotated[
         list[str] | None,
-        Option(metavar="staged|shuffled|final|random", help="Repeat it to compare."),
+        Option(metavar="staged|shuffled|unstaged|final|random", help="Repeat it to compare."),
     ] = None,
     experiments: Annotated[str, Option(metavar="yes|no|both")] = "yes",
     budget: Annotated[int, Option(min=1, help="The most executions to learn from.")] = 1500,
@@ -117,9 +126,10 @@ def evaluate(
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
+    simulate: Simulate = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
-    """Measure learning on random maps, beside baselines."""
+    """Measure learning on your maps or on random ones, beside baselines."""
     ways = {"yes": [True], "no": [False], "both": [True, False]}
     outputs = Outputs({SCORES: csv, PLOT: plot}, [kb])
     if plot:
@@ -128,9 +138,12 @@ def evaluate(
         result = api.evaluate(
             curriculum,
             kb,
+            exam=exam,
+            max_commands=max_commands,
+            simulate=simulate,
             maps=maps,
             seeds=seeds,
-            orders=order or ["staged"],
+            orders=order,
             experiments=ways[pick(experiments, ways, "choice")],
             budget=budget,
             jobs=jobs,
