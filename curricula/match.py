@@ -11,9 +11,9 @@ from drillmaster.agent_bridge.protocol import Frames
 from drillmaster.kb.errors import GameError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import MOST, Command, Id, Relation, atoms
-from drillmaster.kb.situation import Situation
 from drillmaster.kb.state import State, Trace
 from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts.situation import METRICS, Situation
 
 if TYPE_CHECKING:
     from drillmaster.planner.problem import Domain
@@ -60,7 +60,7 @@ class Match:
             "type",
             *map(role.get, ("existence", "ready", "victory")),
         }
-        is_derived = bool(self._watched & {"distance", *state.schema.figure})
+        is_derived = bool(self._watched & {*METRICS, *state.schema.figure})
         self._watch_all = is_derived or not self._is_rts
 
     @property

@@ -15,6 +15,7 @@ from drillmaster.planner.plan import MAX_STEPS, Plan
 if TYPE_CHECKING:
     from drillmaster.planner.problem import Goal
 
+MAX_NAMED = 8  # of the entities that were lost
 LOOK_EVERY = 12  # frames between checks of the links and holds
 
 
@@ -105,7 +106,9 @@ class PlanSource(ABC):
     def explained(self, plan: Plan) -> str:
         """Why the goal is given up."""
         lost, why = self.match.losses(), self._why_not(plan)
-        return f"{', '.join(map(str, lost))} was lost, and {why}" if lost else why
+        more = f" and {len(lost) - MAX_NAMED} more" if len(lost) > MAX_NAMED else ""
+        who = f"{', '.join(map(str, lost[:MAX_NAMED]))}{more} {'were' if lost[1:] else 'was'}"
+        return f"{who} lost, and {why}" if lost else why
 
     def _why_not(self, plan: Plan) -> str:
         return plan.verdict if self.commands_left else "out of commands"

@@ -9,17 +9,19 @@ from typing import NamedTuple
 from drillmaster.agent_bridge.protocol import Frames
 from drillmaster.curricula.match import Execution
 from drillmaster.curricula.plan_source import LOOK_EVERY, PlanSource
-from drillmaster.kb.relations import Command, Id, Relation, subject, text
-from drillmaster.kb.situation import is_true
+from drillmaster.kb.relations import MOST, Command, Id, Relation, subject, substitute, text
 from drillmaster.kb.state import State, Trace
 from drillmaster.planner.plan import Plan, Step
+from drillmaster.priors.rts.battlefield import life_of
 from drillmaster.priors.rts.drafts import product_of, stock_of
 from drillmaster.priors.rts.planning.assaults import ENOUGH
+from drillmaster.priors.rts.planning.goals import awaited
 from drillmaster.priors.rts.planning.monitor import Monitor
 from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.priors.rts.planning.protection import Protection
 from drillmaster.priors.rts.planning.selectors import Selector
 from drillmaster.priors.rts.planning.steps import renamed
-from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.situation import Situation, is_true
 
 MAX_REPAIRS = 2000
 MAX_REPEATS = 8  # of repairs for one and the same cause, while the plan gets no shorter
@@ -41,6 +43,8 @@ class RtsPlayer(PlanSource):
     _doomed: Step | None = None  # its turn has come, but it can no longer work
     _claimed: set[Id] = field(default_factory=set)  # new entities whose maker is known
     _causes: Counter[str] = field(default_factory=Counter)  # since the plan was last shorter
+    _protected: list[Id] = field(default_factory=list)
+    _times: list[Relation] = field(default_factory=list)  # the goal's relations on the frame
     _shortest: float = inf
     _repairs: int = 0
 
@@ -56,9 +60,8 @@ class RtsPlayer(PlanSource):
         self._repairs += 1
         self._causes[cause] += cause != FINISHED
         assert self.match.goal
-        plan = self.planner.repair(
-            state, self.match.goal, list(self._unfinished()), self.commands_left
-        )
+        goal = (MOST, *self.goal.relations) if self.match.goal[0] == MOST else self.match.goal
+        plan = self.planner.repair(state, goal, list(self._unfinished()), self.commands_left)
         if len(plan.steps) < self._shortest:
             self._shortest, self._causes = len(plan.steps), Counter()
         executions = {step.command: running for step, running in self._running.values()}
@@ -73,6 +76,8 @@ class RtsPlayer(PlanSource):
         self._plan, self._monitor, self._seen = plan, Monitor(plan, state), state.copy()
         for number, (step, running) in self._running.items():
             self._monitor.start(number, step, running[0].trace.start(state.schema), state)
+        self._protected = Protection(self.planner.knowledge, plan.goal).units(state)
+        self._times = [relation for relation in plan.goal if awaited(relation, state)]
         self._revised_at = self._started_at = state.frame
         return plan
 
@@ -105,10 +110,10 @@ class RtsPlayer(PlanSource):
         if self._is_running_to_an_end():
             return None
         state = self.match.state
-        coming = {(stock_of(step), state.schema.player) for step, _ in self._running.values()}
         first = next(iter(self._waiting.values()), None)
-        lacking = [r for r in (first.needs if first else self._plan.goal) if not is_true(r, state)]
-        if lacking and all(subject(need) in coming for need in lacking):
+        wants = first.needs if first else substitute(self._plan.goal, self._monitor.names)
+        lacking = [relation for relation in wants if not is_true(relation, state)]
+        if lacking and all(map(self._is_coming, lacking)):
             return None
         if not self.commands_left:
             self._running.clear()
@@ -119,13 +124,17 @@ class RtsPlayer(PlanSource):
         self._seen = state.copy()
         if state.fog:
             self.planner.scout.look(state)
-        cause = self._collect() or self._surprise(before)
-        if not cause and state.frame - self._started_at > 2 * state.schema.patience:
+        cause = self._collect() or self._surprise(before) or self._harm(before)
+        is_overdue = state.frame - self._started_at > 2 * state.schema.patience + self._plan.frames
+        if not cause and is_overdue:
             self._running.clear()
             cause = "nothing has started for too long"
         if cause and (self.match.achieved or self.match.over):
             self._running.clear()
         return cause
+
+    def can_follow(self, plan: Plan) -> bool:
+        return bool(plan.steps or self._wait)
 
     def may_explore(self, plan: Plan) -> bool:
         return plan.status == "no_command" and self.commands_left > 0
@@ -137,11 +146,11 @@ class RtsPlayer(PlanSource):
     def pace(self) -> int | None:
         is_last = len(self._plan.steps) == 1 and not self.commands_left
         is_idle = is_last and not (stock_of(self._plan.steps[0]) or self.match.state.fog)
-        return None if is_idle else LOOK_EVERY
+        return min(LOOK_EVERY, self._wait) if self._wait else None if is_idle else LOOK_EVERY
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._running)
+        return bool(self._running or self._wait)
 
     @property
     def lingers(self) -> bool:
@@ -151,6 +160,38 @@ class RtsPlayer(PlanSource):
     @property
     def is_stalled(self) -> bool:
         return self._repairs > MAX_REPAIRS or max(self._causes.values(), default=0) > MAX_REPEATS
+
+    @property
+    def _wait(self) -> int:
+        """The frames until the next time that the goal names; 0 if there is none."""
+        state = self.match.state
+        times = filter(None, (awaited(relation, state) for relation in self._times))
+        return min(times, default=state.frame) - state.frame
+
+    def _why_not(self, plan: Plan) -> str:
+        if plan.status == "impossible" and plan.missing:
+            return f"{text(plan.missing)} can no longer come about"
+        return super()._why_not(plan)
+
+    def _is_coming(self, relation: Relation) -> bool:
+        """Whether time or gathering will make it true."""
+        state = self.match.state
+        coming = {(stock_of(step), state.schema.player) for step, _ in self._running.values()}
+        is_past = (
+            relation[0] == "="
+            and subject(relation) in coming
+            and is_true((">", *relation[1:]), state)
+        )
+        return bool(awaited(relation, state)) or (subject(relation) in coming and not is_past)
+
+    def _harm(self, before: State) -> str | None:
+        """A loss of life by a protected unit that has no order."""
+        state = self.match.state
+        busy = {e.actor for running in self._running.values() for e in running.executions}
+        for unit in (unit for unit in self._protected if unit not in busy and self.commands_left):
+            if (life := life_of(state, unit)) < life_of(before, unit):
+                return f"the life of {unit} fell to {life:g}"
+        return None
 
     def _unfinished(self) -> Iterator[Step]:
         for step, executions in self._running.values():

@@ -164,6 +164,12 @@ def difference_lines(differences: list[Difference]) -> Iterator[str]:
 
 
 def plan_lines(plan: Plan) -> Iterator[str]:
+    if plan.status == "impossible" and plan.missing:
+        yield f"No plan: {text(plan.missing)} can no longer come about."
+        return
+    if not plan.steps and plan.frames:
+        yield f"Plan: wait {plan.frames:.0f} frames, probability {plan.probability:.2f}"
+        return
     if not plan.steps:
         yield "The goal already holds." if plan.status == "planned" else f"No plan: {plan.verdict}."
         return

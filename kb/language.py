@@ -85,8 +85,8 @@ class Reader:
         return relation
 
     def _general(self, *words: str) -> list[str]:
-        """Those of the words that are of use in this game. The RTS prior plans for none of them."""
-        return [] if RTS.covers(self.schema) else [w for w in words if w not in self.schema.kinds]
+        """Those of the words that are of use in this game."""
+        return [word for word in words if word not in self.schema.kinds]
 
     def _comparison(self, head: str, node: Node) -> Relation:
         nodes = _operands(node, "value", "value")

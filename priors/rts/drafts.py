@@ -31,6 +31,8 @@ class Draft:
     steps: tuple[Step, ...] = ()
     probability: float = 1.0
     frames: float = 0.0
+    until: float = 0.0  # the frames that it takes at least, by its timetables and waits
+    safety: float = 1.0  # the chance that the protected units last while they have no order
 
     @property
     def merit(self) -> float:
@@ -42,7 +44,8 @@ class Draft:
 
     def then(self, step: Step, state: State) -> Draft:
         steps = (*self.steps, step)
-        return Draft(state, steps, self.probability * step.probability, self.frames + step.frames)
+        probability, frames = self.probability * step.probability, self.frames + step.frames
+        return Draft(state, steps, probability, frames, self.until, self.safety)
 
     def with_last(self, step: Step) -> Draft:
         return replace(self, steps=(*self.steps[:-1], step))

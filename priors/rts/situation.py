@@ -8,23 +8,34 @@ from functools import cached_property
 from typing import Any
 
 from drillmaster.kb import situation
-from drillmaster.kb.relations import HUGE, Bindings, Command, Expr, Id
+from drillmaster.kb.relations import HUGE, Bindings, Command, Expr, Id, Relation
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
+from drillmaster.priors.rts.quantifiers import QUANTIFIERS, instances
 from drillmaster.priors.rts.route import Body, Leg
 from drillmaster.priors.rts.tours import WAYS, Tour, bodies
 
 AIM = "?aim"  # the enemy that stands at a command's point
 EACH = "?e"  # runs over the enemies of a sum
 CLEARS = ("clears_path",)  # the side effect that the enemies met on the way are gone
+METRICS = ("distance", "manhattan", "chebyshev")
+
+
+def is_true(relation: Relation, state: State) -> bool:
+    return bool(Situation(state).value(relation))
 
 
 class Situation(situation.Situation):
     def __init__(
-        self, state: State, command: Command | None = None, helpers: tuple[Id, ...] = ()
+        self,
+        state: State,
+        command: Command | None = None,
+        helpers: tuple[Id, ...] = (),
+        stay: float = 0,
     ) -> None:
         super().__init__(state)
         self.helpers = helpers  # units that get the same order as the actor
+        self.stay = stay  # frames for which the actor then stands at the end of its way
         self.actor: Any = None
         self.aim: Id | None = None
         self.end: Point | None = None
@@ -37,6 +48,8 @@ class Situation(situation.Situation):
             self._tours[way] = tour = Tour(*self._bodies, self.state.frame, self._effort)
             if self.path and self.end:
                 WAYS[way](tour, self.end, self.aim)
+            if self.stay:
+                tour.wait(self.stay)
         return self._tours[way]
 
     def met(self) -> list[Id]:
@@ -83,9 +96,14 @@ class Situation(situation.Situation):
         return min((e for e in gaps if gaps[e] <= margin), key=gaps.__getitem__, default=None)
 
     def _value(self, expr: Expr, bindings: Bindings) -> Any:
-        if type(expr) is tuple and expr[0] in ("sum", "least"):
+        head = expr[0] if type(expr) is tuple else None
+        if head in ("sum", "least"):
             terms = self._terms(expr[1], expr[2], bindings).values()
-            return sum(terms) if expr[0] == "sum" else min(terms, default=HUGE)
+            return sum(terms) if head == "sum" else min(terms, default=HUGE)
+        if head in QUANTIFIERS and head not in self.schema.kinds:
+            expr = ("or" if head == "exists" else "and", *instances(expr, self.state))
+        elif head == "imply" and head not in self.schema.kinds:
+            expr = ("or", ("not", expr[1]), expr[2])
         return super()._value(expr, bindings)
 
     def _measure(self, head: str, operands: list[Any]) -> Any:
@@ -95,6 +113,10 @@ class Situation(situation.Situation):
             return self.tour(head).contact.get(operands[0], 0.0)
         if head in MEASURES:
             return MEASURES[head](self, *operands)
+        if head in METRICS[1:] and head not in self.schema.kinds:
+            sides = [self.value(("-", *((x, e) for e in operands))) for x in self.schema.position]
+            total = sum if head == "manhattan" else max
+            return None if None in sides else total(map(abs, sides))
         return super()._measure(head, operands)
 
     def _effort(self, entity: Id) -> float:

@@ -21,7 +21,6 @@ from drillmaster.priors.rts.drafts import LIKELY, Candidate, Draft
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.detours import alertness
 from drillmaster.priors.rts.planning.parties import fighters, led, met
-from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.situation import CLEARS, Situation
@@ -118,7 +117,7 @@ class Assault:
             side_effects=tuple(("near", unit, last) for unit in party),
             committed=True,
         )
-        return draft.then(step, projected(state, step))
+        return self.search.protection.then(draft, step)
 
     def _step(self, way: Candidate, party: list[Id], odds: float, state: State) -> Step:
         """A command by which the leader alone would win is trusted whatever the odds."""
@@ -127,6 +126,10 @@ class Assault:
         step = replace(
             step, helpers=tuple(state.schema.with_actor(way.command, u) for u in party[1:])
         )
+        if not set(party).isdisjoint(self.search.protection.units(state)):
+            shared = step_for(way, (), events, Situation(state, way.command, tuple(party[1:])))
+            sparing = self.search.protection.chance(shared, state)
+            step, odds = replace(step, probability=step.probability * sparing), odds * sparing
         if self.search.has_failed(way.command, state):
             return replace(step, probability=0)
         fights_on_the_way = name == FOCUS or CLEARS in way.event.side_effects

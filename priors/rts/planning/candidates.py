@@ -21,6 +21,7 @@ from drillmaster.kb.schema import Parameter
 from drillmaster.kb.state import State
 from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.drafts import Candidate
+from drillmaster.priors.rts.planning.places import is_taken, nearest_place, on_place_of
 from drillmaster.priors.rts.situation import AIM, Situation
 
 FEW_ACTORS = 4
@@ -91,9 +92,25 @@ def _commands(
         for effect in event.effects:
             if effect[0] == "=" and is_variable(effect[2]) and effect[2] not in full:
                 full[effect[2]] = _value(effect, full, relations, state)
+        full |= _freer_point(event, full, relations, state)
         arguments = [full.get(parameter.variable) for parameter in signature.parameters]
         if None not in arguments and len(set(choice)) == len(choice):
             yield (event.command, *arguments)
+
+
+def _freer_point(
+    event: Event, bound: Bindings, relations: tuple[Relation, ...], state: State
+) -> Bindings:
+    """Another point for a walk, if something stands at its own and the relations leave a choice."""
+    signature = state.schema.command[event.command]
+    actor, x, y = (signature.variable(kind) or "" for kind in ("actor", "x", "y"))
+    point: Any = bound.get(x), bound.get(y)
+    if AIM in bound or signature.variable("type") or None in point or actor not in bound:
+        return {}
+    wishes = on_place_of(bound[actor], relations, state)
+    if [wish[0] for wish in wishes] == ["=", "="] or not is_taken(point, bound[actor], state):
+        return {}
+    return dict(zip((x, y), nearest_place(bound[actor], wishes, state) or (), strict=False))
 
 
 def _likeliest_actors(concerned: tuple[Any, ...], state: State) -> list[Id]:

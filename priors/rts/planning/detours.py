@@ -5,7 +5,7 @@ just outside their notice, joined by legs that stay outside it.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
@@ -29,26 +29,30 @@ def alertness(unit: Id, state: State) -> float:
     return float(max(state.by_role(unit, "reach"), state.by_role(unit, "notice")))
 
 
+def zone_around(entity: Id, actor: Id, state: State, gap: float | None = None) -> Zone | None:
+    """Where the actor is within the gap of an entity; by default, within its notice."""
+    # 1.5 times the radii clears the corners of boxes.
+    touch = 1.5 * (state.by_role(entity, "radius") + state.by_role(actor, "radius"))
+    at = state.position(entity)
+    return Zone(at, touch + (alertness(entity, state) if gap is None else gap)) if at else None
+
+
 def zones(state: State, actor: Id, ignored: Id | None = None) -> list[Zone]:
-    role = state.by_role
-    return [
-        # 1.5 times the radii clears the corners of boxes.
-        Zone(
-            at,
-            alertness(e, state) + 1.5 * (role(e, "radius") + role(actor, "radius")),
-        )
-        for e in hostiles_in(state)
-        if e != ignored and (at := state.position(e))
-    ]
+    found = (zone_around(e, actor, state) for e in hostiles_in(state) if e != ignored)
+    return list(filter(None, found))
 
 
-def routes(state: State, actor: Id, end: Point, aim: Id | None) -> Iterator[list[Point]]:
+def routes(
+    state: State, actor: Id, end: Point, aim: Id | None, more: Sequence[Zone] = ()
+) -> Iterator[list[Point]]:
     """Safe chains of waypoints, those that make for the shortest way to `end` first."""
     start = state.position(actor) or end
     straight = Leg.between(start, end)
-    around = sorted(zones(state, actor, aim), key=lambda z: straight.distance(z.centre) - z.radius)
+    around = sorted(
+        [*zones(state, actor, aim), *more], key=lambda z: straight.distance(z.centre) - z.radius
+    )
     points = list(dict.fromkeys(p for zone in around[:MAX_ENEMIES] for p in _corners(zone, state)))
-    around = zones(state, actor)
+    around = [*zones(state, actor), *more]
     open_points = [p for p in points if all(math.dist(p, z.centre) > z.radius for z in around)]
     frontier: list[tuple[float, float, list[Point]]] = [(0.0, 0.0, [start])]
     reached: set[Point] = set()

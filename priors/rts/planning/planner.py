@@ -3,11 +3,9 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 
-from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Command, Id, Relation, alternatives
-from drillmaster.kb.situation import is_true
+from drillmaster.kb.events import Knowledge, chance_above
+from drillmaster.kb.relations import MOST, Command, Id, Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.links import causal_links, makespan, partial_order
 from drillmaster.planner.plan import MAX_STEPS, Plan, Relations, Step
@@ -15,6 +13,8 @@ from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Candidate, Draft, best_of
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.planning.contest.strategist import Strategist, is_contest
+from drillmaster.priors.rts.planning.goals import FRAME, resolved, ways
+from drillmaster.priors.rts.planning.most import most_of
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
 from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.reductions import standing_at
@@ -22,9 +22,9 @@ from drillmaster.priors.rts.planning.scouting import Scout
 from drillmaster.priors.rts.planning.search import OutOfTime, Search
 from drillmaster.priors.rts.planning.selectors import Selector
 from drillmaster.priors.rts.planning.steps import for_linking, step_for, with_clearances
-from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.situation import Situation, is_true
 
-MAX_ALTERNATIVES = 64  # of a goal with `or`
+PUNCTUALITY = 0.05  # the spread of a plan's frames
 MAX_ERRANDS = 12
 HEMMED_IN_BY = 3
 TOLERANCE = 0.85  # a step still holds while it keeps this share of its probability
@@ -53,7 +53,8 @@ class Planner:
         """A plan that keeps those of the unfinished steps that still hold."""
         if self._scheduler.knowledge is not self.knowledge:
             self._scheduler = Scheduler(self.knowledge, self._scheduler.policy)
-        kept = self.holding(state, steps)
+        # The order of a `most` does not show in its steps' own needs, so it is made anew.
+        kept = self.holding(state, (s for s in steps if s.under_way or goal[0] != MOST))
         plan = self._completed(kept, state, goal, max_steps)
         essential = [step for step in kept.steps if step.under_way and step.start is not None]
         committed = any(step.committed for step in kept.steps)
@@ -120,13 +121,21 @@ class Planner:
     def _completed(self, start: Draft, state: State, goal: Relation, max_steps: int) -> Plan:
         limit = max_steps + sum(step.under_way for step in start.steps)
         search = Search(
-            self.knowledge, self._scheduler, self.selector, limit, self._has_failed, self.enough
+            self.knowledge,
+            self._scheduler,
+            self.selector,
+            state,
+            limit,
+            self._has_failed,
+            self.enough,
         )
         found: list[tuple[Draft, Relations]] = []
         try:
-            for relations in islice(alternatives(goal), MAX_ALTERNATIVES):
+            if goal[0] == MOST:
+                found += most_of(search, goal[1:], start)
+            for relations in ways(goal) if goal[0] != MOST else ():
                 if draft := search.goal(relations, start):
-                    found.append((draft, relations))
+                    found.append((draft, tuple(resolved(relations, Situation(draft.state)))))
             if not found and state.fog and (draft := self._scouting(search, start, goal)):
                 found.append((draft, ()))
         except OutOfTime:
@@ -134,7 +143,10 @@ class Planner:
                 return Plan("out_of_time")
         if found:
             return _plan(*max(found, key=lambda pair: pair[0].merit), state)
-        return Plan("no_command", missing=search.missing[0]) if search.missing else Plan("unlikely")
+        if search.missing:
+            return Plan("no_command", missing=search.missing[0])
+        lost = [r for r in search.lost if any(r in way for way in ways(goal))]
+        return Plan("impossible", missing=lost[0]) if lost else Plan("unlikely")
 
     def _scouting(self, search: Search, start: Draft, goal: Relation) -> Draft | None:
         """A trip to an unseen place, when the goal needs something that is not in sight."""
@@ -197,14 +209,17 @@ def _plan(draft: Draft, goal: Relations, state: State) -> Plan:
     plain = tuple(for_linking(step, state.schema) for step in steps)
     links = causal_links(plain, goal, state)
     order = partial_order(plain, links, state)
-    likely = not steps or _worst(steps) >= UNLIKELY
-    orderings, frames = tuple(sorted(order.edges)), makespan(plain, order)
+    orderings, frames = tuple(sorted(order.edges)), max(draft.until, makespan(plain, order))
+    deadlines = [r[2] for r in goal if r[0] in ("<", "<=") and r[1] == FRAME]
+    left = min(map(Situation(state).value, deadlines), default=math.inf) - state.frame
+    timely = 1 - chance_above(frames, left, PUNCTUALITY) if frames and deadlines else 1
+    likely = min(_worst(steps) if steps else 1, draft.safety, timely) >= UNLIKELY
     return Plan(
         "planned" if likely else "unlikely",
         steps,
         tuple(links),
         orderings,
-        draft.probability,
+        draft.probability * timely,
         frames,
         goal,
     )

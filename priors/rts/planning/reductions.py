@@ -1,17 +1,14 @@
 """Relations that no effect names, restated as relations that one may."""
 
-import math
 from collections.abc import Iterator
-from itertools import product
 
 from drillmaster.kb.relations import COMPARISONS, Relation, least_whole
 from drillmaster.kb.state import ANY_TYPE, State
-from drillmaster.priors.rts.battlefield import gap_between, onto_map
-from drillmaster.priors.rts.route import Leg
-from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.battlefield import gap_between
+from drillmaster.priors.rts.planning.places import nearest_place
+from drillmaster.priors.rts.situation import METRICS, Situation
 
 MAX_VICTIMS = 3  # the nearest, of which one is chosen to go first
-MARGIN = 2  # keeps rounding from leaving a distance just outside its bound
 
 
 def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...]]:
@@ -25,19 +22,10 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
     if not isinstance(value, int | float) or not isinstance(wanted, int | float):
         return
     falls = relation[0] in ("<", "<=") or (relation[0] == "=" and value > wanted)
-    if term[0] == "distance" and all(map(state.exists, term[1:])):
-        for mover, other in (term[1:], term[:0:-1]):
-            start, end = state.position(other), state.position(mover)
-            if start and end:
-                distance = max(0, wanted + (-MARGIN if falls else MARGIN))
-                ends = (
-                    end,
-                    *product((0, state.size[0]), (0, state.size[1])),
-                )  # or else towards a corner
-                for point in (Leg.between(start, towards).at(distance) for towards in ends):
-                    if math.dist(point, onto_map(state, point)) < MARGIN:
-                        yield standing_at(mover, point, state)
-                        break
+    if term[0] in METRICS and all(map(state.exists, term[1:])):
+        for mover in term[1:]:
+            if point := nearest_place(mover, [relation], state):
+                yield standing_at(mover, point, state)
     elif not falls and term == ("count", ANY_TYPE, state.schema.player):
         missing = least_whole(relation[0], wanted - value)
         have = {kind: len(state.ready(term[2], kind)) for kind in state.schema.type_values}

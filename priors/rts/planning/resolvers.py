@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from drillmaster.kb.relations import Id, Relation, atoms
+from drillmaster.kb.relations import Expr, Id, Relation, atoms
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.chance import applicability, chance_of, obstacles
@@ -22,7 +22,7 @@ from drillmaster.priors.rts.planning.assaults import Assault
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.detours import routes
 from drillmaster.priors.rts.planning.parties import fighters, led, met
-from drillmaster.priors.rts.planning.projection import place, projected, unused_name
+from drillmaster.priors.rts.planning.projection import place, unused_name
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
@@ -62,7 +62,7 @@ class ThreatResolvers:
         return best_of(found)
 
     def _culprits(self, option: Option) -> list[Id]:
-        """The enemies that add most to the sums of the fail events that apply."""
+        """The enemies that add most to the sums of the fail events that apply, or of the harm."""
         at, blame = option.situation, defaultdict[Id, float](float)
         events = self.search.knowledge.by_command[option.candidate.command[0]]
         for event in obstacles(events, option.candidate.effect):
@@ -71,6 +71,10 @@ class ThreatResolvers:
             ]
             for terms in map(at.terms, sums) if applicability(event, at) > 1 - LIKELY else ():
                 for entity, share in terms.items():
+                    blame[entity] += share
+        if not blame and self._sparing(option.candidate, at) < LIKELY:
+            for total in _sums(option.candidate.event.side_effects):
+                for entity, share in at.terms(total).items():
                     blame[entity] += share
         return sorted((e for e in blame if blame[e] and e != at.aim), key=lambda e: -blame[e])
 
@@ -145,7 +149,7 @@ class ThreatResolvers:
         step = replace(
             step, reason=f"{len(party)} units share what one alone is unlikely to survive"
         )
-        return draft.then(step, projected(draft.state, step))
+        return self.search.protection.then(draft, step)
 
     def _ways(self, party: list[Id], draft: Draft) -> Iterator[tuple[Candidate, Situation]]:
         for candidate in candidates(
@@ -189,6 +193,20 @@ class ThreatResolvers:
 
     def _chance(self, candidate: Candidate, at: Situation) -> float:
         self.search.spend()
-        return chance_of(
-            candidate.effect, self.search.knowledge.by_command[candidate.command[0]], at
-        )
+        events = self.search.knowledge.by_command[candidate.command[0]]
+        chance = chance_of(candidate.effect, events, at)
+        return chance and chance * self._sparing(candidate, at)
+
+    def _sparing(self, candidate: Candidate, at: Situation) -> float:
+        """The chance that the command leaves what is protected as it must be."""
+        if not (protection := self.search.protection).relations:
+            return 1.0
+        events = self.search.knowledge.by_command[candidate.command[0]]
+        return protection.chance(step_for(candidate, self.relation, events, at), at.state)
+
+
+def _sums(expr: Expr) -> Iterator[Expr]:
+    if isinstance(expr, tuple) and expr[:1] == ("sum",):
+        yield expr
+    elif isinstance(expr, tuple):
+        yield from (total for part in expr for total in _sums(part))

@@ -4,34 +4,37 @@ command becomes an open relation in turn. The result is a sequence; planner.link
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Id, Relation, alternatives, is_negation, subject
-from drillmaster.kb.situation import is_true
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.chance import obstacles
 from drillmaster.priors.rts.drafts import LIKELY, Candidate, Draft, Option, best_of
+from drillmaster.priors.rts.planning import compounds
 from drillmaster.priors.rts.planning.assaults import Assault
 from drillmaster.priors.rts.planning.candidates import candidates
+from drillmaster.priors.rts.planning.goals import DUAL, FRAME, awaited, conjuncts, leaves, named_in
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
-from drillmaster.priors.rts.planning.projection import projected
+from drillmaster.priors.rts.planning.protection import Protection, is_vital
 from drillmaster.priors.rts.planning.reasons import explained
 from drillmaster.priors.rts.planning.reductions import reductions
 from drillmaster.priors.rts.planning.resolvers import ThreatResolvers
 from drillmaster.priors.rts.planning.selectors import Selector
+from drillmaster.priors.rts.planning.shelters import Shelters
 from drillmaster.priors.rts.planning.steps import ground, is_fact, step_for
-from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.situation import Situation, is_true
 from drillmaster.priors.rts.tactics import is_for_parties
 
 MAX_DEPTH = 24
+MAX_WAIT = 1_000_000  # frames
 LONGEST = 2000  # steps
 # Effort is counted in commands weighed, not in seconds, so that a plan is the same on any machine.
 MAX_EFFORT = 20_000
 RESOLVER_EFFORT = 1500  # past this, a likely failure is no longer planned against
 EVIDENCE_TO_PLAN_AGAINST = 5
-ESTIMATE_TRUST = 0.7  # the chance that a step breaks what its estimated side effects would break
 
 
 class OutOfTime(Exception):
@@ -43,23 +46,38 @@ class Search:
     knowledge: Knowledge
     scheduler: Scheduler
     selector: Selector
+    origin: State  # that the plan starts from
     max_steps: int
     has_failed: Callable[[Command, State], bool]
     enough: float  # the odds with which to attack a troop
     may_produce: bool = False  # units that the goal does not ask for
-    kept: Relations = ()  # goal relations that hold, and that nothing could bring back
+    protection: Protection = field(init=False)
     named: frozenset[Id] = frozenset()  # the entities that the goal speaks of
     missing: list[Relation] = field(default_factory=list)
+    lost: list[Relation] = field(default_factory=list)  # with the entities that they speak of
     effort: int = 0
 
+    def __post_init__(self) -> None:
+        self.protection = Protection(self.knowledge)
+
     def goal(self, relations: Relations, start: Draft) -> Draft | None:
-        self.kept = tuple(
-            r for r in relations if is_true(r, start.state) and not self._restorable(r)
-        )
-        self.named = frozenset(
-            word for r in relations for word in subject(r)[1:] if word in start.state.entities
-        )
-        wanted = tuple(relation for relation in relations if relation not in self.kept)
+        """What holds and cannot be restored is protected; a life is too, if that leaves a way."""
+        state, now = start.state, Situation(start.state)
+        parts = {relation: conjuncts(relation, state) for relation in relations}
+        holding = [part for each in parts.values() for part in each if now.value(part)]
+        self.named = named_in((part for each in parts.values() for part in each), state)
+        lasting = tuple(r for r in holding if not self._restorable(r))
+        wary = tuple(r for r in holding if r in lasting or is_vital(r, state))
+        best = None
+        for kept in dict.fromkeys((wary, lasting)):
+            self.protection = Protection(self.knowledge, kept)
+            wanted = tuple(r for r in relations if not (parts[r] and {*parts[r]} <= {*kept}))
+            best = best_of([best, Shelters(self, start).planned(partial(self._wanted, wanted))])
+            if best and _is_likely(best):
+                break
+        return best
+
+    def _wanted(self, wanted: Relations, start: Draft) -> Draft | None:
         best = None
         for self.may_produce, order in ((False, wanted), (False, wanted[::-1]), (True, wanted)):
             if order is not wanted and (best is None or len(best.steps) < 2 or len(order) < 2):
@@ -68,7 +86,7 @@ class Search:
                 break
             self.effort = 0 if self.may_produce else self.effort
             best = best_of([best, self.all_of(order, start, ())])
-            if best and min((step.probability for step in best.steps), default=1) >= LIKELY:
+            if best and _is_likely(best):
                 break
         return best
 
@@ -103,6 +121,14 @@ class Search:
         """The best way to bring one relation nearer."""
         if relation in above or len(above) > MAX_DEPTH:
             return None
+        if relation[0] in DUAL:
+            return compounds.met(self, relation, others, draft, above)
+        if frame := awaited(relation, draft.state):
+            if frame - self.origin.frame > MAX_WAIT:
+                raise OutOfTime
+            return compounds.waited(draft, frame, self.origin.frame)
+        if exact := self.scheduler.exactly(relation, draft, self.origin):
+            return exact
         above = (*above, relation)
         # If more is wanted than this one kill, a duel that wakes a whole troop is of no use.
         assault = (
@@ -120,8 +146,8 @@ class Search:
                 return ThreatResolvers(self, relation, others, draft, above).best(options)
             return options[0].draft
         restated = list(reductions(relation, draft.state))
-        if not found and not restated and not _is_too_late(relation, draft.state):
-            self.missing.append(relation)
+        if not found and not restated:
+            (self.lost if _is_too_late(relation, draft.state) else self.missing).append(relation)
         drafts: list[Draft | None] = []
         for way in restated:
             drafts.append(longer := self.all_of(way, draft, above))
@@ -179,14 +205,8 @@ class Search:
         step = step_for(candidate, purpose, events, at)
         if self.has_failed(candidate.command, draft.state):
             step = replace(step, probability=0)
-        after = projected(draft.state, step)
-        for relation in self.kept:
-            if not is_true(relation, after):
-                certain = subject(relation) in map(subject, step.effects)
-                step = replace(
-                    step, probability=0 if certain else step.probability * (1 - ESTIMATE_TRUST)
-                )
-        draft = draft.then(step, after)
+        draft = self.protection.then(draft, step)
+        step = draft.steps[-1]
         rank = draft.merit
         if self.selector:
             rank = self.selector(candidate, events, at) if step.probability else -1
@@ -200,6 +220,8 @@ class Search:
 
     def _restorable(self, relation: Relation) -> bool:
         """Whether some effect could make the relation true, were it false."""
+        if relation[0] in DUAL:
+            return any(map(self._restorable, leaves(relation)))
         wrong_way = {"<": "increase", "<=": "increase", ">": "decrease", ">=": "decrease"}
         term = subject(relation)
         flag = relation in (term, ("not", term))
@@ -213,8 +235,17 @@ class Search:
         )
 
 
+def _is_likely(draft: Draft) -> bool:
+    return min((step.probability for step in draft.steps), default=1) >= LIKELY
+
+
 def _is_too_late(relation: Relation, state: State) -> bool:
-    """Whether it lacks a command only because a unit that it names, or all of ours, are gone."""
+    """Whether it lacks a command only because a unit that it names, or all of ours, are gone.
+
+    So it is with a time that has passed.
+    """
+    if subject(relation) == FRAME:
+        return relation[0] in ("<", "<=", "=")
     named = [word for word in subject(relation)[1:] if word in state.entities]
     ours = [
         entity for entity in state.entities if state.by_role(entity, "owner") == state.schema.player
@@ -225,7 +256,7 @@ def _is_too_late(relation: Relation, state: State) -> bool:
 def _nearer(relation: Relation, before: State, after: State) -> bool:
     if is_true(relation, after) or len(hostiles_in(after)) < len(hostiles_in(before)):
         return True
-    if len(relation) != 3 or relation[0] == "in":
+    if len(relation) != 3 or relation[0] in ("in", *DUAL):
         return False
     gap = ("-", *relation[1:])
     old, new = Situation(before).value(gap), Situation(after).value(gap)

@@ -9,6 +9,7 @@ from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.drafts import Draft
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
+from drillmaster.priors.rts.planning.protection import Protection
 
 
 class SubgoalSearch(Protocol):
@@ -18,9 +19,13 @@ class SubgoalSearch(Protocol):
     enough: float
     may_produce: bool
     named: frozenset[Id]
+    protection: Protection
+    missing: list[Relation]
 
     @property
     def has_failed(self) -> Callable[[Command, State], bool]: ...
+
+    def all_of(self, relations: Relations, start: Draft, above: Relations) -> Draft | None: ...
 
     def advance(
         self, relation: Relation, others: Relations, draft: Draft, above: Relations

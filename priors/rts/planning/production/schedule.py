@@ -11,14 +11,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice, product
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id, Relation, least_whole
+from drillmaster.kb.state import State
+from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.drafts import Candidate, Draft, stock_of
 from drillmaster.priors.rts.planning.production.state import Impossible, ProductionState
 from drillmaster.priors.rts.planning.production.timetable import Policy, Start, Timetable
-from drillmaster.priors.rts.planning.projection import projected
+from drillmaster.priors.rts.planning.projection import place, projected
+from drillmaster.priors.rts.planning.protection import LUCK, Protection
 from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.recipes import Recipe, Recipes
 from drillmaster.priors.rts.situation import Situation
@@ -28,6 +32,7 @@ MAX_SCARCE_WORKERS = 4  # more would spend what they are to gather
 ROUNDS = 4  # over which the walk to a source is spread
 MAX_TRIES = 60  # timetables, in one search
 MAX_GOALS = 8  # searched, when any of them would do
+MAX_PURCHASES = 200  # weighed, to leave an exact amount
 FRICTION = 20  # frames that a step loses in play, beyond what its timetable says
 SHARES = (0.15, 0.3, 0.45)
 LEADS = (1, 2, 4, 6)
@@ -81,13 +86,61 @@ class Scheduler:
         if table is None:
             return None
         self.policy = table.policy
+        return self._written(table, relations, draft)
+
+    def exactly(self, relation: Relation, draft: Draft, origin: State) -> Draft | None:
+        """For an exact amount of a stock: whole rounds of gathering, after any purchase that it takes."""
+        if relation[0] != "=" or not isinstance(relation[2], int | float):
+            return None
+        term, player = relation[1], origin.schema.player
+        if term[1:] != (player,) or not (source := self.book.sources.get(term[0])):
+            return None
+        spent = sum(
+            e[2] for step in draft.steps for e in step.effects if e[:2] == ("decrease", term)
+        )
+        short, load = relation[2] - origin.get(player, term[0]) + spent, source.effect[2]
+        shop = ProductionState(self.book, draft)
+        for purchase in islice(self._purchases(term[0], -short, load, draft.state), MAX_PURCHASES):
+            goal = (*purchase, (">=", *relation[1:]))
+            if table := _timetable(shop, goal, Policy()):
+                gathered = short + sum(s.recipe.costs.get(term[0], 0) for s in table.starts)
+                if gathered >= 0 and gathered % load == 0:
+                    draft = self._written(table, (*purchase, relation), draft)
+                    draft.state.set(player, term[0], relation[2])
+                    return draft
+        return None
+
+    def _purchases(
+        self, stock: str, excess: float, load: float, state: State
+    ) -> Iterator[tuple[Relation, ...]]:
+        """Nothing; then so many of one type and perhaps one of another, the cheapest first."""
+        yield ()
+        costs = {k: c for k, r in self.book.recipes.items() if (c := r.costs.get(stock))}
+        orders = [
+            +Counter({kind: max(0, math.ceil(excess / costs[kind]) - 1) + more}) + Counter(other)
+            for kind, other in product(costs, [(), *zip(costs)])
+            for more in range(math.ceil(load) + 1)
+        ]
+        orders.sort(key=lambda order: sum(costs[kind] * n for kind, n in order.items()))
+        player = state.schema.player
+        yield from dict.fromkeys(
+            tuple(
+                (">=", ("count", k, player), len(state.ready(player, k)) + n) for k, n in o.items()
+            )
+            for o in orders
+            if o.total() <= MAX_WANTED
+        )
+
+    def _written(self, table: Timetable, relations: tuple[Relation, ...], draft: Draft) -> Draft:
+        shop = table.shop
         names: dict[Id, Id] = {}
         for start in table.starts:
             draft = self._with_step(draft, start, shop, relations, names)
         state = draft.state.copy()
         for name, amount in table.stocks.items():
             state.set(shop.player, name, math.ceil(amount - 1e-6))
-        return replace(draft, state=state, frames=max(draft.frames, table.end))
+        frames, until = max(draft.frames, table.end), max(draft.until, table.end)
+        return replace(draft, state=state, frames=frames, until=until)
 
     def _with_step(
         self,
@@ -100,7 +153,8 @@ class Scheduler:
         recipe, state, actor = start.recipe, draft.state.copy(), names.get(start.actor, start.actor)
         for name, cost in recipe.costs.items():  # the timetable has seen to the income
             state.set(shop.player, name, max(cost, state.get(shop.player, name)))
-        command = recipe.command(actor, _target(recipe, actor, shop, draft), state.position(actor))
+        target = _target(recipe, actor, shop, draft)
+        command = recipe.command(actor, target, state.position(actor))
         serves = next((r for r in goal if r[1] == recipe.effect[1]), recipe.effect)
         events = self.knowledge.by_command[command[0]]
         step = step_for(
@@ -118,9 +172,19 @@ class Scheduler:
             reason=reason,
             needs=(*step.needs, *waits),
         )
+        if target is not None and shop.is_guarded(target):
+            step = self._under_fire(step, actor, target, state)
         if start.made and step.made:
             names[start.made] = step.made
         return replace(draft.then(step, projected(state, step)), frames=draft.frames)
+
+    def _under_fire(self, step: Step, worker: Id, target: Id, state: State) -> Step:
+        """No event of gathering has met an enemy, so those of walking say what comes of it."""
+        there = state.copy()
+        place(there, worker, state.position(target))
+        chance = Protection(self.knowledge).standing(worker, there, step.frames)
+        reason = f"{step.reason}; an enemy is near {target}"
+        return replace(step, probability=step.probability * max(chance, LUCK), reason=reason)
 
 
 def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Recipes) -> str:

@@ -6,8 +6,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from drillmaster.kb.relations import HUGE, Id
-from drillmaster.priors.rts.battlefield import hostiles_in
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.drafts import Draft, stock_of
+from drillmaster.priors.rts.planning.detours import alertness
 from drillmaster.priors.rts.recipes import Recipe, Recipes
 from drillmaster.priors.rts.situation import Situation
 
@@ -42,6 +43,8 @@ class ProductionState:
             if (owner := state.by_role(e, "owner", self.player)) != self.player
         )
         self._frames: dict[Recipe, float] = {}
+        self._targets: dict[Recipe, list[Id]] = {}
+        self._hostiles = hostiles_in(state)
         self._allow_for(draft)
 
     def _allow_for(self, draft: Draft) -> None:
@@ -75,10 +78,21 @@ class ProductionState:
         return frames if frames and frames < HUGE / 100 else recipe.event.usual_frames
 
     def targets(self, source: Recipe) -> list[Id]:
+        """Those within an enemy's reach count only if there are no others."""
+        if source not in self._targets:
+            state, hostile = self.state, set(self._hostiles)
+            found = [e for e in state.living() if state.get(e, "type") in source.targets]
+            found = [e for e in found if e not in hostile and state.by_role(e, "ready", True)]
+            self._targets[source] = [e for e in found if not self.is_guarded(e)] or found
+        return self._targets[source]
+
+    def is_guarded(self, target: Id) -> bool:
         state = self.state
-        found = [e for e in state.living() if state.get(e, "type") in source.targets]
-        hostile = hostiles_in(state)
-        return [e for e in found if e not in hostile and state.by_role(e, "ready", True)]
+        return any(
+            state.by_role(enemy, "reach")
+            and gap_between(state, enemy, target) <= alertness(enemy, state)
+            for enemy in self._hostiles
+        )
 
     def places(self, source: Recipe) -> list[Id]:
         """A target for each gatherer that the near ones have room for, the quickest first."""
