@@ -96,7 +96,9 @@ class Conditions:
         propose: Proposer,
         is_scarce: bool = False,
         slopes: bool = True,
+        has_dice: bool = False,
     ) -> None:
+        self._has_dice, self.was_swayed = has_dice, False  # by the bonus, which dice forfeit
         self.is_scarce, self._slopes = is_scarce, slopes
         self._table, self._propose = table, propose
         self._fits: dict[bytes, Fit] = {}
@@ -150,7 +152,7 @@ class Conditions:
             if len(self.table.features) == known:
                 break
             other = self._tree(tree.positives, tree.negatives)
-            if self._merit(other) >= self._merit(tree):
+            if self._best([tree, other]) is tree:
                 break
             tree = other
         return tree
@@ -176,7 +178,12 @@ class Conditions:
         options = [self._pruned(grown), grown]
         if self._tests < MAX_TESTS and not (grown.is_exact and len(list(grown.leaves())) <= 2):
             options += self._needs(Tree(positives, negatives))
-        return min(options, key=self._merit)
+        return self._best(options)
+
+    def _best(self, trees: list[Tree]) -> Tree:
+        best = min(trees, key=self._merit)
+        self.was_swayed |= any(tree.score < best.score for tree in trees)
+        return best
 
     def _needs(self, leaf: Tree) -> Iterator[Tree]:
         """What held at every occurrence, if that explains the rest. Cheaper tests may hide it."""
@@ -188,7 +195,7 @@ class Conditions:
     def _merit(self, tree: Tree) -> float:
         """Few executions cannot show chance. A sharp rule that is wrong is found out at once."""
         bonus = EXACT_BONUS + SCARCE_BONUS / max(1, min(tree.counts)) + FEW_BONUS * self.is_scarce
-        return tree.score - tree.is_exact * bonus
+        return tree.score - (tree.is_exact and not self._has_dice) * bonus
 
     def _grown(self, positives: Mask, negatives: Mask) -> Tree:
         leaf = Tree(positives, negatives)

@@ -1,7 +1,7 @@
 """Executions in, events out. A pure function of the event bank.
 
     world events are set apart -> each command's ways, with effects and conditions
-    -> presumptions -> outcomes -> a replay over every execution, which gives the counts
+    -> presumptions -> outcomes -> revision -> a replay over every execution, which gives the counts
 
 A command with very many executions is fitted on some of them. Those of the rest that its
 operators cannot explain join them, and it is fitted again.
@@ -22,12 +22,14 @@ from drillmaster.kb.schema import Schema
 from drillmaster.learner import smoothing
 from drillmaster.learner.background import Background
 from drillmaster.learner.bounds import Bounds, Usage
+from drillmaster.learner.conditions import Case
 from drillmaster.learner.gates import Way
 from drillmaster.learner.hindsight import without_world
 from drillmaster.learner.intake import Entry, timeline_of
 from drillmaster.learner.outcomes import operators_of
 from drillmaster.learner.presumptions import Presumptions
 from drillmaster.learner.replay import Replay, replay
+from drillmaster.learner.revision import loss, revised, told
 from drillmaster.learner.tally import command_events, world_events
 from drillmaster.learner.timeline import Ints, Timeline
 from drillmaster.learner.transitions import Transitions
@@ -40,7 +42,6 @@ MAX_JOINING = 300
 MAX_DOUBTED = 20_000  # steps; longer recordings are mended only if they plainly flicker
 MAX_FITS = 4
 MAX_TURNS = 2
-NODE = 1.5  # nats
 
 
 @dataclass
@@ -62,9 +63,7 @@ class Model:
             *(o for law in self.laws for o in law.operators),
             *(o for each in self.operators.values() for o in each),
         ]
-        told = {node for o in found for node in t.nodes((*o.preconditions, *o.effects))}
-        misses = sum(-np.log(each.likelihoods + 1e-3).sum() for each in self.replays.values())
-        return float(NODE * len(told) + misses)
+        return told(found) + sum(map(loss, self.replays.values()))
 
     @property
     def is_plain(self) -> bool:
@@ -118,6 +117,7 @@ def _model(timeline: Timeline) -> Model:
     for _ in range(MAX_FITS):
         shown = {n: s if s.size <= most else s.take(windows[n]) for n, s in seen.items()}
         model = _fitted(timeline, shown)
+        model = model if timeline.watched else _revised(model)
         if any(each.size > most for each in seen.values()):
             model = replace(model, seen=seen)
         missed = {
@@ -151,6 +151,12 @@ def _fitted(timeline: Timeline, seen: dict[str, Transitions]) -> Model:
     return best
 
 
+def _revised(model: Model) -> Model:
+    operators, worlds = revised(model.operators, [law.operators for law in model.laws], model.seen)
+    laws = [law._replace(operators=each) for law, each in zip(model.laws, worlds, strict=True)]
+    return replace(model, laws=laws, operators=operators)
+
+
 def _given(laws: list[Law], timeline: Timeline, seen: dict[str, Transitions]) -> Model:
     ways = {name: ways_of(without_world(each, laws)) for name, each in seen.items()}
     world = [operator for law in laws for operator in law.operators]
@@ -168,15 +174,11 @@ def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[
     if not timeline.watched:
         for each in found:
             presumed, wider = each.of_practice(), each.loosened()
-            each.way.cases = [
-                case._replace(
-                    condition=t.conjunction(
-                        wider.get(part, part) for part in t.conjuncts(case.condition)
-                    )
-                )
-                for case in each.way.cases
+            cases = [
+                Case(t.conjunction(wider.get(p, p) for p in t.conjuncts(condition)), chance)
+                for condition, chance in each.way.cases
             ]
-            yield each.way, [*wider, *presumed]
+            yield replace(each.way, cases=cases), [*wider, *presumed]
         return
     usage = Usage(timeline, [each.way for each in found])
     essential = {
@@ -186,9 +188,10 @@ def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[
         if need not in (*each.implied, *each.deleted)
         and getattr(need, "symbol", "") in timeline.changing
     }
+    own = {each: each.of_recordings(essential) for each in found}
     for each in found:
-        each.way.effects += tuple(each.wiped())
-        yield each.way, [*each.of_recordings(essential), *Bounds(each, usage).found()]
+        way = replace(each.way, effects=(*each.way.effects, *each.wiped()))
+        yield way, [*own[each], *each.borrowed(own), *Bounds(each, usage).found()]
 
 
 def _spread(rows: Ints, most: int) -> Ints:

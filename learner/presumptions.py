@@ -6,10 +6,10 @@ not, so only what games nearly always demand is.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.table import negated
 from drillmaster.learner.timeline import Floats, Ints
 from drillmaster.learner.usual import is_one_of, types_seen, usual_needs
+from drillmaster.learner.ways import valuations
 
 QUICK_ROWS = 1500  # of a first look at the background
 CONTRAST_ROWS = 1000
@@ -108,6 +109,33 @@ class Presumptions:
                 found.append(unequal)
         return found + list(self._compound(found))
 
+    def borrowed(self, presumed: Mapping[Presumptions, Sequence[t.Term]]) -> list[t.Term]:
+        """A rare command cannot show universal needs, so it takes on those of like commands."""
+        found: list[t.Term] = []
+        for need in self._universals(presumed):
+            for term in islice(filter(self.always, self._with_exceptions(need)), 1):
+                rest = [*self.confirmed, *presumed[self], *found]
+                if not self.background.rows(rest, self.parameters).holds(term).all():
+                    found.append(term)
+        return found
+
+    def _universals(self, presumed: Mapping[Presumptions, Sequence[t.Term]]) -> Iterator[t.ForAll]:
+        """Those of the other commands whose parameters have the same types."""
+        ours, kinds = [v for v, _ in self.parameters], [kind for _, kind in self.parameters]
+        for other, needs in presumed.items():
+            if other is not self and [kind for _, kind in other.parameters] == kinds:
+                names = dict(zip((v for v, _ in other.parameters), ours, strict=True))
+                renamed = (_as_universal(t.replaced(need, names)) for need in needs)
+                yield from (need for need in renamed if isinstance(need, t.ForAll))
+
+    def _with_exceptions(self, need: t.ForAll) -> Iterator[t.ForAll]:
+        """As it is, and then for all but one of the parameters."""
+        yield need
+        for variable, kind in self.parameters:
+            if self.schema.is_a(kind, need.type):
+                given = t.conjunction((need.given, t.Not(t.Compare("=", need.variable, variable))))
+                yield t.ForAll(need.variable, need.type, given, need.body)
+
     def wiped(self) -> list[t.Effect]:
         """A command that ends facts of an entity, whether or not they hold, is taken to end those
         never seen with it too. That may lose a plan, but cannot make one invalid.
@@ -149,6 +177,7 @@ class Presumptions:
                 )
             found += self._range()
         found += self._rivals()
+        found += [] if self.way.is_sure else self._choices()
         return [term for term in dict.fromkeys(found) if self.always(term)]
 
     def loosened(self) -> dict[t.Term, t.Term]:
@@ -169,6 +198,14 @@ class Presumptions:
                             ">" if sign > 0 else "<", term, number(sign * nearest)
                         )
         return found
+
+    def _choices(self) -> Iterator[t.Term]:
+        """Where failures may be bad luck, a name with which it has only failed is not trusted."""
+        scope, way = self.grammar.scope, self.way
+        for choice in (f.term for f in self.grammar.given if f.kind == "name"):
+            worked = t.disjunction(valuations([choice], scope, way.fired))
+            if (scope.holds(way.selection) & ~scope.holds(worked)).any():
+                yield worked
 
     def _rivals(self) -> Iterator[t.Term]:
         """That there was none of something may be chance, if having something explains as much."""
@@ -243,6 +280,13 @@ class Presumptions:
                 return
             negatives = negatives & scope.holds(best)
             yield best
+
+
+def _as_universal(term: t.Term) -> t.Term:
+    match term:
+        case t.Not(t.Exists(variable, kind, body)):
+            return t.ForAll(variable, kind, t.TRUE, t.negation(body))
+    return term
 
 
 def _surprise(hits: Any, misses: Ints, successes: int, others: int) -> Floats:

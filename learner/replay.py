@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import WORLD, Knowledge
 from drillmaster.kb.operators import Operator, operators
 from drillmaster.kb.state import Trace
 from drillmaster.learner.evidence import mixture
 from drillmaster.learner.intake import timeline_of
 from drillmaster.learner.scope import Scope
-from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys
-from drillmaster.learner.transitions import Transitions, same
+from drillmaster.learner.timeline import Floats, Ints, Mask, Timeline, cell_keys
+from drillmaster.learner.transitions import NEW, Transitions, same
 from drillmaster.learner.writes import Result, draws, settled, writes
 
 CHUNK = 20_000  # executions
@@ -65,11 +67,24 @@ def replay(own: Sequence[Operator], world: Sequence[Operator], seen: Transitions
 def likelihoods(knowledge: Knowledge, traces: Sequence[Trace]) -> Floats:
     """The probability that the events give to what came of each trace."""
     timeline, found = timeline_of(knowledge.schema, enumerate(traces)), np.zeros(len(traces))
-    known = [operator for _, operator in operators(knowledge)]
+    known = [_with_usual_names(operator, timeline) for _, operator in operators(knowledge)]
     for name, steps in timeline.steps.items():
         own, world = ([o for o in known if o.command == command] for command in (name, WORLD))
         found[steps.sources] = replay(own, world, Transitions.of(timeline, name, steps)).likelihoods
     return found
+
+
+def _with_usual_names(operator: Operator, timeline: Timeline) -> Operator:
+    """An execution's new entities are bound to NEW, in the order of their types' codes."""
+    made = [node for node in t.nodes(operator.effects) if isinstance(node, t.Create)]
+    if all(each.variable in NEW for each in made):
+        return operator
+    made.sort(key=lambda e: timeline.codes[e.type.value] if isinstance(e.type, t.Const) else 0)
+    variables = list(dict.fromkeys(each.variable for each in made))
+    if len(variables) > len(NEW):
+        raise InputError(f"an event that creates over {len(NEW)} entities cannot be replayed")
+    names = dict(zip(variables, NEW, strict=False))
+    return replace(operator, effects=tuple(t.replaced(e, names) for e in operator.effects))
 
 
 def chances_of(operator: Operator, scope: Scope) -> Floats:

@@ -30,8 +30,13 @@ class Site:
     """`rows` gives the execution behind each row of the grammar's scope."""
 
     def __init__(
-        self, grammar: Grammar, bound: tuple[Bound, ...] = (), rows: Ints | None = None
+        self,
+        grammar: Grammar,
+        bound: tuple[Bound, ...] = (),
+        rows: Ints | None = None,
+        has_dice: bool = False,
     ) -> None:
+        self.has_dice = has_dice
         self.grammar, self.scope, self.bound = grammar, grammar.scope, bound
         self.rows = np.arange(self.scope.size) if rows is None else rows
         self.quantifiers = Quantifiers(grammar)
@@ -41,7 +46,11 @@ class Site:
     @cached_property
     def conditions(self) -> Conditions:
         propose = self.quantifiers.propose if len(self.bound) < 2 else lambda _: ()
-        return Conditions(self._table, propose, self._is_scarce())
+        return Conditions(self._table, propose, self._is_scarce(), has_dice=self.has_dice)
+
+    @property
+    def was_swayed(self) -> bool:
+        return self.conditions.was_swayed or any(site.was_swayed for site in self._inner.values())
 
     def _table(self) -> Table:
         features, room = self.grammar.features, MAX_CELLS // max(1, self.scope.size)
@@ -70,7 +79,9 @@ class Site:
                     self.scope, scope.parents[kept], variable, scope.value(variable)[kept]
                 )
             grammar = self.grammar.with_variable(scope, variable, kind)
-            self._inner[bound] = Site(grammar, (*self.bound, bound), self.rows[scope.parents])
+            self._inner[bound] = Site(
+                grammar, (*self.bound, bound), self.rows[scope.parents], self.has_dice
+            )
         return self._inner[bound]
 
     def wrapped(self, condition: t.Term, effects: tuple[t.Effect, ...]) -> tuple[t.Effect, ...]:

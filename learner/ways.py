@@ -34,8 +34,19 @@ def ways_of(seen: Transitions) -> list[Way]:
         return []
     grammar = Grammar.of(seen.before, seen.timeline.schema.command[seen.command]).for_rows(fired)
     site = Site(replace(grammar, points=(*grammar.points, *_headings(grammar, seen))))
+    ways = _best_ways(site, seen, fired)
+    if site.was_swayed and not site.conditions.is_scarce and not all(w.is_sure for w in ways):
+        # A command that draws anyway has no claim to be without chance elsewhere.
+        return _best_ways(Site(site.grammar, has_dice=True), seen, fired)
+    return ways
+
+
+def _best_ways(site: Site, seen: Transitions, fired: Mask) -> list[Way]:
     options = [ways for split in _splits(site, seen, fired) for ways in _fitted(site, seen, split)]
-    return min(options, key=lambda ways: sum(way.score for way in ways) - CLEARER * (len(ways) > 1))
+    # Ways that share a draw would each estimate its chance from a part of the evidence.
+    is_drawn = any(len(ways) == 1 and not ways[0].is_sure for ways in options)
+    clearer = 0 if is_drawn else CLEARER
+    return min(options, key=lambda ways: sum(way.score for way in ways) - clearer * (len(ways) > 1))
 
 
 def valuations(terms: list[t.Term], scope: Scope, rows: Mask) -> list[t.Term]:

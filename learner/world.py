@@ -24,6 +24,7 @@ from drillmaster.learner.scope import Overlay
 from drillmaster.learner.sites import Site
 from drillmaster.learner.timeline import Floats, Ints, Mask, Steps, keys
 from drillmaster.learner.transitions import Cells, Transitions
+from drillmaster.learner.variants import changed_symbols
 from drillmaster.learner.writes import settled, writes
 
 MAX_ROWS = 1500
@@ -205,7 +206,12 @@ class _Middle(NamedTuple):
         if own is not None:
             played = replay(own, [o for law in earlier for o in law.operators], seen)
             likeliest = np.where(played.fits.any(axis=0), played.posteriors, played.chances)
-            is_known = (likeliest.max(axis=0) > 0.95) & played.fits.any(axis=0)
+            # A step that refutes the earlier laws must count, unless the command may be at fault.
+            shared = np.isin(changes.kinds, kinds)
+            is_aloof = not any(
+                (shared & seen.of_symbol(name)).any() for name in changed_symbols(own)
+            )
+            is_known = (likeliest.max(axis=0) > 0.95) & (played.fits.any(axis=0) | is_aloof)
             for at, operator in enumerate(own):
                 result = settled(
                     writes(operator.effects, seen.before, likeliest.argmax(axis=0) == at),
