@@ -34,7 +34,7 @@ def diagnosis(result, shown):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(10_000, 10_199))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(11_000, 11_199))
     parser.add_argument("--executions", type=int, default=1000)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--show", type=int, nargs="?", const=2, help="diagnose failing games")
