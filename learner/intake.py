@@ -6,18 +6,25 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from drillmaster.kb.relations import Command
+from drillmaster.kb.relations import Command, Value
 from drillmaster.kb.schema import Predicate, Schema
-from drillmaster.kb.state import THE, Recording, State, Trace
+from drillmaster.kb.state import THE, Ground, Recording, State, Trace
 from drillmaster.kb.terms import ANY, TYPE
 from drillmaster.learner.timeline import Changes, Codes, Grounds, Steps, Timeline, keys
 
 Entry = tuple[int, Trace | Recording]  # with its number in the event bank
+
+
+class Prospect(NamedTuple):
+    """States that have not been seen, each as its changes from one that has."""
+
+    start: State
+    changes: Sequence[Mapping[Ground, Value | None]]
 
 
 class Numbering(dict[Any, int]):
@@ -26,13 +33,21 @@ class Numbering(dict[Any, int]):
         return self[key]
 
 
-def timeline_of(schema: Schema, entries: Iterable[Entry]) -> Timeline:
-    intake = _Intake(schema)
+def timeline_of(
+    schema: Schema,
+    entries: Iterable[Entry],
+    prospect: Prospect | None = None,
+    codes: Codes | None = None,
+) -> Timeline:
+    """With the `codes` of another timeline, the values of the two can be compared."""
+    intake = _Intake(schema, Codes() if codes is None else codes)
     for number, entry in entries:
         if isinstance(entry, Trace):
             intake.add_trace(number, entry)
         else:
             intake.add_recording(number, entry)
+    if prospect:
+        intake.add_prospect(prospect)
     timeline = intake.timeline()
     if not timeline.watched:
         used = tuple(_as_used(predicate, timeline) for predicate in schema.predicates)
@@ -54,8 +69,8 @@ def _as_used(predicate: Predicate, timeline: Timeline) -> Predicate:
 class _Intake:
     """A recording names a ground fluent by its text, and a trace by a tuple."""
 
-    def __init__(self, schema: Schema) -> None:
-        self.schema, self.codes, self.watched = schema, Codes(), False
+    def __init__(self, schema: Schema, codes: Codes) -> None:
+        self.schema, self.codes, self.watched = schema, codes, False
         self.grounds, self.casts = Numbering(), Numbering()
         self.state: dict[Any, Any] = {}
         self.changed, self.values = array("q"), array("d")
@@ -87,6 +102,15 @@ class _Intake:
             self._add_step(command, number, 1, at in failed)
             self._add_state(changes)
         self._end_map(self._typed_objects(recording), recording.partial)
+
+    def add_prospect(self, prospect: Prospect) -> None:
+        start = prospect.start.fluents()
+        back, types = self._changes_to(start), set()
+        for changes in prospect.changes:
+            self._add_state(back | dict(changes))
+            back = {fluent: start.get(fluent) for fluent in changes}
+            types |= {(f[1], value) for f, value in changes.items() if f[0] == TYPE}
+        self._end_map(types | {(f[1], value) for f, value in start.items() if f[0] == TYPE}, False)
 
     def timeline(self) -> Timeline:
         times = np.repeat(np.arange(len(self.sizes)), self.sizes)

@@ -13,7 +13,7 @@ Entry = tuple[int, Trace | Recording]  # with its number in the event bank
 class Memory:
     def __init__(self, stored: Knowledge) -> None:
         self._schema, self._fitted = stored.schema, stored
-        self._entries: list[Entry] = []
+        self.entries: list[Entry] = []
         self._counts: Counter[str] = Counter()
         self.covered = dict(stored.executions)
 
@@ -24,17 +24,17 @@ class Memory:
         return store.experience(ids)
 
     def take(self, number: int, kept: Trace | Recording) -> None:
-        self._entries.append((number, kept))
+        self.entries.append((number, kept))
         self._counts.update(_commands(kept))
 
     def give_back(self, executions: int) -> list[Entry]:
-        cut = len(self._entries) - executions
-        self._entries, last = self._entries[:cut], self._entries[cut:]
+        cut = len(self.entries) - executions
+        self.entries, last = self.entries[:cut], self.entries[cut:]
         self._counts -= Counter(name for _, kept in last for name in _commands(kept))
         return last
 
     def traces(self, command: str) -> list[Trace]:
-        return [t for _, t in self._entries if isinstance(t, Trace) and t.command[0] == command]
+        return [t for _, t in self.entries if isinstance(t, Trace) and t.command[0] == command]
 
     def cover(self, covered: dict[str, int] | None = None) -> None:
         self.covered = dict(self._counts) if covered is None else covered
@@ -49,10 +49,10 @@ class Memory:
         return self._fitted
 
     def knowledge_after(self, execution: float) -> Knowledge:
-        return self._learned([entry for entry in self._entries if entry[0] <= execution])
+        return self._learned([entry for entry in self.entries if entry[0] <= execution])
 
     def _first(self, executions: int) -> Iterator[Entry]:
-        for entry in self._entries:
+        for entry in self.entries:
             if (executions := executions - len(_commands(entry[1]))) < 0:
                 return
             yield entry

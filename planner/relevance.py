@@ -12,7 +12,7 @@ MAX_WAITS = 4
 
 
 def relevant(grounding: Grounding) -> list[Action]:
-    """The actions that matter, with only what matters of them and of the world's."""
+    """The actions that matter, with only what matters of them and of the world's. Without a goal, all do."""
     circuit, everything = grounding.circuit, (*grounding.actions, grounding.world)
     writers = defaultdict(list)
     for action in everything:
@@ -20,7 +20,7 @@ def relevant(grounding: Grounding) -> list[Action]:
             writers[change.fluent].append((action, change))
     draws: dict[Action, set[int]] = defaultdict(set)
     seen: set[int] = set()
-    roots = [*grounding.goals, grounding.playing()]
+    roots = [*(grounding.goals or writers), grounding.playing()]
     while roots:
         found, roots = list(circuit.below(roots, seen)), []
         for action, change in (pair for node in found for pair in writers.get(node, ())):

@@ -1,0 +1,139 @@
+"""Learns with no teacher: goes where the learner is unsure, and tries the command there.
+
+It takes what gains most first. When nothing in reach clears the bar, it loads a map again; when a
+round of loads has found nothing either, it lowers the bar, until nothing is worth an execution.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle
+from random import Random
+
+import numpy as np
+
+from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.bank import Bank
+from drillmaster.curricula.match import Match
+from drillmaster.kb.relations import Command
+from drillmaster.kb.state import State, Trace
+from drillmaster.learner.doubts import Doubts, Trial
+from drillmaster.learner.intake import Prospect
+from drillmaster.learner.learning import learn
+from drillmaster.learner.memory import Memory
+from drillmaster.planner.problem import Domain
+from drillmaster.planner.search import Node
+from drillmaster.planner.surroundings import Surroundings
+from drillmaster.planner.universe import TooLarge
+
+FIRST_BAR, FLOOR = 0.4, 0.02  # gains, for each execution
+NEAR, FAR = 150, 1500  # states to look among; the second before it gives up
+ROUND = 4  # loads that lower the bar; to give up, it takes every map
+GROWTH = 1.15  # of the evidence, before a further surprise is worth a refit
+
+
+@dataclass
+class Explorer:
+    client: Client
+    starts: Sequence[Callable[[int], State]]  # each loads a map, with a seed
+    bank: Bank
+    stage: str
+    budget: int
+    rng: Random
+    on_execution: Callable[[], None] = lambda: None
+    loads: int = 0
+    _traces: list[Trace] = field(default_factory=list)
+    _taken: int = 0  # of those, how many the doubts have taken in
+    _surprising: set[str] = field(default_factory=set)  # commands, since the last refit
+
+    @property
+    def executions(self) -> int:
+        return len(self._traces)
+
+    def run(self) -> bool:
+        """Whether it stopped because nothing in reach was in doubt."""
+        self._starts = cycle(self.starts)
+        self._load()
+        self._refit()
+        bar, misses = FIRST_BAR, list[float]()
+        while self.executions < self.budget:
+            if self._match.over:
+                self._load()
+            gain = self._try(bar, FAR if bar == FLOOR and misses else NEAR)
+            if gain >= bar:
+                bar, misses = min(FIRST_BAR, max(bar, gain / 2)), []
+                continue
+            misses.append(gain)
+            if len(misses) > min(len(self.starts), ROUND if bar > FLOOR else len(self.starts)):
+                if bar == FLOOR and not self._surprising:
+                    return True
+                if bar == FLOOR:
+                    self._refit()
+                bar, misses = max(FLOOR, max(misses) / 2), []
+            self._load()
+        return False
+
+    def _try(self, bar: float, states: int) -> float:
+        """The best gain in reach. It is gone for if it clears the bar."""
+        here = self._match.state
+        self._take_in()
+        best = self._doubts.best(Prospect(here, [{}]), [0]) or Trial(0, (), 0)
+        if best.gain < bar and self._is_stale():
+            self._refit()
+            return self._try(bar, states)
+        if best.gain < bar and (around := self._surroundings()):
+            nodes = around.nodes(states)
+            prospect = Prospect(here, list(map(around.changes, nodes)))
+            best = self._doubts.best(prospect, [node.depth for node in nodes]) or best
+            if best.gain >= bar and not self._reach(around, nodes[best.state], best.command):
+                return best.gain
+        if best.gain >= bar:
+            self._give(best.command)
+        return best.gain
+
+    def _reach(self, around: Surroundings, end: Node, command: Command) -> bool:
+        for step, each in zip(end.path()[1:], around.commands(end), strict=True):
+            if step.depth > 1 and not around.is_on_course(step, self._match.state):
+                return False
+            self._give(each)
+            if self._match.over:
+                return False
+        return not end.depth or around.has_arrived(end, command, self._match.state)
+
+    def _give(self, command: Command) -> None:
+        if self.executions < self.budget:
+            trace = self._match.perform(command)
+            self.bank.add(trace, self.stage, "explore")
+            self._traces.append(trace)
+            self.on_execution()
+
+    def _take_in(self) -> None:
+        if fresh := self._traces[self._taken :]:
+            self._surprising |= self._doubts.add(fresh)
+            self._taken = self.executions
+
+    def _is_stale(self) -> bool:
+        """The first success of a command is always worth a refit, since it opens new states."""
+        known = {event.command for event in self._doubts.knowledge.events if event.success}
+        growth = GROWTH if self._surprising else 2
+        return bool(self._surprising - known) or self.executions > growth * self._fitted
+
+    def _refit(self) -> None:
+        if isinstance(memory := self.bank.learner, Memory):
+            knowledge, entries = self.bank.knowledge(), memory.entries
+        else:  # a prior's events are in words of its own
+            entries = list(enumerate(self._traces, 1))
+            knowledge = learn(self.bank.schema, entries)
+        dice = np.random.default_rng(self.rng.getrandbits(30))
+        self._doubts = Doubts(knowledge, entries, self._match.state, dice)
+        self._domain, self._surprising = Domain(knowledge), set()
+        self._fitted = self._taken = self.executions
+
+    def _surroundings(self) -> Surroundings | None:
+        try:
+            return Surroundings(self._domain, self._match.state)
+        except TooLarge:
+            return None
+
+    def _load(self) -> None:
+        self._match = Match(self.client, next(self._starts)(self.rng.getrandbits(30)))
+        self.loads += 1

@@ -1,0 +1,86 @@
+"""The chance that a command works, if all that it needs is a conjunction over its features.
+
+A success shows that its values are allowed. A failure shows that one of its values which no success
+had is not. So a row is the less likely to work, the more such values it has, and cannot work if it
+has all those of some failure.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from drillmaster.learner.timeline import Floats, Ints, Mask, keys
+
+NEEDS = 4.0  # that a command is expected to have at most, among all that held at its successes
+
+
+class Weights(NamedTuple):
+    """For each feature, the prior odds that a command bounds it from above, and from below."""
+
+    upper: Floats
+    lower: Floats
+    is_flag: Mask
+    is_name: Mask
+
+
+class Hull:
+    """A row is an execution, and a column a feature."""
+
+    def __init__(self, worked: Floats, failed: Floats, weights: Weights) -> None:
+        self.size = len(worked)
+        if self.size:
+            self._low, self._high, self._is_name = worked.min(0), worked.max(0), weights.is_name
+            variety = 1 + (np.diff(np.sort(worked, axis=0), axis=0) != 0).sum(axis=0)
+        else:  # any value may be the needed one
+            self._low, self._high = np.full((2, len(weights.upper)), 0.5)
+            self._is_name, variety = ~weights.is_flag, np.ones(len(weights.upper), int)
+        self._allowed = np.unique(pairs(worked))
+        self._upper = weights.upper / variety * ~(weights.is_flag & (self._high == 1))
+        self._lower = weights.lower / variety * ~(weights.is_flag & (self._low <= 0))
+        if self.size:
+            scale = min(1, NEEDS / (np.maximum(self._upper, self._lower).sum() + 1e-9))
+            self._upper, self._lower = scale * self._upper, scale * self._lower
+        self._blame(np.unique(self._excess(failed), axis=0))
+
+    def chance(self, rows: Floats, known: Mask | bool = True) -> Floats:
+        """Without a success, it is relative to the likeliest failure. Only `known` features count."""
+        excess = self._excess(rows) * known
+        chance = np.exp(self._least - self._weighed(excess).sum(axis=1))
+        if len(self._totals):
+            own = excess[:, self._features]
+            is_name = self._is_name[self._features]
+            covers = np.where(is_name, own == self._levels, own / self._levels >= 1)
+            left = np.maximum(0, self._totals - covers @ self._shares)
+            whole = -np.expm1(-self._totals) if self.size else 1
+            chance *= (-np.expm1(-left.round(9)) / whole).min(axis=1)
+        return np.asarray(chance)
+
+    def _blame(self, excess: Floats) -> None:
+        """A failure with no value to blame has a cause that no feature shows."""
+        weights = self._weighed(excess)
+        excess, weights = excess[weights.any(axis=1)], weights[weights.any(axis=1)]
+        failures, features = np.nonzero(weights)
+        _, first, literal = np.unique(pairs(excess)[failures, features], True, True)
+        self._features, self._levels = features[first], excess[failures, features][first]
+        self._shares = np.zeros((len(first), len(excess)))
+        self._shares[literal, failures] = weights[failures, features]
+        self._totals = weights.sum(axis=1)
+        self._least = self._totals.min() if len(excess) and not self.size else 0.0
+
+    def _excess(self, rows: Floats) -> Floats:
+        """How far each value is beyond those of the successes; for a new name, its code."""
+        excess = rows - rows.clip(self._low, self._high)
+        is_new = ~np.isin(pairs(rows)[:, self._is_name], self._allowed)
+        excess[:, self._is_name] = is_new * (rows[:, self._is_name] - 0.5)
+        return excess
+
+    def _weighed(self, excess: Floats) -> Floats:
+        return np.asarray((excess > 0) * self._upper + (excess < 0) * self._lower)
+
+
+def pairs(rows: Floats) -> Ints:
+    """A hash of each value with its feature."""
+    scaled = np.where(np.abs(rows) < 2**40, 1024 * rows, rows)
+    return keys("", (np.arange(rows.shape[1], dtype=float), scaled), rows.shape)

@@ -1,0 +1,189 @@
+"""What there is still to learn about one command, as the gain of trying it in each of some rows.
+
+| The command | It gains by |
+|---|---|
+| has never worked | the chance that it now does, as against its failures so far |
+| has worked | the doubt whether it works in that way here too |
+| works here | one more draw, until a rare outcome would have shown and its chances are known |
+| any | a value that is new beside the truth of its rules' literals |
+
+The last is needed because a false rule hides its own counterexamples.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.operators import Operator
+from drillmaster.kb.schema import Signature
+from drillmaster.learner.features import COORDINATE, FACT, Feature
+from drillmaster.learner.hulls import Hull, Weights, pairs
+from drillmaster.learner.replay import Replay
+from drillmaster.learner.scope import Scope, variables
+from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
+from drillmaster.learner.writes import moves
+
+MAX_FEATURES = 200
+UNKNOWN, SOMEONE = -1e9, -1.0  # stand for a value that is not known, and for any entity's id
+# The odds that the simplest feature of a kind is bounded from above, and from below.
+ODDS = {"flag": (0.05, 0.6), "number": (0.15, 0.3), "name": (0.3, 0.3), "entity": (0.3, 0.3)}
+PATIENCE = 20  # failures, after which a command that has never worked gains half as much
+NOVELTY = 0.25
+DRAWS = {False: 0.6, True: 6.0}  # the gain of a repeat, times their number; by whether it has chance
+LEVELS = (-2, 3)  # numbers beyond these are not new
+
+
+class Question:
+    def __init__(
+        self, signature: Signature, features: list[Feature], operators: Sequence[Operator]
+    ) -> None:
+        self.signature, self.operators = signature, operators
+        bound = {t.Var(parameter.variable) for parameter in signature.parameters}
+        self._rules = list(dict.fromkeys(t.conjunction(o.preconditions) for o in operators))
+        self._guards = [
+            *(self._rules if len(self._rules) > 1 else ()),
+            *dict.fromkeys(g for o in operators for g in _guards(o.effects) if _free(g) <= bound),
+        ]
+        parts = (part for each in (*self._rules, *self._guards) for part in t.conjuncts(each))
+        self._literals = list(dict.fromkeys(parts))
+        plain = sorted((f for f in features if f.cost < COORDINATE), key=lambda f: f.cost)
+        known = {f.term: f for f in plain[:MAX_FEATURES]}
+        news = (e for e in self._literals if e not in known and t.negation(e) not in known)
+        self._features = [*known.values(), *(Feature(each, "flag", FACT) for each in news)]
+        self._weights = _weights(self._features)
+        self._values = np.zeros((0, len(self._features)))
+        self._contexts, self._ways = np.zeros((2, 0), np.int64)
+        self._worked, self._failed = np.zeros((2, 0), bool)
+
+    def add(self, scope: Scope, played: Replay) -> None:
+        """Takes executions in. One that could have shown nothing counts neither way."""
+        idle = played.fits[-1] > 0
+        missed = (played.applies & (played.chances < 1) & (played.fits == 0))[:-1].any(axis=0)
+        worked = ~idle | missed
+        self._values = np.vstack([self._values, self._table(scope)])
+        self._contexts = np.append(self._contexts, _truths(scope, self._literals))
+        self._ways = np.append(self._ways, _truths(scope, self._guards))
+        self._worked = np.append(self._worked, worked)
+        self._failed = np.append(self._failed, ~worked & self._would_show(scope))
+        self.__dict__.pop("_hulls", None)
+
+    @property
+    def has_worked(self) -> bool:
+        return bool(self._worked.any())
+
+    def promise(self, scope: Scope) -> Floats:
+        """The chance that it works, by the parameters that are bound so far."""
+        known = np.array([_free(f.term) <= scope.bindings.keys() for f in self._features], bool)
+        values = self._table(scope, known)
+        return np.max([hull.chance(values, known) for hull in self._hulls.values()], axis=0)
+
+    def gains(self, scope: Scope, has_chance: bool) -> Floats:
+        """`has_chance` says whether the game has shown any."""
+        values = self._table(scope)
+        _, first, row = np.unique(_hashed(pairs(values)), True, True)
+        values, contexts = values[first], _truths(scope, self._literals)[first]
+        gains = self._novelties(values, contexts) * 0.3 ** self._unmet(scope)[first]
+        is_new = ~np.isin(_hashed(pairs(values)), _hashed(pairs(self._values)))
+        if not self.has_worked:
+            odds = self._hulls[0].chance(values)
+            gains += 2 * odds / (1 + odds) / (1 + len(self._values) / PATIENCE)
+            return np.asarray((gains * is_new + (not len(self._values)))[row])
+        chances = np.array([hull.chance(values) for hull in self._hulls.values()])
+        sizes = np.array([hull.size for hull in self._hulls.values()])[chances.argmax(axis=0)]
+        chance = chances.max(axis=0).clip(1e-9, 1 - 1e-9)
+        doubt = -chance * np.log2(chance) - (1 - chance) * np.log2(1 - chance)
+        draws = DRAWS[self._has_chance] * (1 + (has_chance and not self._has_chance))
+        repeats = np.minimum(0.2, draws / (sizes + 2))
+        expected = np.any([scope.holds(o.condition) for o in self.operators] or [False], axis=0)
+        shows = self._would_show(scope)
+        return np.asarray((gains * is_new)[row] + shows * ((doubt * is_new)[row] + expected * repeats[row]))
+
+    @cached_property
+    def _has_chance(self) -> bool:
+        return any(
+            o.chance != t.ONE or any(isinstance(node, t.Chance) for node in t.nodes(o.effects))
+            for o in self.operators
+        )
+
+    @cached_property
+    def _hulls(self) -> dict[int, Hull]:
+        """One for each way in which the command has worked."""
+        failed = self._values[self._failed]
+        return {
+            way: Hull(self._values[self._worked & (self._ways == way)], failed, self._weights)
+            for way in dict.fromkeys(self._ways[self._worked].tolist()) or [0]
+        }
+
+    def _novelties(self, values: Floats, contexts: Ints) -> Floats:
+        def triples(values: Floats, contexts: Ints) -> Ints:
+            coarse = np.where(self._weights.is_name, values, np.ceil(values).clip(*LEVELS))
+            return pairs(coarse) + contexts[:, None] * MIXER
+
+        unseen = ~np.isin(triples(values, contexts), triples(self._values, self._contexts))
+        weights = np.maximum(self._weights.upper, self._weights.lower)
+        return np.asarray(NOVELTY * -np.expm1(-(unseen @ weights)))
+
+    def _unmet(self, scope: Scope) -> Ints:
+        """How many literals the nearest rule lacks, beyond one."""
+        counts = [(scope.values(t.conjuncts(rule)) != 1).sum(axis=0) for rule in self._rules]
+        return np.asarray(np.maximum(np.min(counts, axis=0) - 1, 0) if counts else scope.times * 0)
+
+    def _would_show(self, scope: Scope) -> Mask:
+        effects = tuple(effect for operator in self.operators for effect in operator.effects)
+        if not effects or any(isinstance(n, t.Create | t.When) for n in t.nodes(effects)):
+            return np.ones(scope.size, bool)
+        return moves(effects, scope)
+
+    def _table(self, scope: Scope, known: Mask | None = None) -> Floats:
+        chosen = np.arange(len(self._features)) if known is None else np.flatnonzero(known)
+        table = np.zeros((scope.size, len(self._features)))
+        table[:, chosen] = scope.values([self._features[at].term for at in chosen]).T
+        names = table[:, self._weights.is_name]
+        table[:, self._weights.is_name] = np.where(np.isin(names, scope.timeline.ids), SOMEONE, names)
+        return np.where(np.isnan(table), np.where(self._weights.is_flag, 0, UNKNOWN), table)
+
+
+def _weights(features: list[Feature]) -> Weights:
+    kinds = np.array([feature.kind for feature in features], str)
+    simplicity = np.exp(np.minimum(0, [FACT - feature.cost for feature in features]))
+    upper, lower = simplicity * np.array([ODDS[f.kind] for f in features]).reshape(-1, 2).T
+    # Two parameters are more often apart than the same.
+    same = np.array([_is_identity(feature.term) for feature in features], bool)
+    upper, lower = np.where(same, lower, upper), np.where(same, upper, lower)
+    return Weights(upper, lower, kinds == "flag", np.isin(kinds, ("name", "entity")))
+
+
+def _is_identity(term: t.Term) -> bool:
+    return isinstance(term, t.Compare) and {type(term.left), type(term.right)} == {t.Var}
+
+
+def _guards(effects: tuple[t.Effect, ...]) -> list[t.Term]:
+    """The conditions of the effects. One under a quantifier counts as met if any entity meets it."""
+    found: list[t.Term] = []
+    for effect in effects:
+        match effect:
+            case t.When(condition, inner):
+                found += (condition, *_guards(inner))
+            case t.Each(variable, kind, inner):
+                found += (t.Exists(variable, kind, guard) for guard in _guards(inner))
+            case t.Chance(branches):
+                found += (guard for branch in branches for guard in _guards(branch.effects))
+    return found
+
+
+def _free(term: t.Term) -> frozenset[t.Var]:
+    names = ("variable", "source", "target")
+    return variables(term) - {getattr(node, n, None) for node in t.nodes(term) for n in names}
+
+
+def _truths(scope: Scope, conditions: Sequence[t.Term]) -> Ints:
+    return _hashed((scope.values(conditions) == 1).T.astype(np.int64))
+
+
+def _hashed(rows: Ints) -> Ints:
+    mixed = (rows ^ rows >> 29) * np.cumprod(np.full(rows.shape[1], MIXER))
+    return np.asarray(mixed.sum(axis=1))
