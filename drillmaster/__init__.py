@@ -16,6 +16,7 @@ from drillmaster.api import (
     do,
     evaluate,
     explain,
+    explore,
     export,
     forget,
     gaps,
@@ -44,7 +45,7 @@ from drillmaster.kb.schema import (
     Signature,
 )
 from drillmaster.planner.plan import Link, Plan, Step
-from drillmaster.results import Evaluation, Lesson, Outcome, Viewing
+from drillmaster.results import Evaluation, Exploration, Lesson, Outcome, Viewing
 
 __all__ = [
     "Attribute",
@@ -53,6 +54,7 @@ __all__ = [
     "EntityType",
     "Evaluation",
     "Event",
+    "Exploration",
     "Figure",
     "Frames",
     "Game",
@@ -78,6 +80,7 @@ __all__ = [
     "do",
     "evaluate",
     "explain",
+    "explore",
     "export",
     "forget",
     "gaps",

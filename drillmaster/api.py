@@ -15,8 +15,9 @@ from drillmaster.knowledge import current, knowledge_for
 from drillmaster.output_kinds import PLAN, RECORD, REPORT
 from drillmaster.outputs import Outputs
 from drillmaster.planner.plan import MAX_STEPS, Plan
-from drillmaster.results import Evaluation, Explanation, Lesson, Outcome, Progress, Viewing
+from drillmaster.results import Evaluation, Explanation, Exploration, Lesson, Outcome, Progress, Viewing
 
+BUDGET = 1000  # executions, for exploring
 MAP_SECONDS = 0.03  # that a map is taken to need, in deciding whether to use several cores
 
 
@@ -44,6 +45,30 @@ def learn(
     return run_curriculum(
         Path(curriculum), path, seed, experiments, dict(settings or {}), connect, timeout, progress
     )
+
+
+def explore(
+    maps: File | Iterable[File],
+    kb: File | None = None,
+    *,
+    budget: int = BUDGET,
+    simulate: File | None = None,
+    seed: int = 0,
+    connect: str | None = None,
+    timeout: float = TIMEOUT,
+    progress: Progress | None = None,
+) -> Exploration:
+    """Learns on the maps with no teacher, in at most `budget` executions, and adds to the file `kb`.
+
+    With `simulate`, that PDDL domain is the game, and the maps are its problems.
+    """
+    from drillmaster.exploring import explore_maps
+    from drillmaster.kb.scenario import whole
+    from drillmaster.opening import opened_maps
+
+    budget, path = whole(budget, "the budget", (), 1), None if kb is None else Path(kb)
+    with opened_maps(maps, None, connect, timeout, simulate) as (client, found):
+        return explore_maps(client, found, path, budget, seed, progress)
 
 
 def load(kb: File) -> Knowledge:

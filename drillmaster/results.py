@@ -37,6 +37,14 @@ class Lesson:
 
 
 @dataclass(frozen=True)
+class Exploration:
+    executions: int  # that were added
+    loads: int  # of a map
+    sure: bool  # it stopped with nothing in reach left in doubt, and not for its budget
+    knowledge: Knowledge
+
+
+@dataclass(frozen=True)
 class Viewing:
     executions: int  # that were added
     skipped: tuple[str, ...]  # files that had been watched before
