@@ -12,7 +12,7 @@ import contextlib
 import json
 import multiprocessing
 import os
-import resource
+import signal
 import tempfile
 import time
 from pathlib import Path
@@ -27,7 +27,7 @@ from simulator import written
 import drillmaster
 
 DOMAINS = sorted(os.listdir(Path(benchmarks.__file__).parent / "trajectories" / "learning"))
-OLAM_SECONDS = 100  # of processor time, for one domain
+OLAM_SECONDS = 60  # of processor time, for one domain
 BUDGET = 1000
 
 
@@ -63,20 +63,21 @@ def ours(truth, problem, budget):
 
 def run_olam(truth, problem, out):
     from amlgym.algorithms import get_algorithm
+    from olam.modeling.PDDLenv import PDDLEnv
     from unified_planning.io import PDDLReader
     from unified_planning.shortcuts import SequentialSimulator
 
     simulator = SequentialSimulator(PDDLReader().parse_problem(truth, problem))
-    start, apply, executions = seconds(), simulator.apply, []
-    simulator.apply = lambda *step: executions.append(step) or apply(*step)
-    limit = int(time.process_time()) + OLAM_SECONDS
-    resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
+    start, step, executions = seconds(), PDDLEnv.step, []
+    PDDLEnv.step = lambda *given: executions.append(given) or step(*given)  # failures count too
+    signal.signal(signal.SIGALRM, lambda *_: seconds() - start > OLAM_SECONDS and os._exit(1))
+    signal.setitimer(signal.ITIMER_REAL, 1, 1)
     with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):
         learner = get_algorithm("OLAM", input_domain_path=empty_domain(truth, "signature.pddl"))
-        model, trajectory = learner.learn(simulator)
+        model, _ = learner.learn(simulator)
     spent = seconds() - start
     Path("learned.pddl").write_text(model)
-    out.write_text(json.dumps(scored(truth, max(len(executions), len(trajectory.actions)), spent)))
+    out.write_text(json.dumps(scored(truth, len(executions), spent)))
 
 
 def olam(truth, problem, out):

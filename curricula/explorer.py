@@ -16,7 +16,7 @@ from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.match import Match
 from drillmaster.kb.relations import Command
 from drillmaster.kb.state import State, Trace
-from drillmaster.learner.doubts import Doubts, Trial
+from drillmaster.learner.doubts import Doubts, Survey, Trial
 from drillmaster.learner.intake import Prospect
 from drillmaster.learner.learning import learn
 from drillmaster.learner.memory import Memory
@@ -26,9 +26,22 @@ from drillmaster.planner.surroundings import Surroundings
 from drillmaster.planner.universe import TooLarge
 
 FIRST_BAR, FLOOR = 0.4, 0.02  # gains, for each execution
-NEAR, FAR = 150, 1500  # states to look among; the second before it gives up
+NEAR, FAR = 100, 1000  # states to look among; the second for commands that have never worked
 ROUND = 4  # loads that lower the bar; to give up, it takes every map
+RESTLESS, STALE = 3, 20  # idle commands, after which it looks further; and looks again
 GROWTH = 1.15  # of the evidence, before a further surprise is worth a refit
+
+
+@dataclass
+class View:
+    """What could be tried from the present state. It serves while commands change nothing."""
+
+    survey: Survey
+    size: int  # the states that were asked for
+    around: Surroundings | None = None
+    nodes: Sequence[Node] = ()
+    tried: int = 0
+    far: "View | None" = None
 
 
 @dataclass
@@ -42,6 +55,7 @@ class Explorer:
     on_execution: Callable[[], None] = lambda: None
     loads: int = 0
     _traces: list[Trace] = field(default_factory=list)
+    _view: View | None = None
     _taken: int = 0  # of those, how many the doubts have taken in
     _surprising: set[str] = field(default_factory=set)  # commands, since the last refit
 
@@ -58,8 +72,7 @@ class Explorer:
         while self.executions < self.budget:
             if self._match.over:
                 self._load()
-            gain = self._try(bar, FAR if bar == FLOOR and misses else NEAR)
-            if gain >= bar:
+            if (gain := self._try(bar)) >= bar:
                 bar, misses = min(FIRST_BAR, max(bar, gain / 2)), []
                 continue
             misses.append(gain)
@@ -69,42 +82,58 @@ class Explorer:
                 if bar == FLOOR:
                     self._refit()
                 bar, misses = max(FLOOR, max(misses) / 2), []
-            self._load()
+            else:
+                self._load()
         return False
 
-    def _try(self, bar: float, states: int) -> float:
+    def _try(self, bar: float) -> float:
         """The best gain in reach. It is gone for if it clears the bar."""
-        here = self._match.state
         self._take_in()
-        best = self._doubts.best(Prospect(here, [{}]), [0]) or Trial(0, (), 0)
-        if best.gain < bar and self._is_stale():
-            self._refit()
-            return self._try(bar, states)
-        if best.gain < bar and (around := self._surroundings()):
-            nodes = around.nodes(states)
-            prospect = Prospect(here, list(map(around.changes, nodes)))
-            best = self._doubts.best(prospect, [node.depth for node in nodes]) or best
-            if best.gain >= bar and not self._reach(around, nodes[best.state], best.command):
-                return best.gain
-        if best.gain >= bar:
+        view = self._view = self._view or self._look(1)
+        if view.size < NEAR and (view.survey.best(bar).gain < bar or view.tried >= RESTLESS):
+            if self._is_stale():
+                self._refit()
+            view = self._view = self._look(NEAR)
+        if view.survey.best(bar).gain < bar and len(view.nodes) == NEAR and self._doubts.unknown:
+            view.far = view.far or self._look(FAR)
+            view = max(view, view.far, key=lambda each: each.survey.best(bar).gain)
+        best = view.survey.best(bar)
+        if best.gain >= bar and self._reach(view, best):
             self._give(best.command)
         return best.gain
 
-    def _reach(self, around: Surroundings, end: Node, command: Command) -> bool:
-        for step, each in zip(end.path()[1:], around.commands(end), strict=True):
+    def _look(self, states: int) -> View:
+        here = self._match.state
+        if states > 1 and (around := self._surroundings()):
+            nodes = sorted(around.nodes(states), key=lambda node: node.depth)
+            prospect = Prospect(here, list(map(around.changes, nodes)))
+            survey = self._doubts.survey(prospect, [node.depth for node in nodes], states == FAR)
+            return View(survey, states, around, nodes)
+        return View(self._doubts.survey(Prospect(here, [{}]), [0]), states)
+
+    def _reach(self, view: View, trial: Trial) -> bool:
+        if not (view.around and trial.state):
+            return True
+        around, end = view.around, view.nodes[trial.state]
+        for step, command in zip(end.path()[1:], around.commands(end), strict=True):
             if step.depth > 1 and not around.is_on_course(step, self._match.state):
                 return False
-            self._give(each)
+            self._give(command)
             if self._match.over:
                 return False
-        return not end.depth or around.has_arrived(end, command, self._match.state)
+        return around.has_arrived(end, trial.command, self._match.state)
 
     def _give(self, command: Command) -> None:
-        if self.executions < self.budget:
-            trace = self._match.perform(command)
-            self.bank.add(trace, self.stage, "explore")
-            self._traces.append(trace)
-            self.on_execution()
+        if self.executions >= self.budget:
+            return
+        trace = self._match.perform(command)
+        self.bank.add(trace, self.stage, "explore")
+        self._traces.append(trace)
+        self.on_execution()
+        if self._view and not (trace.changes or trace.fact_changes) and self._view.tried < STALE:
+            self._view.tried += 1
+        else:
+            self._view = None
 
     def _take_in(self) -> None:
         if fresh := self._traces[self._taken :]:
@@ -125,7 +154,7 @@ class Explorer:
             knowledge = learn(self.bank.schema, entries)
         dice = np.random.default_rng(self.rng.getrandbits(30))
         self._doubts = Doubts(knowledge, entries, self._match.state, dice)
-        self._domain, self._surprising = Domain(knowledge), set()
+        self._domain, self._surprising, self._view = Domain(knowledge), set(), None
         self._fitted = self._taken = self.executions
 
     def _surroundings(self) -> Surroundings | None:
@@ -136,4 +165,5 @@ class Explorer:
 
     def _load(self) -> None:
         self._match = Match(self.client, next(self._starts)(self.rng.getrandbits(30)))
+        self._view = None
         self.loads += 1

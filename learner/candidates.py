@@ -11,7 +11,7 @@ from drillmaster.kb.schema import SIDES, Parameter, Signature
 from drillmaster.learner.scope import Inner, Scope
 from drillmaster.learner.timeline import FIRST_NAME, Floats
 
-MAX_ROWS = 4000
+MAX_ROWS = 2000
 MAX_VALUES = 16  # of a number or a coordinate
 SMALL = (0, 1, 2, 3)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -16,20 +17,62 @@ from drillmaster.kb.state import State, Trace
 from drillmaster.learner.candidates import candidates
 from drillmaster.learner.features import Grammar
 from drillmaster.learner.intake import Entry, Prospect, timeline_of
-from drillmaster.learner.questions import Question
+from drillmaster.learner.questions import Options, Question
 from drillmaster.learner.replay import replay
 from drillmaster.learner.scope import Scope
-from drillmaster.learner.timeline import Timeline
+from drillmaster.learner.timeline import Floats, Timeline
 from drillmaster.learner.transitions import Transitions
 
+HOPE = 1.3  # by which a gain may have grown since the survey before
 SAMPLED = 40  # states, in which a command's features are looked for
-STEP = 0.5  # of an execution, that a step on the way counts for: it teaches a little too
 
 
 class Trial(NamedTuple):
     state: int  # its place among those that were offered
     command: Command
     gain: float
+
+
+@dataclass
+class Survey:
+    """What could be tried in some states. It follows the questions as they take executions in.
+
+    A command is looked at only if its gain in earlier surveys gives hope that it is the best.
+    """
+
+    states: Scope
+    costs: Floats  # by state; less than the steps there, which teach a little too
+    hopes: dict[Question, float]
+    has_chance: bool
+    rng: np.random.Generator
+    _options: dict[Question, Options] = field(default_factory=dict)
+    _best: dict[tuple[Question, int], Trial] = field(default_factory=dict)
+
+    def best(self, bar: float = 0) -> Trial:
+        """The most gain for each execution. Below `bar` it is exact."""
+        best = Trial(0, (), 0)
+        for question in sorted(self.hopes, key=self.hopes.__getitem__, reverse=True):
+            if best.gain >= max(bar, self.hopes[question]):
+                break
+            best = max(best, trial := self._best_of(question), key=lambda each: each.gain)
+            self.hopes[question] = trial.gain
+        return best
+
+    def _best_of(self, question: Question) -> Trial:
+        if question not in self._options:
+            rows = candidates(self.states, question.signature, question.promise, self.rng)
+            if not rows.size:
+                return Trial(0, (), 0)
+            self._options[question] = question.options(rows)
+        if (key := (question, question.executions)) not in self._best:
+            options = self._options[question]
+            rows = options.scope
+            gains = question.gains(options, self.has_chance) / self.costs[rows.times]
+            at = int(np.argmax(gains * self.rng.uniform(0.999, 1, rows.size)))
+            arguments = (rows.timeline.codes.decoded(each[at]) for each in rows.bindings.values())
+            command = (question.signature.name, *arguments)
+            self._best[key] = Trial(int(rows.times[at]), command, float(gains[at]))
+        return self._best[key]
 
 
 class Doubts:
@@ -43,27 +86,28 @@ class Doubts:
         self._codes = timeline.codes
         signatures = (signature for signature in knowledge.schema.commands if not signature.tactic)
         self._questions = {s.name: self._question(timeline, s) for s in signatures}
+        self._hopes = dict.fromkeys(self._questions.values(), np.inf)
         self._take(timeline)
 
     def add(self, traces: Sequence[Trace]) -> set[str]:
         """Takes executions in, and gives the commands of those that the events cannot explain."""
         return self._take(timeline_of(self.knowledge.schema, enumerate(traces), codes=self._codes))
 
-    def best(self, prospect: Prospect, distances: Sequence[int]) -> Trial | None:
-        """The most gain for each execution, where the states are so many steps away."""
+    @property
+    def unknown(self) -> list[str]:
+        """The commands that have never worked."""
+        return [name for name, question in self._questions.items() if not question.has_worked]
+
+    def survey(self, prospect: Prospect, distances: Sequence[int], unknown: bool = False) -> Survey:
+        """The states are so many steps away, the nearest first. It may be for the `unknown` alone."""
         timeline = timeline_of(self.knowledge.schema, (), prospect, self._codes)
-        states, best = Scope(timeline, np.arange(len(distances)), {}), None
-        for name, question in self._questions.items():
-            rows = candidates(states, question.signature, question.promise, self._rng)
-            if not rows.size:
-                continue
-            gains = question.gains(rows, self._has_chance)
-            gains /= 1 + STEP * np.array(distances)[rows.times]
-            at = int(np.argmax(gains * self._rng.uniform(0.999, 1, rows.size)))
-            if best is None or gains[at] > best.gain:
-                arguments = (self._codes.decoded(values[at]) for values in rows.bindings.values())
-                best = Trial(int(rows.times[at]), (name, *arguments), float(gains[at]))
-        return best
+        if unknown:
+            hopes = {self._questions[name]: np.inf for name in self.unknown}
+        else:
+            hopes = self._hopes
+            hopes |= {question: HOPE * hope + HOPE / 100 for question, hope in hopes.items()}
+        states, costs = Scope(timeline, np.arange(len(distances)), {}), np.sqrt(np.add(distances, 1))
+        return Survey(states, costs, hopes, self._has_chance, self._rng)
 
     def _question(self, timeline: Timeline, signature: Signature) -> Question:
         last = len(timeline.cast_of) - 1
@@ -75,7 +119,7 @@ class Doubts:
             bindings = {variable: np.append(own, given) for (variable, own), given in columns}
             rows = Scope(timeline, np.append(rows.times, steps.times), bindings)
         own = [operator for operator in self._operators if operator.command == signature.name]
-        return Question(signature, Grammar.of(rows, signature).features, own)
+        return Question(signature, Grammar.of(rows, signature), own)
 
     def _take(self, timeline: Timeline) -> set[str]:
         world, unexplained = [o for o in self._operators if o.command == WORLD], set()

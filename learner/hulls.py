@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drillmaster.learner.timeline import Floats, Ints, Mask, keys
+from drillmaster.learner.timeline import Floats, Ints, Mask, keys, packed
 
-NEEDS = 4.0  # that a command is expected to have at most, among all that held at its successes
+NEEDS = 6.0  # that a command is expected to have at most, among all that held at its successes
+RICHNESS = 0.5  # how much it tells, before a success, that many likely needs are met
+SIMULATED, DRAWS = 100, 128  # rows, and sets of needs for each
 
 
 class Weights(NamedTuple):
@@ -40,22 +42,46 @@ class Hull:
         self._upper = weights.upper / variety * ~(weights.is_flag & (self._high == 1))
         self._lower = weights.lower / variety * ~(weights.is_flag & (self._low <= 0))
         if self.size:
-            scale = min(1, NEEDS / (np.maximum(self._upper, self._lower).sum() + 1e-9))
+            scale = min(1, NEEDS / (np.maximum(self._upper, self._lower).clip(max=1).sum() + 1e-9))
             self._upper, self._lower = scale * self._upper, scale * self._lower
         self._blame(np.unique(self._excess(failed), axis=0))
 
     def chance(self, rows: Floats, known: Mask | bool = True) -> Floats:
-        """Without a success, it is relative to the likeliest failure. Only `known` features count."""
+        """By the failure that is most like each row. Only `known` features count."""
         excess = self._excess(rows) * known
-        chance = np.exp(self._least - self._weighed(excess).sum(axis=1))
-        if len(self._totals):
-            own = excess[:, self._features]
-            is_name = self._is_name[self._features]
-            covers = np.where(is_name, own == self._levels, own / self._levels >= 1)
-            left = np.maximum(0, self._totals - covers @ self._shares)
-            whole = -np.expm1(-self._totals) if self.size else 1
-            chance *= (-np.expm1(-left.round(9)) / whole).min(axis=1)
-        return np.asarray(chance)
+        left = np.maximum(0, self._totals - self._covers(excess) @ self._shares).round(9)
+        whole = -np.expm1(-self._totals) if self.size else 1
+        return np.asarray(self._prior(excess) * (-np.expm1(-left) / whole).min(axis=1, initial=1))
+
+    def first_chance(self, rows: Floats) -> Floats:
+        """Without a success, it takes all the failures together to tell the likeliest rows apart.
+
+        Sets of needs that a row meets are drawn, and count if they explain every failure.
+        """
+        bound = self.chance(rows)
+        best = np.argsort(-bound, kind="stable")[:SIMULATED]
+        excess, odds = self._excess(rows[best]), self._shares.max(axis=1, initial=0)
+        drawn = np.random.default_rng(0).exponential(size=(DRAWS, len(odds))) < odds
+        needs = packed(~self._covers(excess))[:, None] & packed(drawn)
+        explains = np.ones(needs.shape[:2], bool)
+        for blamed in packed(self._shares.T > 0):
+            explains &= (needs & blamed).any(axis=2)
+        chances = bound / DRAWS
+        chances[best] += self._prior(excess) * explains.mean(axis=1)
+        return chances
+
+    def _prior(self, excess: Floats) -> Floats:
+        """Without a success, it is relative to the usual failure."""
+        against = self._weighed(excess).sum(axis=1)
+        if self.size:
+            return np.asarray(np.exp(-against))
+        usual = np.median(self._totals if len(self._totals) else against)
+        return np.asarray(np.exp(RICHNESS * (usual - against)))
+
+    def _covers(self, excess: Floats) -> Mask:
+        """For each row, and each value that a failure is blamed on, whether the row has it too."""
+        own, is_name = excess[:, self._features], self._is_name[self._features]
+        return np.where(is_name, own == self._levels, own / self._levels >= 1)
 
     def _blame(self, excess: Floats) -> None:
         """A failure with no value to blame has a cause that no feature shows."""
@@ -67,7 +93,6 @@ class Hull:
         self._shares = np.zeros((len(first), len(excess)))
         self._shares[literal, failures] = weights[failures, features]
         self._totals = weights.sum(axis=1)
-        self._least = self._totals.min() if len(excess) and not self.size else 0.0
 
     def _excess(self, rows: Floats) -> Floats:
         """How far each value is beyond those of the successes; for a new name, its code."""

@@ -49,7 +49,7 @@ def timeline_of(
     if prospect:
         intake.add_prospect(prospect)
     timeline = intake.timeline()
-    if not timeline.watched:
+    if not timeline.watched and codes is None:
         used = tuple(_as_used(predicate, timeline) for predicate in schema.predicates)
         timeline.schema = replace(schema, predicates=used)
     return timeline

@@ -17,7 +17,7 @@ from drillmaster.learner.features import COORDINATE, Feature, Grammar
 from drillmaster.learner.routes import routes
 from drillmaster.learner.scope import variables
 from drillmaster.learner.table import AT_LEAST, EQUAL, UNEQUAL, Table
-from drillmaster.learner.timeline import Floats, Ints, Mask, ranks
+from drillmaster.learner.timeline import Floats, Ints, Mask, packed, ranks
 
 MAX_CUTS = 10  # of one number
 MAX_FIRST = 150  # literals that a conjunction may start with
@@ -61,11 +61,11 @@ class Domain:
         rank = ranks(parents)
         holds = np.zeros((len(self.costs), rank.max(initial=0) + 1, outer.scope.size), bool)
         holds[:, rank, parents] = [np.ones(len(parents), bool), *map(table.mask, places)]
-        self.bits = _packed(holds)
+        self.bits = packed(holds)
 
     def search(self, positives: Mask, negatives: Mask, loss: Loss) -> list[Finding]:
         """A first literal seldom tells anything by itself, so every pair is tried."""
-        sides, found = _packed(np.array([positives, negatives])), dict[frozenset[int], float]()
+        sides, found = packed(np.array([positives, negatives])), dict[frozenset[int], float]()
         beam, covers = [frozenset([first]) for first in range(len(self._pairs))], self._pairs
         for _ in range(MAX_DEPTH - 1):
             hits, misses = (
@@ -102,7 +102,7 @@ class Domain:
             least[1:] |= least[:-1] & meets
             least[0] |= meets
         hits, misses = (
-            np.bitwise_count(least[1:] & _packed(side)).sum(axis=-1, dtype=int)
+            np.bitwise_count(least[1:] & packed(side)).sum(axis=-1, dtype=int)
             for side in (positives, negatives)
         )
         costs = self.costs[firsts, None] + self.costs
@@ -297,8 +297,3 @@ def _places(table: Table) -> Iterator[int]:
 
 def _weighted(weight: float, hits: Ints, misses: Ints, positives: int, negatives: int) -> Floats:
     return np.asarray(weight * split_loss(hits, misses, positives, negatives))
-
-
-def _packed(masks: Mask) -> Any:
-    padding = [(0, 0)] * (masks.ndim - 1) + [(0, -masks.shape[-1] % 64)]
-    return np.packbits(np.pad(masks, padding), axis=-1).view(np.uint64)

@@ -14,13 +14,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
-from drillmaster.learner.features import COORDINATE, FACT, Feature
+from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
 from drillmaster.learner.hulls import Hull, Weights, pairs
 from drillmaster.learner.replay import Replay
 from drillmaster.learner.scope import Scope, variables
@@ -31,16 +32,33 @@ MAX_FEATURES = 200
 UNKNOWN, SOMEONE = -1e9, -1.0  # stand for a value that is not known, and for any entity's id
 # The odds that the simplest feature of a kind is bounded from above, and from below.
 ODDS = {"flag": (0.05, 0.6), "number": (0.15, 0.3), "name": (0.3, 0.3), "entity": (0.3, 0.3)}
-PATIENCE = 20  # failures, after which a command that has never worked gains half as much
-NOVELTY = 0.25
+PATIENCE = 40  # failures, after which a command that has never worked gains half as much
+FIRST, EVEN = 3.0, 1.0  # the gain of a first success, and the odds at which half of it counts
+NEARNESS = 0.3  # for each further literal that a rule lacks
+MOST_FOR_REPEAT = 0.2
+RARITY, SPENT = 0.5, 4.0
+UNRELATED = 0.1
+DOUBT, NOVELTY = 0.6, 0.25
 DRAWS = {False: 0.6, True: 6.0}  # the gain of a repeat, times their number; by whether it has chance
 LEVELS = (-2, 3)  # numbers beyond these are not new
 
 
+class Options(NamedTuple):
+    """States with arguments, a row each."""
+
+    scope: Scope
+    values: Floats  # a column a feature
+    contexts: Ints  # stands for the truth of the rules' literals
+    nearness: Floats  # to meeting a rule
+    applies: Mask  # some event does
+    shows: Mask  # its effects would change something
+
+
 class Question:
     def __init__(
-        self, signature: Signature, features: list[Feature], operators: Sequence[Operator]
+        self, signature: Signature, grammar: Grammar, operators: Sequence[Operator]
     ) -> None:
+        """The grammar's rows are a sample of those that the command could be given in."""
         self.signature, self.operators = signature, operators
         bound = {t.Var(parameter.variable) for parameter in signature.parameters}
         self._rules = list(dict.fromkeys(t.conjunction(o.preconditions) for o in operators))
@@ -50,11 +68,13 @@ class Question:
         ]
         parts = (part for each in (*self._rules, *self._guards) for part in t.conjuncts(each))
         self._literals = list(dict.fromkeys(parts))
-        plain = sorted((f for f in features if f.cost < COORDINATE), key=lambda f: f.cost)
+        plain = [f for f in grammar.features if f.cost < COORDINATE and not isinstance(f.term, t.Exists)]
+        plain.sort(key=lambda feature: feature.cost)
         known = {f.term: f for f in plain[:MAX_FEATURES]}
         news = (e for e in self._literals if e not in known and t.negation(e) not in known)
         self._features = [*known.values(), *(Feature(each, "flag", FACT) for each in news)]
-        self._weights = _weights(self._features)
+        self._weights = _weights(self._features, grammar.scope, operators)
+        self._free = [_free(feature.term) for feature in self._features]
         self._values = np.zeros((0, len(self._features)))
         self._contexts, self._ways = np.zeros((2, 0), np.int64)
         self._worked, self._failed = np.zeros((2, 0), bool)
@@ -72,35 +92,50 @@ class Question:
         self.__dict__.pop("_hulls", None)
 
     @property
+    def executions(self) -> int:
+        return len(self._values)
+
+    @property
     def has_worked(self) -> bool:
         return bool(self._worked.any())
 
     def promise(self, scope: Scope) -> Floats:
         """The chance that it works, by the parameters that are bound so far."""
-        known = np.array([_free(f.term) <= scope.bindings.keys() for f in self._features], bool)
+        known = np.array([free <= scope.bindings.keys() for free in self._free], bool)
         values = self._table(scope, known)
         return np.max([hull.chance(values, known) for hull in self._hulls.values()], axis=0)
 
-    def gains(self, scope: Scope, has_chance: bool) -> Floats:
-        """`has_chance` says whether the game has shown any."""
+    def options(self, scope: Scope) -> Options:
+        """Of rows that no feature tells apart, the first."""
         values = self._table(scope)
-        _, first, row = np.unique(_hashed(pairs(values)), True, True)
-        values, contexts = values[first], _truths(scope, self._literals)[first]
-        gains = self._novelties(values, contexts) * 0.3 ** self._unmet(scope)[first]
+        first = np.sort(np.unique(_hashed(pairs(values)), return_index=True)[1])
+        scope = scope if len(first) == scope.size else scope.take(first)
+        applies = [scope.holds(operator.condition) for operator in self.operators]
+        return Options(
+            scope,
+            values[first],
+            _truths(scope, self._literals),
+            NEARNESS ** self._unmet(scope),
+            np.any([np.zeros(scope.size, bool), *applies], axis=0),
+            self._would_show(scope),
+        )
+
+    def gains(self, options: Options, has_chance: bool) -> Floats:
+        """`has_chance` says whether the game has shown any."""
+        values = options.values
+        gains = self._novelties(values, options.contexts) * options.nearness
         is_new = ~np.isin(_hashed(pairs(values)), _hashed(pairs(self._values)))
         if not self.has_worked:
-            odds = self._hulls[0].chance(values)
-            gains += 2 * odds / (1 + odds) / (1 + len(self._values) / PATIENCE)
-            return np.asarray((gains * is_new + (not len(self._values)))[row])
+            odds = self._hulls[0].first_chance(values) * self._relatedness(values)
+            gains += FIRST * odds / (odds + EVEN) / (1 + self.executions / PATIENCE)
+            return np.asarray(gains * is_new)
         chances = np.array([hull.chance(values) for hull in self._hulls.values()])
         sizes = np.array([hull.size for hull in self._hulls.values()])[chances.argmax(axis=0)]
         chance = chances.max(axis=0).clip(1e-9, 1 - 1e-9)
         doubt = -chance * np.log2(chance) - (1 - chance) * np.log2(1 - chance)
         draws = DRAWS[self._has_chance] * (1 + (has_chance and not self._has_chance))
-        repeats = np.minimum(0.2, draws / (sizes + 2))
-        expected = np.any([scope.holds(o.condition) for o in self.operators] or [False], axis=0)
-        shows = self._would_show(scope)
-        return np.asarray((gains * is_new)[row] + shows * ((doubt * is_new)[row] + expected * repeats[row]))
+        repeats = options.applies * np.minimum(MOST_FOR_REPEAT, draws / (sizes + 2))
+        return np.asarray(gains * is_new + options.shows * (DOUBT * doubt * is_new + repeats))
 
     @cached_property
     def _has_chance(self) -> bool:
@@ -127,6 +162,16 @@ class Question:
         weights = np.maximum(self._weights.upper, self._weights.lower)
         return np.asarray(NOVELTY * -np.expm1(-(unseen @ weights)))
 
+    def _relatedness(self, values: Floats) -> Floats:
+        """A command seldom works on an argument of which no fact holds, or on one twice."""
+        variables = [t.Var(parameter.variable) for parameter in self.signature.parameters]
+        is_fact = self._weights.is_flag & (self._weights.lower > self._weights.upper)
+        about = np.array([[v in free for free in self._free] for v in variables], bool)
+        about = about.reshape(len(variables), len(is_fact)) & is_fact
+        unrelated = (values @ about.T.astype(float) == 0) & about.any(axis=1)
+        same = values[:, [_is_identity(feature.term) for feature in self._features]]
+        return np.asarray(UNRELATED ** (unrelated.sum(axis=1) + same.sum(axis=1)))
+
     def _unmet(self, scope: Scope) -> Ints:
         """How many literals the nearest rule lacks, beyond one."""
         counts = [(scope.values(t.conjuncts(rule)) != 1).sum(axis=0) for rule in self._rules]
@@ -147,10 +192,15 @@ class Question:
         return np.where(np.isnan(table), np.where(self._weights.is_flag, 0, UNKNOWN), table)
 
 
-def _weights(features: list[Feature]) -> Weights:
+def _weights(features: list[Feature], sample: Scope, operators: Sequence[Operator]) -> Weights:
+    """A flag is likelier to be needed if it is rare, and all but surely if the command ends it."""
     kinds = np.array([feature.kind for feature in features], str)
     simplicity = np.exp(np.minimum(0, [FACT - feature.cost for feature in features]))
     upper, lower = simplicity * np.array([ODDS[f.kind] for f in features]).reshape(-1, 2).T
+    shares = (sample.values([f.term for f in features]) == 1).sum(axis=1) / max(1, sample.size)
+    lower *= np.where(kinds == "flag", RARITY - np.log(shares.clip(0.03, 1)) / 2, 1)
+    ended = {e.fluent for o in operators for e in o.effects if e == t.Assign(getattr(e, "fluent", 0), t.ZERO)}
+    lower[[feature.term in ended for feature in features]] = SPENT
     # Two parameters are more often apart than the same.
     same = np.array([_is_identity(feature.term) for feature in features], bool)
     upper, lower = np.where(same, lower, upper), np.where(same, upper, lower)

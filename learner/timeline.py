@@ -87,6 +87,13 @@ def spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     return np.arange(len(owner)) + (starts - sizes.cumsum() + sizes)[owner], owner
 
 
+def packed(masks: Mask) -> Any:
+    """As bits, along the last axis."""
+    padded = np.zeros((*masks.shape[:-1], -(-masks.shape[-1] // 64) * 64), bool)
+    padded[..., : masks.shape[-1]] = masks
+    return np.packbits(padded, axis=-1).view(np.uint64)
+
+
 class Steps(NamedTuple):
     """Executions, each of which leads from the state at its time to the next."""
 
