@@ -23,7 +23,8 @@ SHIPPED = Path(__file__).parent / "shipped"
 STARTERS = Path(__file__).parent / "starters"
 MAX_EXPERIMENTS = 100_000
 KEYS = ("name", "scenario", "commands", "attempts", "experiments", "types", "frames", "test")
-LATER_KEYS = ("setup", "demonstration")  # left out of a fingerprint while unused, to keep old ones
+# These are left out of a fingerprint while they are unused, to keep the old ones.
+LATER_KEYS = ("setup", "demonstration", "explore")
 
 
 def fingerprint(stages: list[Stage], *options: object) -> str:
@@ -67,7 +68,7 @@ def read_stages(document: Document, schema: Schema) -> list[Stage]:
 def _stage(document: Document, position: int, shared: dict[str, Any], schema: Schema) -> Stage:
     with document.blamed():
         own = keyed(document.data, (*KEYS, *LATER_KEYS))
-        fields = ({"commands": []} if "demonstration" in own else shared) | own
+        fields = ({"commands": []} if {"demonstration", "explore"} & {*own} else shared) | own
         found = Map.checked(_scenario(document, fields.get("scenario")), schema)
         # A command that follows others may name an entity that they have made.
         later = replace(found, reader=replace(found.reader, units=None))
@@ -97,6 +98,7 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
             demonstration,
             "commands" in own,
             document,
+            whole(fields.get("explore", 0), "explore", ("explore",), 0, MAX_EXPERIMENTS),
         )
         _check(stage, schema)
     return stage
@@ -105,8 +107,9 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
 def _check(stage: Stage, schema: Schema) -> None:
     if stage.test:
         stage.map.needed_goal()
-    if stage.test and stage.demonstration:
-        raise InputError("a test is solved by planning; remove one of the two", ("demonstration",))
+    for key in ("demonstration", "explore") if stage.test else ():
+        if getattr(stage, key):
+            raise InputError("a test is solved by planning; remove one of the two", (key,))
     for name, *_ in stage.setup:
         if schema.command[name].tactic:
             raise InputError(f"{name} is a tactic; set up with the game's own commands", ("setup",))

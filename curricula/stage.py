@@ -29,6 +29,7 @@ class Stage:
     demonstration: tuple[Command, ...] = ()  # given in a row, and each learned from
     lists_commands: bool = False  # they are its own, and not the curriculum's or the game's
     document: Document = _NOWHERE
+    explore: int = 0  # the most executions to spend on what the learner is unsure of
 
     def load(self, client: Client, seed: int) -> State:
         """The map, once it is set up."""
@@ -66,7 +67,7 @@ class Stage:
 
     def work(self, start: State) -> int:
         """About how many executions it takes. A stage that would run nothing is refused."""
-        steps = self.attempts * len(self.demonstration)
+        steps = self.attempts * len(self.demonstration) + self.explore
         if work := self.test or steps + len(self.orders(start)) * (
             self.attempts + self.experiments
         ):

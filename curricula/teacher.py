@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -73,6 +74,7 @@ class Teacher:
             commands = stage.orders(self._start)
             self._experiment({command: self._trial(command) for command in commands})
             self._retest(commands)
+            self._explore()
         return self._result
 
     def bookmark(self) -> Bookmark:
@@ -114,9 +116,21 @@ class Teacher:
                 return None
             achieved = match.achieved if match.goal else None
             kept = self.bank.add(trace, self._stage.name, purpose, achieved)
+        self._count()
+        return kept
+
+    def _count(self) -> None:
         self._result.executions += 1
         self.on_execution()
-        return kept
+
+    def _explore(self) -> None:
+        if (stage := self._stage).explore:
+            from drillmaster.curricula.explorer import Explorer  # loads numba
+
+            starts, dice = [partial(stage.load, self.client)], self._dice
+            Explorer(
+                self.client, starts, self.bank, stage.name, stage.explore, dice, self._count
+            ).run()
 
     def _trial(self, command: Command) -> Kept:
         for _ in range(self._stage.attempts):

@@ -15,7 +15,15 @@ from drillmaster.knowledge import current, knowledge_for
 from drillmaster.output_kinds import PLAN, RECORD, REPORT
 from drillmaster.outputs import Outputs
 from drillmaster.planner.plan import MAX_STEPS, Plan
-from drillmaster.results import Evaluation, Explanation, Exploration, Lesson, Outcome, Progress, Viewing
+from drillmaster.results import (
+    Evaluation,
+    Explanation,
+    Exploration,
+    Lesson,
+    Outcome,
+    Progress,
+    Viewing,
+)
 
 BUDGET = 1000  # executions, for exploring
 MAP_SECONDS = 0.03  # that a map is taken to need, in deciding whether to use several cores

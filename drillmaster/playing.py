@@ -7,29 +7,24 @@ from itertools import chain
 from pathlib import Path
 from random import Random
 
+from drillmaster.additions import adding
 from drillmaster.agent_bridge.client import Client
-from drillmaster.curricula.audit import audit, sample
 from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.dispatch import executor_for
 from drillmaster.curricula.experience import Entries, Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
-from drillmaster.curricula.scripts import Recorder, Script
 from drillmaster.files import File
 from drillmaster.jobs import Spread, batches, schema_of
-from drillmaster.kb.compatibility import check_same_game
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, text
-from drillmaster.kb.runs import Writer, claimed, releasing
-from drillmaster.kb.sources import Source
 from drillmaster.kb.state import State, Trace
 from drillmaster.kb.store import Store
-from drillmaster.knowledge import rebuild
 from drillmaster.opening import read_command, read_maps
 from drillmaster.priors.rts.planning.selectors import selector_named
 from drillmaster.results import Outcome
-from drillmaster.rules import check_settings, check_unchanged, knowledge_on, ruled
+from drillmaster.rules import knowledge_on
 
 MAX_FILMS = 20
 BATCH = 200  # files to read in one piece of work
@@ -93,22 +88,8 @@ def play_maps(
 
 
 def _learning(kb: Path, rules: Rules, client: Client, maps: list[Map]) -> Iterator[Outcome]:
-    schema, recorder = ruled(maps), Recorder(client)
-    with Store(kb, schema if kb.exists() else None) as store:  # an empty file starts from nothing
-        check_same_game(kb, store.schema, schema)
-        check_settings(store, schema, client)
-        for found in maps:
-            found.load(client, rules.seed)
-        unedited = [entry for entry in store.entries() if entry.purpose != "experiment"]
-        check_unchanged(store, audit(client, store.played(sample(unedited), Script)))
-        with store.transaction():
-            check_same_game(kb, store.schema, schema)
-            store.set_schema(schema)
-            source = claimed(store, Source("play", "play"))
-        with releasing(store, source):
-            bank = Bank(store, schema, Writer(store, source, recorder.script))
-            yield from (rules.play(bank, recorder, job) for job in enumerate(maps))
-            rebuild(store)
+    with adding(kb, "play", client, maps, rules.seed) as (bank, recorder):
+        yield from (rules.play(bank, recorder, job) for job in enumerate(maps))
 
 
 def _file(kb: File | Knowledge) -> Path:

@@ -8,7 +8,7 @@ from drillmaster.indenting import laid_out, packed
 from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.relations import text
 from drillmaster.planner.plan import Plan
-from drillmaster.results import Check, Explanation, Lesson, Outcome, Viewing
+from drillmaster.results import Check, Explanation, Exploration, Lesson, Outcome, Viewing
 from drillmaster.words import command_of, counted, evidence, share
 
 MAX_LISTED = 60
@@ -37,6 +37,21 @@ def viewing_lines(viewing: Viewing) -> Iterator[str]:
     yield from (f"{file}: watched before, skipped" for file in viewing.skipped)
     yield from _prediction_lines(viewing.knowledge)
     yield f"{viewing.executions:,} executions added; {len(viewing.knowledge.events)} events."
+
+
+def exploration_lines(found: Exploration) -> Iterator[str]:
+    knowledge = found.knowledge
+    yield from _prediction_lines(knowledge)
+    working = {event.command for event in knowledge.events if event.success}
+    if idle := [
+        c.name for c in knowledge.schema.commands if c.name not in working and not c.tactic
+    ]:
+        yield f"Never seen to do anything: {', '.join(idle)}."
+    end = "nothing in reach is left in doubt" if found.sure else "the budget is spent"
+    yield (
+        f"{counted(found.executions, 'execution')} on {counted(found.loads, 'load')} of a map; "
+        f"{end}. The knowledge base now has {counted(len(knowledge.events), 'event')}."
+    )
 
 
 def _prediction_lines(knowledge: Knowledge) -> Iterator[str]:

@@ -6,7 +6,7 @@ from drillmaster.history import Difference
 from drillmaster.kb.events import WORLD, Event, Knowledge
 from drillmaster.kb.relations import text
 from drillmaster.planner.plan import Plan, Step
-from drillmaster.results import Explanation, Lesson, Outcome, Viewing
+from drillmaster.results import Explanation, Exploration, Lesson, Outcome, Viewing
 
 Json = dict[str, Any]
 
@@ -28,6 +28,15 @@ def viewing_json(viewing: Viewing) -> Json:
         "executions": viewing.executions,
         "skipped": viewing.skipped,
         "commands": _predictions(viewing.knowledge),
+    }
+
+
+def exploration_json(found: Exploration) -> Json:
+    return {
+        "executions": found.executions,
+        "loads": found.loads,
+        "sure": found.sure,
+        "commands": _predictions(found.knowledge),
     }
 
 

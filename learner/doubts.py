@@ -106,7 +106,10 @@ class Doubts:
         else:
             hopes = self._hopes
             hopes |= {question: HOPE * hope + HOPE / 100 for question, hope in hopes.items()}
-        states, costs = Scope(timeline, np.arange(len(distances)), {}), np.sqrt(np.add(distances, 1))
+        states, costs = (
+            Scope(timeline, np.arange(len(distances)), {}),
+            np.sqrt(np.add(distances, 1)),
+        )
         return Survey(states, costs, hopes, self._has_chance, self._rng)
 
     def _question(self, timeline: Timeline, signature: Signature) -> Question:
@@ -124,7 +127,10 @@ class Doubts:
     def _take(self, timeline: Timeline) -> set[str]:
         world, unexplained = [o for o in self._operators if o.command == WORLD], set()
         for name in (name for name in timeline.steps if name in self._questions):
-            question, seen = self._questions[name], Transitions.of(timeline, name, timeline.steps[name])
+            question, seen = (
+                self._questions[name],
+                Transitions.of(timeline, name, timeline.steps[name]),
+            )
             played = replay(question.operators, world, seen)
             question.add(seen.before, played)
             unexplained |= set() if played.likelihoods.all() else {name}

@@ -39,7 +39,10 @@ MOST_FOR_REPEAT = 0.2
 RARITY, SPENT = 0.5, 4.0
 UNRELATED = 0.1
 DOUBT, NOVELTY = 0.6, 0.25
-DRAWS = {False: 0.6, True: 6.0}  # the gain of a repeat, times their number; by whether it has chance
+DRAWS = {
+    False: 0.6,
+    True: 6.0,
+}  # the gain of a repeat, times their number; by whether it has chance
 LEVELS = (-2, 3)  # numbers beyond these are not new
 
 
@@ -68,7 +71,9 @@ class Question:
         ]
         parts = (part for each in (*self._rules, *self._guards) for part in t.conjuncts(each))
         self._literals = list(dict.fromkeys(parts))
-        plain = [f for f in grammar.features if f.cost < COORDINATE and not isinstance(f.term, t.Exists)]
+        plain = [
+            f for f in grammar.features if f.cost < COORDINATE and not isinstance(f.term, t.Exists)
+        ]
         plain.sort(key=lambda feature: feature.cost)
         known = {f.term: f for f in plain[:MAX_FEATURES]}
         news = (e for e in self._literals if e not in known and t.negation(e) not in known)
@@ -188,7 +193,9 @@ class Question:
         table = np.zeros((scope.size, len(self._features)))
         table[:, chosen] = scope.values([self._features[at].term for at in chosen]).T
         names = table[:, self._weights.is_name]
-        table[:, self._weights.is_name] = np.where(np.isin(names, scope.timeline.ids), SOMEONE, names)
+        table[:, self._weights.is_name] = np.where(
+            np.isin(names, scope.timeline.ids), SOMEONE, names
+        )
         return np.where(np.isnan(table), np.where(self._weights.is_flag, 0, UNKNOWN), table)
 
 
@@ -199,7 +206,12 @@ def _weights(features: list[Feature], sample: Scope, operators: Sequence[Operato
     upper, lower = simplicity * np.array([ODDS[f.kind] for f in features]).reshape(-1, 2).T
     shares = (sample.values([f.term for f in features]) == 1).sum(axis=1) / max(1, sample.size)
     lower *= np.where(kinds == "flag", RARITY - np.log(shares.clip(0.03, 1)) / 2, 1)
-    ended = {e.fluent for o in operators for e in o.effects if e == t.Assign(getattr(e, "fluent", 0), t.ZERO)}
+    ended = {
+        e.fluent
+        for o in operators
+        for e in o.effects
+        if e == t.Assign(getattr(e, "fluent", 0), t.ZERO)
+    }
     lower[[feature.term in ended for feature in features]] = SPENT
     # Two parameters are more often apart than the same.
     same = np.array([_is_identity(feature.term) for feature in features], bool)

@@ -15,6 +15,7 @@ from drillmaster.cli.common import (
     Jobs,
     Json,
     Kb,
+    Maps,
     MaxCommands,
     Seed,
     Simulate,
@@ -78,6 +79,32 @@ def learn(
             progress=progress,
         )
     emit(json, views.lesson_json(lesson), prose.lesson_lines(lesson))
+
+
+@app.command()
+def explore(
+    maps: Maps,
+    kb: Kb,
+    budget: Annotated[int, Option(min=1, help="The most executions to spend.")] = api.BUDGET,
+    simulate: Simulate = None,
+    json: Json = False,
+    seed: Seed = 0,
+    connect: Connect = None,
+    timeout: Timeout = TIMEOUT,
+) -> None:
+    """Learn on some maps with no teacher, and add to a knowledge base."""
+    with progress_bar() as progress:
+        found = api.explore(
+            maps,
+            kb,
+            budget=budget,
+            simulate=simulate,
+            seed=seed,
+            connect=connect,
+            timeout=timeout,
+            progress=progress,
+        )
+    emit(json, views.exploration_json(found), prose.exploration_lines(found))
 
 
 @app.command()
