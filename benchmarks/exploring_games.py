@@ -39,14 +39,13 @@ def explored(client, starts, budget):
     return [trace for _, trace in bank.learner.entries]
 
 
-def at_random(client, starts, game, budget):
-    rng, traces, rules = Random(0), [], list(game.rules.commands.values())
+def at_random(client, starts, budget):
+    rng, traces = Random(0), []
     for start in cycle(starts):
         match = Match(client, start(rng.getrandbits(30)))
         for _ in range(STEPS_A_MAP):
-            now, rule = Situation(game.rules.words, game.state), rng.choice(rules)
-            arguments = (rng.choice(anything(now, param, rng)) for param in rule.params)
-            traces.append(match.perform((rule.name, *arguments)))
+            if command := random_command(match.state, rng):
+                traces.append(match.perform(command))
         if len(traces) >= budget:
             return traces
     return None

@@ -29,6 +29,7 @@ FIRST_BAR, FLOOR = 0.4, 0.02  # gains, for each execution
 NEAR, FAR = 100, 1000  # states to look among; the second for commands that have never worked
 ROUND = 4  # loads that lower the bar; to give up, it takes every map
 RESTLESS, STALE = 3, 20  # idle commands, after which it looks further; and looks again
+IDLE = 6  # commands that did nothing, after which another map is likelier to teach
 GROWTH = 1.15  # of the evidence, before a further surprise is worth a refit
 
 
@@ -56,6 +57,9 @@ class Explorer:
     loads: int = 0
     _traces: list[Trace] = field(default_factory=list)
     _view: View | None = None
+    _start: State | None = None
+    _maps_differ: bool = False
+    _idle: int = 0  # trials since the load that did not work
     _taken: int = 0  # of those, how many the doubts have taken in
     _surprising: set[str] = field(default_factory=set)  # commands, since the last refit
 
@@ -65,12 +69,12 @@ class Explorer:
 
     def run(self) -> bool:
         """Whether it stopped because nothing in reach was in doubt."""
-        self._starts = cycle(self.starts)
+        self._starts, self._maps_differ = cycle(self.starts), len(self.starts) > 1
         self._load()
         self._refit()
         bar, misses = FIRST_BAR, list[float]()
         while self.executions < self.budget:
-            if self._match.over:
+            if self._match.over or (self._maps_differ and self._idle >= IDLE):
                 self._load()
             if (gain := self._try(bar)) >= bar:
                 bar, misses = min(FIRST_BAR, max(bar, gain / 2)), []
@@ -137,7 +141,9 @@ class Explorer:
 
     def _take_in(self) -> None:
         if fresh := self._traces[self._taken :]:
-            self._surprising |= self._doubts.add(fresh)
+            news = self._doubts.add(fresh)
+            self._surprising |= news.surprising
+            self._idle += news.idle
             self._taken = self.executions
 
     def _is_stale(self) -> bool:
@@ -164,6 +170,7 @@ class Explorer:
             return None
 
     def _load(self) -> None:
-        self._match = Match(self.client, next(self._starts)(self.rng.getrandbits(30)))
-        self._view = None
+        start = next(self._starts)(self.rng.getrandbits(30))
+        self._maps_differ |= self._start is not None and start != self._start
+        self._match, self._start, self._view, self._idle = Match(self.client, start), start, None, 0
         self.loads += 1

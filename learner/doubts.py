@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from drillmaster.kb.state import State, Trace
 from drillmaster.learner.candidates import candidates
 from drillmaster.learner.features import Grammar
 from drillmaster.learner.intake import Entry, Prospect, timeline_of
-from drillmaster.learner.questions import Options, Question
+from drillmaster.learner.questions import Options, Question, Shown
 from drillmaster.learner.replay import replay
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Floats, Timeline
@@ -33,6 +33,11 @@ class Trial(NamedTuple):
     gain: float
 
 
+class News(NamedTuple):
+    surprising: set[str]  # the commands of executions that the events cannot explain
+    idle: int  # executions that did nothing
+
+
 @dataclass
 class Survey:
     """What could be tried in some states. It follows the questions as they take executions in.
@@ -43,7 +48,7 @@ class Survey:
     states: Scope
     costs: Floats  # by state; less than the steps there, which teach a little too
     hopes: dict[Question, float]
-    has_chance: bool
+    game: Shown
     rng: np.random.Generator
     _options: dict[Question, Options] = field(default_factory=dict)
     _best: dict[tuple[Question, int], Trial] = field(default_factory=dict)
@@ -67,7 +72,7 @@ class Survey:
         if (key := (question, question.executions)) not in self._best:
             options = self._options[question]
             rows = options.scope
-            gains = question.gains(options, self.has_chance) / self.costs[rows.times]
+            gains = question.gains(options, self.game) / self.costs[rows.times]
             at = int(np.argmax(gains * self.rng.uniform(0.999, 1, rows.size)))
             arguments = (rows.timeline.codes.decoded(each[at]) for each in rows.bindings.values())
             command = (question.signature.name, *arguments)
@@ -81,7 +86,8 @@ class Doubts:
     ) -> None:
         self.knowledge, self._rng = knowledge, rng
         self._operators = [operator for _, operator in operators(knowledge)]
-        self._has_chance = any(operator.chance != t.ONE for operator in self._operators)
+        has_chance = any(operator.chance != t.ONE for operator in self._operators)
+        self._game = Shown(has_chance, set(_actors(knowledge)))
         timeline = timeline_of(knowledge.schema, entries, Prospect(here, [{}]))
         self._codes = timeline.codes
         signatures = (signature for signature in knowledge.schema.commands if not signature.tactic)
@@ -89,8 +95,7 @@ class Doubts:
         self._hopes = dict.fromkeys(self._questions.values(), np.inf)
         self._take(timeline)
 
-    def add(self, traces: Sequence[Trace]) -> set[str]:
-        """Takes executions in, and gives the commands of those that the events cannot explain."""
+    def add(self, traces: Sequence[Trace]) -> News:
         return self._take(timeline_of(self.knowledge.schema, enumerate(traces), codes=self._codes))
 
     @property
@@ -110,7 +115,7 @@ class Doubts:
             Scope(timeline, np.arange(len(distances)), {}),
             np.sqrt(np.add(distances, 1)),
         )
-        return Survey(states, costs, hopes, self._has_chance, self._rng)
+        return Survey(states, costs, hopes, self._game, self._rng)
 
     def _question(self, timeline: Timeline, signature: Signature) -> Question:
         last = len(timeline.cast_of) - 1
@@ -124,8 +129,8 @@ class Doubts:
         own = [operator for operator in self._operators if operator.command == signature.name]
         return Question(signature, Grammar.of(rows, signature), own)
 
-    def _take(self, timeline: Timeline) -> set[str]:
-        world, unexplained = [o for o in self._operators if o.command == WORLD], set()
+    def _take(self, timeline: Timeline) -> News:
+        world, unexplained, idle = [o for o in self._operators if o.command == WORLD], set(), 0
         for name in (name for name in timeline.steps if name in self._questions):
             question, seen = (
                 self._questions[name],
@@ -134,4 +139,11 @@ class Doubts:
             played = replay(question.operators, world, seen)
             question.add(seen.before, played)
             unexplained |= set() if played.likelihoods.all() else {name}
-        return unexplained
+            idle += int((played.fits[-1] > 0).sum())
+        return News(unexplained, idle)
+
+
+def _actors(knowledge: Knowledge) -> Iterator[str]:
+    for event in (event for event in knowledge.events if event.success and event.command):
+        actor = knowledge.schema.command[event.command].variable("actor")
+        yield from dict(event.entities).get(actor or "", ())

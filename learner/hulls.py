@@ -61,7 +61,8 @@ class Hull:
         bound = self.chance(rows)
         best = np.argsort(-bound, kind="stable")[:SIMULATED]
         excess, odds = self._excess(rows[best]), self._shares.max(axis=1, initial=0)
-        drawn = np.random.default_rng(0).exponential(size=(DRAWS, len(odds))) < odds
+        draws = np.random.default_rng(0).exponential(size=(DRAWS, rows.shape[1]))
+        drawn = draws[:, self._features] < odds
         needs = packed(~self._covers(excess))[:, None] & packed(drawn)
         explains = np.ones(needs.shape[:2], bool)
         for blamed in packed(self._shares.T > 0):

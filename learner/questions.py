@@ -22,21 +22,20 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
 from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
-from drillmaster.learner.hulls import Hull, Weights, pairs
+from drillmaster.learner.hulls import Hull, pairs
+from drillmaster.learner.likely import is_identity, weights_of
 from drillmaster.learner.replay import Replay
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
+from drillmaster.learner.usual import is_one_of
 from drillmaster.learner.writes import moves
 
 MAX_FEATURES = 200
 UNKNOWN, SOMEONE = -1e9, -1.0  # stand for a value that is not known, and for any entity's id
-# The odds that the simplest feature of a kind is bounded from above, and from below.
-ODDS = {"flag": (0.05, 0.6), "number": (0.15, 0.3), "name": (0.3, 0.3), "entity": (0.3, 0.3)}
 PATIENCE = 40  # failures, after which a command that has never worked gains half as much
 FIRST, EVEN = 3.0, 1.0  # the gain of a first success, and the odds at which half of it counts
 NEARNESS = 0.3  # for each further literal that a rule lacks
 MOST_FOR_REPEAT = 0.2
-RARITY, SPENT = 0.5, 4.0
 UNRELATED = 0.1
 DOUBT, NOVELTY = 0.6, 0.25
 DRAWS = {
@@ -46,13 +45,20 @@ DRAWS = {
 LEVELS = (-2, 3)  # numbers beyond these are not new
 
 
+class Shown(NamedTuple):
+    """What the game's other commands have shown."""
+
+    has_chance: bool
+    actors: set[str]  # the types that have carried one out
+
+
 class Options(NamedTuple):
     """States with arguments, a row each."""
 
     scope: Scope
     values: Floats  # a column a feature
     contexts: Ints  # stands for the truth of the rules' literals
-    nearness: Floats  # to meeting a rule
+    unmet: Ints  # literals, of the nearest rule
     applies: Mask  # some event does
     shows: Mask  # its effects would change something
 
@@ -78,7 +84,8 @@ class Question:
         known = {f.term: f for f in plain[:MAX_FEATURES]}
         news = (e for e in self._literals if e not in known and t.negation(e) not in known)
         self._features = [*known.values(), *(Feature(each, "flag", FACT) for each in news)]
-        self._weights = _weights(self._features, grammar.scope, operators)
+        self._weights = weights_of(self._features, grammar.scope, operators)
+        self._only_facts = not grammar.schema.attributes
         self._free = [_free(feature.term) for feature in self._features]
         self._values = np.zeros((0, len(self._features)))
         self._contexts, self._ways = np.zeros((2, 0), np.int64)
@@ -120,25 +127,27 @@ class Question:
             scope,
             values[first],
             _truths(scope, self._literals),
-            NEARNESS ** self._unmet(scope),
+            self._unmet(scope),
             np.any([np.zeros(scope.size, bool), *applies], axis=0),
             self._would_show(scope),
         )
 
-    def gains(self, options: Options, has_chance: bool) -> Floats:
-        """`has_chance` says whether the game has shown any."""
+    def gains(self, options: Options, game: Shown) -> Floats:
         values = options.values
-        gains = self._novelties(values, options.contexts) * options.nearness
+        gains = self._novelties(values, options.contexts) * NEARNESS ** (options.unmet - 1).clip(0)
         is_new = ~np.isin(_hashed(pairs(values)), _hashed(pairs(self._values)))
         if not self.has_worked:
             odds = self._hulls[0].first_chance(values) * self._relatedness(values)
+            odds *= np.where(self._can_act(options.scope, game.actors), 1, UNRELATED)
             gains += FIRST * odds / (odds + EVEN) / (1 + self.executions / PATIENCE)
             return np.asarray(gains * is_new)
         chances = np.array([hull.chance(values) for hull in self._hulls.values()])
         sizes = np.array([hull.size for hull in self._hulls.values()])[chances.argmax(axis=0)]
         chance = chances.max(axis=0).clip(1e-9, 1 - 1e-9)
         doubt = -chance * np.log2(chance) - (1 - chance) * np.log2(1 - chance)
-        draws = DRAWS[self._has_chance] * (1 + (has_chance and not self._has_chance))
+        doubt = np.where(options.applies, np.maximum(doubt, 1 - chance), doubt)
+        doubt *= np.where(options.unmet > 0, NEARNESS, 1)
+        draws = DRAWS[self._has_chance] * (1 + (game.has_chance and not self._has_chance))
         repeats = options.applies * np.minimum(MOST_FOR_REPEAT, draws / (sizes + 2))
         return np.asarray(gains * is_new + options.shows * (DOUBT * doubt * is_new + repeats))
 
@@ -173,14 +182,19 @@ class Question:
         is_fact = self._weights.is_flag & (self._weights.lower > self._weights.upper)
         about = np.array([[v in free for free in self._free] for v in variables], bool)
         about = about.reshape(len(variables), len(is_fact)) & is_fact
-        unrelated = (values @ about.T.astype(float) == 0) & about.any(axis=1)
-        same = values[:, [_is_identity(feature.term) for feature in self._features]]
+        unrelated = (values @ about.T.astype(float) == 0) & about.any(axis=1) & self._only_facts
+        same = values[:, [is_identity(feature.term) for feature in self._features]]
         return np.asarray(UNRELATED ** (unrelated.sum(axis=1) + same.sum(axis=1)))
 
+    def _can_act(self, scope: Scope, actors: set[str]) -> Mask:
+        if not (actors and (actor := self.signature.variable("actor"))):
+            return np.ones(scope.size, bool)
+        return scope.holds(is_one_of(t.Var(actor), tuple(sorted(actors))))
+
     def _unmet(self, scope: Scope) -> Ints:
-        """How many literals the nearest rule lacks, beyond one."""
+        """How many literals the nearest rule lacks."""
         counts = [(scope.values(t.conjuncts(rule)) != 1).sum(axis=0) for rule in self._rules]
-        return np.asarray(np.maximum(np.min(counts, axis=0) - 1, 0) if counts else scope.times * 0)
+        return np.asarray(np.min(counts, axis=0) if counts else scope.times * 0)
 
     def _would_show(self, scope: Scope) -> Mask:
         effects = tuple(effect for operator in self.operators for effect in operator.effects)
@@ -197,30 +211,6 @@ class Question:
             np.isin(names, scope.timeline.ids), SOMEONE, names
         )
         return np.where(np.isnan(table), np.where(self._weights.is_flag, 0, UNKNOWN), table)
-
-
-def _weights(features: list[Feature], sample: Scope, operators: Sequence[Operator]) -> Weights:
-    """A flag is likelier to be needed if it is rare, and all but surely if the command ends it."""
-    kinds = np.array([feature.kind for feature in features], str)
-    simplicity = np.exp(np.minimum(0, [FACT - feature.cost for feature in features]))
-    upper, lower = simplicity * np.array([ODDS[f.kind] for f in features]).reshape(-1, 2).T
-    shares = (sample.values([f.term for f in features]) == 1).sum(axis=1) / max(1, sample.size)
-    lower *= np.where(kinds == "flag", RARITY - np.log(shares.clip(0.03, 1)) / 2, 1)
-    ended = {
-        e.fluent
-        for o in operators
-        for e in o.effects
-        if e == t.Assign(getattr(e, "fluent", 0), t.ZERO)
-    }
-    lower[[feature.term in ended for feature in features]] = SPENT
-    # Two parameters are more often apart than the same.
-    same = np.array([_is_identity(feature.term) for feature in features], bool)
-    upper, lower = np.where(same, lower, upper), np.where(same, upper, lower)
-    return Weights(upper, lower, kinds == "flag", np.isin(kinds, ("name", "entity")))
-
-
-def _is_identity(term: t.Term) -> bool:
-    return isinstance(term, t.Compare) and {type(term.left), type(term.right)} == {t.Var}
 
 
 def _guards(effects: tuple[t.Effect, ...]) -> list[t.Term]:

@@ -67,10 +67,10 @@ def _arguments(now, rule, rng):
     wanted = [found for unmet, found in by_unmet.items() if len(unmet) == (draw >= 0.5)]
     if wanted:
         return rng.choice(rng.choice(wanted))
-    return [rng.choice(anything(now, param, rng)) for param in rule.params]
+    return [rng.choice(_anything(now, param, rng)) for param in rule.params]
 
 
-def anything(now, param, rng):
+def _anything(now, param, rng):
     words, fitting = now.words, now.domain(param)
     sorts = [sort for sort in words.sorts if sort != "self"]
     if param.kind == "type" and rng.random() < 0.5:

@@ -1,0 +1,46 @@
+"""How likely a command is to need each feature, before anything is known. It only orders trials."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.operators import Operator
+from drillmaster.learner.features import FACT, Feature
+from drillmaster.learner.hulls import Weights
+from drillmaster.learner.scope import Scope
+
+# The odds that the simplest feature of a kind is bounded from above, and from below.
+FLAG, NUMBER, NAME = (0.15, 0.4), (0.2, 0.35), (0.3, 0.3)
+ONLY_FACTS = (0.05, 0.6)  # for a flag, in a game that has nothing else
+ARGUMENT = (1.2, 1.2)  # for the type of an argument, or the name that it is
+IDENTITY = (0.6, 0.05)  # two arguments are seldom the same
+SPENT = (0.0, 4.0)  # what the command ends
+RAREST = 0.03  # share of the rows, below which a fact counts as no rarer
+
+
+def weights_of(features: list[Feature], sample: Scope, operators: Sequence[Operator]) -> Weights:
+    ended = {e for operator in operators for e in operator.effects}
+    shares = (sample.values([f.term for f in features]) == 1).sum(axis=1) / max(1, sample.size)
+
+    def odds(feature: Feature, share: float) -> tuple[float, float]:
+        term, simplicity = feature.term, np.exp(min(0, FACT - feature.cost))
+        if is_identity(term):
+            return IDENTITY
+        if isinstance(term, t.Fluent) and t.Assign(term, t.ZERO) in ended:
+            return SPENT
+        if feature.kind == "name" and feature.cost < FACT:
+            return ARGUMENT
+        upper, lower = {"flag": FLAG, "number": NUMBER}.get(feature.kind, NAME)
+        if feature.kind == "flag" and not sample.timeline.schema.attributes:
+            upper, lower = ONLY_FACTS
+            lower *= (1 - np.log(max(share, RAREST))) / 2  # a rare fact ties its arguments
+        return simplicity * upper, simplicity * lower
+
+    upper, lower = np.array(list(map(odds, features, shares))).reshape(-1, 2).T
+    kinds = np.array([feature.kind for feature in features], str)
+    return Weights(upper, lower, kinds == "flag", np.isin(kinds, ("name", "entity")))
+
+
+def is_identity(term: t.Term) -> bool:
+    return isinstance(term, t.Compare) and {type(term.left), type(term.right)} == {t.Var}
