@@ -19,15 +19,14 @@ from drillmaster import Scenario
 from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.explorer import Explorer
 from drillmaster.curricula.match import Match
+from drillmaster.curricula.practice import random_command
 from drillmaster.kb.store import Store
 from drillmaster.learner.learning import learn
 from drillmaster.learner.replay import likelihoods
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from random_games import RandomGame, connected, generate, practise
-from random_games.practice import anything
 from random_games.scoring import FIRST_FRESH_MAP, TOLERANCE
-from random_games.semantics import Situation
 
 MAPS, STEPS_A_MAP, FRESH = 20, 20, 300
 
@@ -44,7 +43,7 @@ def at_random(client, starts, budget):
     for start in cycle(starts):
         match = Match(client, start(rng.getrandbits(30)))
         for _ in range(STEPS_A_MAP):
-            if command := random_command(match.state, rng):
+            if command := random_command(list(client.schema.commands), match.state, rng):
                 traces.append(match.perform(command))
         if len(traces) >= budget:
             return traces
@@ -74,7 +73,7 @@ def main():
                 traces = explored(client, starts, max(options.budgets))
                 row += accuracies(client.schema, traces, options.budgets, fresh)
             if options.random:
-                traces = at_random(client, starts, game, max(options.random))
+                traces = at_random(client, starts, max(options.random))
                 row += accuracies(client.schema, traces, options.random, fresh)
         rows.append(row)
         print(f"{seed:5}", *(f"{n:.3f}" for n in row), f"{time.process_time() - began:.0f} s", flush=True)

@@ -25,7 +25,7 @@ from drillmaster.planner.search import Node
 from drillmaster.planner.surroundings import Surroundings
 from drillmaster.planner.universe import TooLarge
 
-FIRST_BAR, FLOOR = 0.4, 0.02  # gains, for each execution
+FIRST_BAR, FLOOR = 0.3, 0.01  # gains, for each execution
 NEAR, FAR = 100, 1000  # states to look among; the second for commands that have never worked
 ROUND = 4  # loads that lower the bar; to give up, it takes every map
 RESTLESS, STALE = 3, 20  # idle commands, after which it looks further; and looks again
@@ -93,10 +93,10 @@ class Explorer:
     def _try(self, bar: float) -> float:
         """The best gain in reach. It is gone for if it clears the bar."""
         self._take_in()
+        if self._is_stale():
+            self._refit()
         view = self._view = self._view or self._look(1)
         if view.size < NEAR and (view.survey.best(bar).gain < bar or view.tried >= RESTLESS):
-            if self._is_stale():
-                self._refit()
             view = self._view = self._look(NEAR)
         if view.survey.best(bar).gain < bar and len(view.nodes) == NEAR and self._doubts.unknown:
             view.far = view.far or self._look(FAR)

@@ -31,13 +31,13 @@ class Hull:
     """A row is an execution, and a column a feature."""
 
     def __init__(self, worked: Floats, failed: Floats, weights: Weights) -> None:
-        self.size = len(worked)
+        self.size, self._is_name = len(worked), weights.is_name
         if self.size:
-            self._low, self._high, self._is_name = worked.min(0), worked.max(0), weights.is_name
+            self._low, self._high = worked.min(0), worked.max(0)
             variety = 1 + (np.diff(np.sort(worked, axis=0), axis=0) != 0).sum(axis=0)
         else:  # any value may be the needed one
             self._low, self._high = np.full((2, len(weights.upper)), 0.5)
-            self._is_name, variety = ~weights.is_flag, np.ones(len(weights.upper), int)
+            variety = np.ones(len(weights.upper), int)
         self._allowed = np.unique(pairs(worked))
         self._upper = weights.upper / variety * ~(weights.is_flag & (self._high == 1))
         self._lower = weights.lower / variety * ~(weights.is_flag & (self._low <= 0))

@@ -12,10 +12,12 @@ from drillmaster.learner.scope import Scope
 
 # The odds that the simplest feature of a kind is bounded from above, and from below.
 FLAG, NUMBER, NAME = (0.15, 0.4), (0.2, 0.35), (0.3, 0.3)
+STOCK = (0.02, 0.4)
 ONLY_FACTS = (0.05, 0.6)  # for a flag, in a game that has nothing else
 ARGUMENT = (1.2, 1.2)  # for the type of an argument, or the name that it is
 IDENTITY = (0.6, 0.05)  # two arguments are seldom the same
 SPENT = (0.0, 4.0)  # what the command ends
+NEEDS = 1.5  # the odds of all else, in a game with attributes, which has features without number
 RAREST = 0.03  # share of the rows, below which a fact counts as no rarer
 
 
@@ -31,6 +33,8 @@ def weights_of(features: list[Feature], sample: Scope, operators: Sequence[Opera
             return SPENT
         if feature.kind == "name" and feature.cost < FACT:
             return ARGUMENT
+        if getattr(term, "symbol", "") in sample.timeline.schema.stocks:
+            return STOCK
         upper, lower = {"flag": FLAG, "number": NUMBER}.get(feature.kind, NAME)
         if feature.kind == "flag" and not sample.timeline.schema.attributes:
             upper, lower = ONLY_FACTS
@@ -38,6 +42,10 @@ def weights_of(features: list[Feature], sample: Scope, operators: Sequence[Opera
         return simplicity * upper, simplicity * lower
 
     upper, lower = np.array(list(map(odds, features, shares))).reshape(-1, 2).T
+    if sample.timeline.schema.attributes:
+        others = np.maximum(upper, lower) < min(ARGUMENT)
+        scale = np.where(others, min(1, NEEDS / (lower[others].sum() + 1e-9)), 1)
+        upper, lower = scale * upper, scale * lower
     kinds = np.array([feature.kind for feature in features], str)
     return Weights(upper, lower, kinds == "flag", np.isin(kinds, ("name", "entity")))
 

@@ -22,7 +22,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
 from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
-from drillmaster.learner.hulls import Hull, pairs
+from drillmaster.learner.hulls import Hull, Weights, pairs
 from drillmaster.learner.likely import is_identity, weights_of
 from drillmaster.learner.replay import Replay
 from drillmaster.learner.scope import Scope, variables
@@ -32,17 +32,17 @@ from drillmaster.learner.writes import moves
 
 MAX_FEATURES = 200
 UNKNOWN, SOMEONE = -1e9, -1.0  # stand for a value that is not known, and for any entity's id
-PATIENCE = 40  # failures, after which a command that has never worked gains half as much
 FIRST, EVEN = 3.0, 1.0  # the gain of a first success, and the odds at which half of it counts
 NEARNESS = 0.3  # for each further literal that a rule lacks
-MOST_FOR_REPEAT = 0.2
+MOST_FOR_REPEAT = 0.5
+OPEN_TYPE = 0.7
+FAIR = 8  # executions
 UNRELATED = 0.1
 DOUBT, NOVELTY = 0.6, 0.25
-DRAWS = {
-    False: 0.6,
-    True: 6.0,
-}  # the gain of a repeat, times their number; by whether it has chance
-LEVELS = (-2, 3)  # numbers beyond these are not new
+# The gain of a repeat, times their number: with chance; among mere facts; and among numbers.
+CHANCY, FACTUAL, OTHER = 6.0, 0.5, 2.0
+LARGE = 10  # numbers beyond this are all alike
+ANOTHER = 0.7  # the gain of a further way to work
 
 
 class Shown(NamedTuple):
@@ -86,6 +86,8 @@ class Question:
         self._features = [*known.values(), *(Feature(each, "flag", FACT) for each in news)]
         self._weights = weights_of(self._features, grammar.scope, operators)
         self._only_facts = not grammar.schema.attributes
+        numbers = np.flatnonzero(~self._weights.is_name & ~self._weights.is_flag)
+        self._sides = np.append(np.arange(len(self._features)), numbers)
         self._free = [_free(feature.term) for feature in self._features]
         self._values = np.zeros((0, len(self._features)))
         self._contexts, self._ways = np.zeros((2, 0), np.int64)
@@ -101,7 +103,8 @@ class Question:
         self._ways = np.append(self._ways, _truths(scope, self._guards))
         self._worked = np.append(self._worked, worked)
         self._failed = np.append(self._failed, ~worked & self._would_show(scope))
-        self.__dict__.pop("_hulls", None)
+        for name in ("_hulls", "_untried"):
+            vars(self).pop(name, None)
 
     @property
     def executions(self) -> int:
@@ -115,7 +118,8 @@ class Question:
         """The chance that it works, by the parameters that are bound so far."""
         known = np.array([free <= scope.bindings.keys() for free in self._free], bool)
         values = self._table(scope, known)
-        return np.max([hull.chance(values, known) for hull in self._hulls.values()], axis=0)
+        chances = [hull.chance(values, known) for hull in self._hulls.values()]
+        return np.max(chances or [self._untried.chance(self._sided(values), known[self._sides])], axis=0)
 
     def options(self, scope: Scope) -> Options:
         """Of rows that no feature tells apart, the first."""
@@ -133,23 +137,39 @@ class Question:
         )
 
     def gains(self, options: Options, game: Shown) -> Floats:
+        """Less with each execution, or a command with many features would get them all."""
+        return self._gains(options, game) / np.sqrt(1 + self.executions / FAIR)
+
+    def _gains(self, options: Options, game: Shown) -> Floats:
         values = options.values
         gains = self._novelties(values, options.contexts) * NEARNESS ** (options.unmet - 1).clip(0)
+        if not self.has_worked:
+            gains += FIRST * self._openings(values) * self._ease(game)
+        elif not self._only_facts:
+            gains += ANOTHER * self._openings(values) * ~options.applies
+        gains *= np.where(self._can_act(options.scope, game.actors), 1, UNRELATED)
         is_new = ~np.isin(_hashed(pairs(values)), _hashed(pairs(self._values)))
         if not self.has_worked:
-            odds = self._hulls[0].first_chance(values) * self._relatedness(values)
-            odds *= np.where(self._can_act(options.scope, game.actors), 1, UNRELATED)
-            gains += FIRST * odds / (odds + EVEN) / (1 + self.executions / PATIENCE)
             return np.asarray(gains * is_new)
         chances = np.array([hull.chance(values) for hull in self._hulls.values()])
         sizes = np.array([hull.size for hull in self._hulls.values()])[chances.argmax(axis=0)]
         chance = chances.max(axis=0).clip(1e-9, 1 - 1e-9)
         doubt = -chance * np.log2(chance) - (1 - chance) * np.log2(1 - chance)
         doubt = np.where(options.applies, np.maximum(doubt, 1 - chance), doubt)
-        doubt *= np.where(options.unmet > 0, NEARNESS, 1)
-        draws = DRAWS[self._has_chance] * (1 + (game.has_chance and not self._has_chance))
-        repeats = options.applies * np.minimum(MOST_FOR_REPEAT, draws / (sizes + 2))
-        return np.asarray(gains * is_new + options.shows * (DOUBT * doubt * is_new + repeats))
+        doubt *= DOUBT * np.where(options.unmet > 0, NEARNESS, 1)
+        repeats = options.applies * np.minimum(MOST_FOR_REPEAT, self._draws(game) / (sizes + 2))
+        return np.asarray(gains * is_new + options.shows * (doubt * is_new + repeats))
+
+    def _draws(self, game: Shown) -> float:
+        if self._has_chance:
+            return CHANCY
+        return (FACTUAL if self._only_facts else OTHER) * (1 + game.has_chance)
+
+    def _ease(self, game: Shown) -> float:
+        """Each argument whose type is open makes a first success harder to come by."""
+        kinds = [p.kind for p in self.signature.parameters if p.type == t.ANY and not p.choices]
+        count = kinds.count("entity") + kinds.count("actor") * (not game.actors)
+        return 1.0 if self._only_facts else OPEN_TYPE**count
 
     @cached_property
     def _has_chance(self) -> bool:
@@ -164,13 +184,35 @@ class Question:
         failed = self._values[self._failed]
         return {
             way: Hull(self._values[self._worked & (self._ways == way)], failed, self._weights)
-            for way in dict.fromkeys(self._ways[self._worked].tolist()) or [0]
+            for way in dict.fromkeys(self._ways[self._worked].tolist())
         }
+
+    @cached_property
+    def _untried(self) -> Hull:
+        """For a way in which it has not worked yet."""
+        failed = self._sided(self._values[self._failed])
+        return Hull(failed[:0], failed, Weights(*(each[self._sides] for each in self._weights)))
+
+    def _openings(self, values: Floats) -> Floats:
+        odds = self._untried.first_chance(self._sided(values)) * self._relatedness(values)
+        return np.asarray(odds / (odds + EVEN))
+
+    def _sided(self, values: Floats) -> Floats:
+        """Each number twice: as too small, and as too large."""
+        own, numbers = self._coarse(values), self._sides[values.shape[1] :]
+        large = own[:, numbers] + LARGE
+        own[:, numbers] -= LARGE
+        return np.hstack([own, large])
+
+    def _coarse(self, values: Floats) -> Floats:
+        """Numbers by their magnitude, or an endless stock would be endlessly new."""
+        sizes = np.sign(values) * np.abs(values).clip(max=LARGE)
+        levels = np.sign(sizes) * np.ceil(np.log2(1 + np.abs(sizes)) * 1.5)
+        return np.where(self._weights.is_name | self._weights.is_flag, values, levels)
 
     def _novelties(self, values: Floats, contexts: Ints) -> Floats:
         def triples(values: Floats, contexts: Ints) -> Ints:
-            coarse = np.where(self._weights.is_name, values, np.ceil(values).clip(*LEVELS))
-            return pairs(coarse) + contexts[:, None] * MIXER
+            return pairs(self._coarse(values)) + contexts[:, None] * MIXER
 
         unseen = ~np.isin(triples(values, contexts), triples(self._values, self._contexts))
         weights = np.maximum(self._weights.upper, self._weights.lower)
