@@ -52,7 +52,9 @@ def at_random(client, starts, budget):
 
 def accuracies(schema, traces, budgets, fresh):
     for budget in budgets:
-        chances = likelihoods(learn(schema, enumerate(traces[:budget], 1)), [s.trace for s in fresh])
+        chances = likelihoods(
+            learn(schema, enumerate(traces[:budget], 1)), [s.trace for s in fresh]
+        )
         pairs = zip(chances, fresh, strict=True)
         yield fmean(abs(p - step.probability) <= TOLERANCE for p, step in pairs)
 
@@ -63,7 +65,11 @@ def main():
     parser.add_argument("--budgets", type=int, nargs="*", default=(50, 100, 200))
     parser.add_argument("--random", type=int, nargs="*", default=(100, 250, 500, 1000))
     options, rows = parser.parse_args(), []
-    print("seed ", *(f"explore {n}" for n in options.budgets), *(f"random {n}" for n in options.random))
+    print(
+        "seed ",
+        *(f"explore {n}" for n in options.budgets),
+        *(f"random {n}" for n in options.random),
+    )
     for seed in range(options.seeds[0], options.seeds[1] + 1):
         game, row, began = RandomGame(generate(seed)), [], time.process_time()
         fresh = practise(game.rules, FRESH, FIRST_FRESH_MAP)
@@ -76,7 +82,12 @@ def main():
                 traces = at_random(client, starts, max(options.random))
                 row += accuracies(client.schema, traces, options.random, fresh)
         rows.append(row)
-        print(f"{seed:5}", *(f"{n:.3f}" for n in row), f"{time.process_time() - began:.0f} s", flush=True)
+        print(
+            f"{seed:5}",
+            *(f"{n:.3f}" for n in row),
+            f"{time.process_time() - began:.0f} s",
+            flush=True,
+        )
     print("mean ", *(f"{fmean(column):.3f}" for column in zip(*rows, strict=True)))
 
 

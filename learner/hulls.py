@@ -7,7 +7,7 @@ has all those of some failure.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class Weights(NamedTuple):
     lower: Floats
     is_flag: Mask
     is_name: Mask
+
+    def take(self, columns: Any) -> Weights:
+        return Weights(*(each[columns] for each in self))
 
 
 class Hull:
@@ -100,7 +103,7 @@ class Hull:
         excess = rows - rows.clip(self._low, self._high)
         is_new = ~np.isin(pairs(rows)[:, self._is_name], self._allowed)
         excess[:, self._is_name] = is_new * (rows[:, self._is_name] - 0.5)
-        return excess
+        return np.asarray(excess)
 
     def _weighed(self, excess: Floats) -> Floats:
         return np.asarray((excess > 0) * self._upper + (excess < 0) * self._lower)

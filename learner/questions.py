@@ -22,7 +22,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
 from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
-from drillmaster.learner.hulls import Hull, Weights, pairs
+from drillmaster.learner.hulls import Hull, pairs
 from drillmaster.learner.likely import is_identity, weights_of
 from drillmaster.learner.replay import Replay
 from drillmaster.learner.scope import Scope, variables
@@ -86,7 +86,7 @@ class Question:
         self._features = [*known.values(), *(Feature(each, "flag", FACT) for each in news)]
         self._weights = weights_of(self._features, grammar.scope, operators)
         self._only_facts = not grammar.schema.attributes
-        numbers = np.flatnonzero(~self._weights.is_name & ~self._weights.is_flag)
+        numbers = np.flatnonzero(np.logical_not(self._weights.is_name | self._weights.is_flag))
         self._sides = np.append(np.arange(len(self._features)), numbers)
         self._free = [_free(feature.term) for feature in self._features]
         self._values = np.zeros((0, len(self._features)))
@@ -119,7 +119,8 @@ class Question:
         known = np.array([free <= scope.bindings.keys() for free in self._free], bool)
         values = self._table(scope, known)
         chances = [hull.chance(values, known) for hull in self._hulls.values()]
-        return np.max(chances or [self._untried.chance(self._sided(values), known[self._sides])], axis=0)
+        chances = chances or [self._untried.chance(self._sided(values), known[self._sides])]
+        return np.asarray(np.max(chances, axis=0))
 
     def options(self, scope: Scope) -> Options:
         """Of rows that no feature tells apart, the first."""
@@ -138,7 +139,7 @@ class Question:
 
     def gains(self, options: Options, game: Shown) -> Floats:
         """Less with each execution, or a command with many features would get them all."""
-        return self._gains(options, game) / np.sqrt(1 + self.executions / FAIR)
+        return np.asarray(self._gains(options, game) / np.sqrt(1 + self.executions / FAIR))
 
     def _gains(self, options: Options, game: Shown) -> Floats:
         values = options.values
@@ -191,7 +192,7 @@ class Question:
     def _untried(self) -> Hull:
         """For a way in which it has not worked yet."""
         failed = self._sided(self._values[self._failed])
-        return Hull(failed[:0], failed, Weights(*(each[self._sides] for each in self._weights)))
+        return Hull(failed[:0], failed, self._weights.take(self._sides))
 
     def _openings(self, values: Floats) -> Floats:
         odds = self._untried.first_chance(self._sided(values)) * self._relatedness(values)
@@ -216,7 +217,7 @@ class Question:
 
         unseen = ~np.isin(triples(values, contexts), triples(self._values, self._contexts))
         weights = np.maximum(self._weights.upper, self._weights.lower)
-        return np.asarray(NOVELTY * -np.expm1(-(unseen @ weights)))
+        return np.asarray(NOVELTY * -np.expm1(unseen @ -weights))
 
     def _relatedness(self, values: Floats) -> Floats:
         """A command seldom works on an argument of which no fact holds, or on one twice."""

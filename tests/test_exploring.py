@@ -1,0 +1,77 @@
+"""Learning with no teacher."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import drillmaster
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+LOCKSMITH = "locksmith:Locksmith"
+FERRY = """(define (domain ferry) (:requirements :strips :typing) (:types car place)
+  (:predicates (at ?c - car ?p - place) (moored ?p - place) (aboard ?c - car) (empty)
+               (route ?a - place ?b - place))
+  (:action sail :parameters (?a - place ?b - place) :precondition (and (moored ?a) (route ?a ?b))
+    :effect (and (moored ?b) (not (moored ?a))))
+  (:action board :parameters (?c - car ?p - place) :precondition (and (at ?c ?p) (moored ?p) (empty))
+    :effect (and (aboard ?c) (not (at ?c ?p)) (not (empty))))
+  (:action land :parameters (?c - car ?p - place) :precondition (and (aboard ?c) (moored ?p))
+    :effect (and (at ?c ?p) (empty) (not (aboard ?c)))))"""
+CROSSING = """(define (problem crossing) (:domain ferry) (:objects van cab - car a b c - place)
+  (:init (at van b) (at cab c) (moored a) (empty) (route a b) (route b c) (route c a) (route b a))
+  (:goal (and (at van a) (at cab b))))"""
+
+
+@pytest.fixture
+def ferry(tmp_path):
+    (tmp_path / "ferry.pddl").write_text(FERRY)
+    (tmp_path / "crossing.pddl").write_text(CROSSING)
+    return tmp_path / "ferry.pddl", tmp_path / "crossing.pddl"
+
+
+@pytest.fixture
+def smithy(tmp_path, monkeypatch):
+    for name in ("locksmith.py", "vault.yaml"):
+        shutil.copy(EXAMPLES / name, tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_pddl_world_is_learned_exactly_and_then_it_stops(ferry):
+    domain, problem = ferry
+    found = drillmaster.explore(problem, budget=1000, simulate=domain)
+    needs = {
+        event.command: sorted(map(str, event.preconditions))
+        for event in found.knowledge.events
+        if event.success
+    }
+    assert needs == {
+        "sail": ["(moored ?a)", "(route ?a ?b)"],
+        "board": ["(at ?c ?p)", "(empty)", "(moored ?p)"],
+        "land": ["(aboard ?c)", "(moored ?p)"],
+    }
+    assert found.sure and found.executions < 300
+    assert drillmaster.play(problem, found.knowledge, simulate=domain)[0].achieved
+
+
+def test_the_budget_holds_and_a_second_call_adds_to_the_file(ferry, tmp_path, cli):
+    domain, problem = ferry
+    call = ("explore", problem, "--simulate", domain, "--kb", tmp_path / "f.kb", "--json")
+    for _ in range(2):
+        printed = json.loads(cli(*call, "--budget", 7).stdout)
+        assert (printed["executions"], printed["sure"]) == (7, False)
+    assert sum(drillmaster.load(tmp_path / "f.kb").executions.values()) == 14
+
+
+def test_the_locksmith_is_learned_from_the_vault_alone(smithy):
+    found = drillmaster.explore("vault.yaml", budget=400, connect=LOCKSMITH)
+    [outcome] = drillmaster.play("vault.yaml", found.knowledge, connect=LOCKSMITH)
+    assert outcome.achieved and len(outcome.commands) == 10
+
+
+def test_a_stage_explores_and_the_same_seed_gives_the_same_events(smithy):
+    Path("course.yaml").write_text("game: locksmith\nstages: [{scenario: vault.yaml, explore: 30}]")
+    first, second = (drillmaster.learn("course.yaml", connect=LOCKSMITH) for _ in range(2))
+    assert first.executions == 30 and first.knowledge == second.knowledge
+    assert any(event.success for event in first.knowledge.by_command["collect"])
