@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from conftest import cli
 
 import drillmaster
 
@@ -55,7 +56,7 @@ def test_a_pddl_world_is_learned_exactly_and_then_it_stops(ferry):
     assert drillmaster.play(problem, found.knowledge, simulate=domain)[0].achieved
 
 
-def test_the_budget_holds_and_a_second_call_adds_to_the_file(ferry, tmp_path, cli):
+def test_the_budget_holds_and_a_second_call_adds_to_the_file(ferry, tmp_path):
     domain, problem = ferry
     call = ("explore", problem, "--simulate", domain, "--kb", tmp_path / "f.kb", "--json")
     for _ in range(2):
