@@ -69,7 +69,7 @@ class Match:
 
     @property
     def over(self) -> bool:
-        return bool(self.state.by_role(self.state.schema.player, "over"))
+        return any(self.state.by_role(self.state.schema.player, r) for r in ("over", "expired"))
 
     @property
     def result(self) -> Result | None:

@@ -8,6 +8,7 @@ if os.path.isdir(os.path.join(_checkout := os.path.dirname(__path__[0]), ".ci"))
 
 from drillmaster import notebook
 from drillmaster.agent_bridge.game import Game
+from drillmaster.agent_bridge.gym import GymGame
 from drillmaster.agent_bridge.protocol import Edit, Frames, View
 from drillmaster.api import (
     check,
@@ -59,6 +60,7 @@ __all__ = [
     "Frames",
     "Game",
     "GameError",
+    "GymGame",
     "InputError",
     "Knowledge",
     "Lesson",

@@ -1,10 +1,11 @@
 """Symbols that stand for formulas: figures, axioms, and the geometry of a game with positions."""
 
+from itertools import product
 from typing import NamedTuple
 
 from drillmaster.kb.formulas import Formulas
 from drillmaster.kb.notation import term_of
-from drillmaster.kb.schema import HEADINGS, Schema
+from drillmaster.kb.schema import HEADINGS, TERRAIN, Schema
 from drillmaster.kb.syntax import formula, parse
 from drillmaster.kb.terms import Fluent, Term, Var, disjunction, nodes, replaced
 
@@ -14,6 +15,9 @@ METRICS = {
     "chebyshev": "(max (abs {dx}) (abs {dy}))",
 }
 AHEAD = ("ahead_x", "ahead_y")  # of the cell that an entity faces
+OCCUPANT = "occupant"  # the entity at an x and a y
+FACED = "faced"  # the occupant of the cell that an entity faces
+NEARBY = "nearby"  # that an entity's cell, or one of the eight around it, is of a kind
 
 
 class Definition(NamedTuple):
@@ -65,9 +69,20 @@ def _formulas(schema: Schema) -> dict[str, Definition]:
         for at, (name, axis) in enumerate(zip(AHEAD, schema.position, strict=False)):
             steps = (f"(* {step[at]} (= ({facing} ?a) {way}))" for way, step in HEADINGS.items())
             sources[name] = f"(+ ({axis} ?a) {' '.join(steps)})"
+    if schema.terrain and schema.position:
+        sources |= _cells(*schema.position)
+    if schema.terrain and facing:
+        sources[FACED] = f"({OCCUPANT} (ahead_x ?a) (ahead_y ?a))"
     variables = (Var("?a"), Var("?b"), Var("?t"))
     return {
         name: Definition(variables, term_of(formula(source), schema))
         for name, source in sources.items()
         if name not in schema.kinds
     }
+
+
+def _cells(x: str, y: str) -> dict[str, str]:
+    there = f"(and (= ({x} ?there) ?a) (= ({y} ?there) ?b))"
+    around = product((-1, 0, 1), repeat=2)
+    kinds = (f"(= ({TERRAIN} (+ ({x} ?a) {dx}) (+ ({y} ?a) {dy})) ?b)" for dx, dy in around)
+    return {OCCUPANT: f"(one (?there - object) {there} ?there)", NEARBY: f"(or {' '.join(kinds)})"}

@@ -25,6 +25,7 @@ Role = Literal[
     "victory",  # a player's flag: the rivals have nothing left, seen or unseen
     "contested",  # a player's flag: a rival is playing too
     "over",  # a player's flag: the game has ended
+    "expired",  # a player's flag: its time has run out, which is no effect of a command
     "sight",
     "speed",  # distance a frame
     "radius",

@@ -17,6 +17,8 @@ from drillmaster.kb.relations import Value
 ANY = "object"  # the type that every entity is of
 TYPE = "type"  # the symbol of the fluent that gives an entity's type
 
+NOTHING = "nothing"  # the value of a reference that leads to no entity
+
 Comparison: TypeAlias = Literal["=", "<", "<=", ">", ">="]
 
 
@@ -90,9 +92,12 @@ class ForAll(Node, frozen=True):
 
 
 class Aggregate(Node, frozen=True):
-    """Over the entities for which `given` holds. The minimum of none is HUGE."""
+    """Over the entities for which `given` holds.
 
-    op: Literal["total", "minimum"]
+    The minimum of none is HUGE. With `one` it is the term of the only such entity, or NOTHING.
+    """
+
+    op: Literal["total", "minimum", "one"]
     variable: Var
     type: str
     given: Term

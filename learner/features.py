@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.definitions import AHEAD, METRICS
+from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN, Kind, Predicate, Schema, Signature
 from drillmaster.kb.state import THE
@@ -41,6 +41,7 @@ TYPE, FACT, RELATION, NAME, NUMBER, PLACE, DIFFERENCE, COORDINATE = (
 )
 ALIKE = 3.0  # more for two entities being of one type, which small maps often make a stand-in
 REFERENCE, ONLY_ONE = 1.0, 0.7  # more for each step through an attribute, and for `(the TYPE)`
+FACING = 0.1  # and for what an entity faces
 
 
 class Feature(NamedTuple):
@@ -115,7 +116,7 @@ class Grammar:
     @cached_property
     def entities(self) -> list[Entity]:
         """The roots, and what one or two references lead to from them."""
-        found, latest, timeline = list(self.roots), self.roots, self.scope.timeline
+        found, latest, timeline = [*self.roots, *self._faced], self.roots, self.scope.timeline
         for _ in range(1 if self.focus else 2):
             steps = product(latest, timeline.references)
             reached = (
@@ -136,12 +137,23 @@ class Grammar:
         return found[: len(self.roots) + MAX_ENTITIES]
 
     @cached_property
+    def _faced(self) -> list[Entity]:
+        timeline = self.scope.timeline
+        roots = self.roots if FACED in timeline.definitions else ()
+        found = (
+            Entity(t.Fluent(FACED, (root.term,)), t.ANY, root.cost + FACING)
+            for root in roots
+            if root.term != self.focus and self._is_known(t.Fluent(AHEAD[0], (root.term,)))
+        )
+        return [e for e in found if np.isin(self.scope.value(e.term), timeline.ids).any()]
+
+    @cached_property
     def places(self) -> list[Place]:
         axes = self.schema.position
         own = (
             Place(t.Fluent(axes[0], (e.term,)), t.Fluent(axes[1], (e.term,)), e.term, e.cost)
             for e in self.entities
-            if axes
+            if axes and e not in self._faced
         )
         return [*(place for place in own if self._is_known(place.x)), *self.points]
 
@@ -161,6 +173,7 @@ class Grammar:
                 cost = {"flag": FACT, "number": NUMBER}.get(kind, NAME)
                 cost = COORDINATE if each.name in self.schema.position else cost
                 found.append(Feature(t.Fluent(each.name, (entity.term,)), kind, cost + entity.cost))
+        found += [Feature(entity.term, "entity", FACT + entity.cost) for entity in self._faced]
         known = ~np.isnan(self.scope.values([feature.term for feature in found]))
         return [*(found[at] for at in np.flatnonzero(known.any(axis=1))), *self.given]
 
@@ -323,8 +336,18 @@ class Grammar:
         for place in self.places:
             for cell in self.cells(place) if self.schema.terrain else ():
                 yield Feature(t.Fluent(TERRAIN, cell[:2]), "name", NAME + cell.cost)
+            if any(place.entity == root.term for root in self.roots) and self.schema.terrain:
+                yield from self._surroundings(place)
             for axis, side in zip(place[:2], SIDES, strict=True):
                 yield Feature(difference(t.Fluent(side), axis), "number", COORDINATE)
+
+    def _surroundings(self, place: Place) -> Iterator[Feature]:
+        assert place.entity
+        for kind in self.schema.terrain:
+            near = t.Fluent(NEARBY, (place.entity, t.Const(kind)))
+            yield Feature(near, "flag", PLACE + place.cost)
+        for cell in list(self.cells(place))[-len(HEADINGS) :]:
+            yield Feature(t.Fluent(OCCUPANT, cell[:2]), "entity", NAME + cell.cost)
 
     def _geometry(self) -> Iterator[Feature]:
         definitions = self.scope.timeline.definitions

@@ -169,6 +169,10 @@ class Scope:
                 values = np.where(inner.holds(given), inner.value(part), np.nan)
                 if op == "total":
                     return inner.summed(np.nan_to_num(values))
+                if op == "one":
+                    found = inner.summed(inner.holds(given))
+                    only = np.where(found == 1, inner.summed(np.nan_to_num(values)), np.nan)
+                    return np.where(found, only, self.timeline.codes[t.NOTHING])
                 least = np.full(self.size, HUGE)
                 np.fmin.at(least, inner.parents, values)
                 return least

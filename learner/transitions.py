@@ -11,6 +11,7 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.kb.state import THE
 from drillmaster.learner.scope import SLACK, Overlay, Scope
 from drillmaster.learner.timeline import (
@@ -19,6 +20,7 @@ from drillmaster.learner.timeline import (
     Mask,
     Steps,
     Timeline,
+    keys,
     positions,
     ranks,
     spans,
@@ -27,7 +29,7 @@ from drillmaster.learner.timeline import (
 NEW = (t.Var("?new"), t.Var("?new2"), t.Var("?new3"))  # the entities that an execution made
 NO_ONE = -(2.0**40)  # stands for each of them where there is none
 # Roles of attributes that tell what the player sees, or sum other values up.
-PASSING = ("visible", "resting", "loaded", "victory", "contested")
+PASSING = ("visible", "resting", "loaded", "victory", "contested", "expired")
 
 
 class Cells(NamedTuple):
@@ -113,7 +115,19 @@ class Transitions:
         closed, ignored, shared = _classes(timeline)[:, symbol]
         old = np.where(closed, np.fmax(old, 0), old)
         plain = ignored | np.isnan(new) | same(old, new) | (shared & np.isnan(old))
-        return Cells(rows, grounds, fluents, old, new).take(~plain)
+        cells = Cells(rows, grounds, fluents, old, new).take(~plain)
+        return cells.take(~self._are_sightings(cells)) if timeline.schema.terrain else cells
+
+    def _are_sightings(self, cells: Cells) -> Mask:
+        """What is first seen in a cell that was not known has been there before."""
+        schema, grounds = self.timeline.schema, self.timeline.grounds
+        if not (found := np.isnan(cells.old)).any():
+            return found
+        size, subjects = len(cells.rows), grounds.arguments[cells.grounds, :1].T
+        place = [self.after.lookup(a, keys(a, subjects, size), cells.rows) for a in schema.position]
+        unseen = np.isnan(self.before.lookup(TERRAIN, keys(TERRAIN, place, size), cells.rows))
+        is_cell = np.array(grounds.symbols)[grounds.symbol[cells.grounds]] == TERRAIN
+        return np.asarray(found & (is_cell | (unseen & (np.min(place, axis=0) >= 0))))
 
     @cached_property
     def changed(self) -> Mask:

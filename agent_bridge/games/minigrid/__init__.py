@@ -1,0 +1,1 @@
+"""MiniGrid, by the Farama Foundation."""

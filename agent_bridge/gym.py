@@ -1,0 +1,132 @@
+"""A Gymnasium environment as a game: one command is one step, and the game remembers what it saw."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from drillmaster.agent_bridge.game import Game
+from drillmaster.agent_bridge.protocol import Frames, View
+from drillmaster.kb.relations import Command, Value
+from drillmaster.kb.scenario import Scenario, whole
+from drillmaster.kb.schema import Attribute
+from drillmaster.kb.state import Entity
+
+Cells = Mapping[tuple[int, int], str]  # the kind at each x and y
+
+SEED = "level_seed"
+MAX_SEED = 2**63 - 1
+ENDINGS = (
+    Attribute("over", "flag", role="over"),  # the episode has terminated
+    Attribute("rewarded", "flag"),  # and its last reward was above 0
+    Attribute("expired", "flag", role="expired"),  # it was truncated
+)
+
+
+class GymGame(Game):
+    """Give it a `schema`, `make` and `entities`.
+
+    The schema gains the player's flags `over`, `rewarded` and `expired`, the goal `(won)`, and the
+    scenario key `level_seed`, which `reset` gets in place of the call's seed.
+    """
+
+    env: Any = None
+    size: tuple[int, ...] = ()  # of the map; by default, as far as `cells` reach
+
+    def __init_subclass__(cls) -> None:
+        if (schema := vars(cls).get("schema")) and SEED not in schema.settings:
+            cls.schema = replace(
+                schema,
+                attributes=(*schema.attributes, *ENDINGS),
+                goals={"won": f"(rewarded {schema.player})"} | schema.goals,
+                settings=(*schema.settings, SEED),
+            )
+
+    @abstractmethod
+    def make(self, scenario: Scenario) -> Any:
+        """A new environment, as from `gymnasium.make`."""
+
+    @abstractmethod
+    def entities(self, observation: Any) -> Iterable[Entity]:
+        """Those in sight. The one with the id `self` is the player."""
+
+    def cells(self, observation: Any) -> Cells:
+        """Those in sight, in a game with a terrain. It is asked before `entities`."""
+        return {}
+
+    def action(self, command: Command) -> Any:
+        """What `step` gets; by default, the command's place in the schema."""
+        return list(self.schema.command).index(command[0])
+
+    def load(self, scenario: Scenario, seed: int) -> None:
+        seed = whole(scenario.settings.get(SEED, seed), SEED, (SEED,), 0, MAX_SEED)
+        env = self.make(scenario)
+        self.close()
+        self.env, self.fog = env, scenario.fog
+        self._frame, self._orders = 0, list[Command]()
+        self._known: dict[Any, Entity] = {}
+        self._terrain: dict[tuple[int, int], str] = {}
+        self._ending: dict[str, Value] = {each.name: 0 for each in ENDINGS}
+        self._see(env.reset(seed=seed)[0])
+
+    def observe(self) -> View:
+        size = self.size or tuple(max(axis) + 1 for axis in zip(*self._terrain, strict=True))
+        width, height = size if self._terrain else (0, 0)
+        rows = [[self._terrain.get((x, y)) for x in range(width)] for y in range(height)]
+        return View(self._frame, list(self._known.values()), size, self.fog, terrain=rows)
+
+    def order(self, command: Command) -> None:
+        self._orders.append(command)
+
+    def run(self, frames: int) -> Frames:
+        """The environment moves only in answer to a command."""
+        before, orders, self._orders = dict(self._known), self._orders, []
+        cells: dict[tuple[int, int], str] = {}
+        for command in orders:
+            if not any(self._ending.values()):
+                observation, reward, terminated, truncated, _ = self.env.step(self.action(command))
+                flags = (terminated, terminated and reward > 0, truncated and not terminated)
+                self._ending = {a.name: int(flag) for a, flag in zip(ENDINGS, flags, strict=True)}
+                cells |= self._see(observation)
+        self._frame += 1
+        changes = [
+            (self._frame, entity, name, value)
+            for entity, own in self._known.items()
+            if own is not (old := before.get(entity, {}))
+            for name, value in own.items()
+            if name != "id" and old.get(name) != value
+        ]
+        ended = [actor for actor in map(self.schema.actor, orders) if actor is not None]
+        return Frames(self._frame, changes, ended, terrain=[(*xy, k) for xy, k in cells.items()])
+
+    def close(self) -> None:
+        if self.env is not None:
+            self.env.close()
+            self.env = None
+
+    def _see(self, observation: Any) -> Cells:
+        """Takes an observation in, and gives the cells that are news.
+
+        An entity that is not in sight stays as it was last seen, until its cell is seen without it.
+        """
+        role, player, cells = self.schema.role, self.schema.player, self.cells(observation)
+        exists, visible = ([role[r]] if r in role else [] for r in ("existence", "visible"))
+        seen = {e["id"]: dict.fromkeys(exists + visible, 1) | e for e in self.entities(observation)}
+        own = seen.get(player, {"id": player})
+        seen[player] = {n: v for n, v in own.items() if n not in exists + visible} | self._ending
+        for entity, old in self._known.items():
+            if entity not in seen:
+                is_gone = not cells or tuple(map(old.get, self.schema.position)) in cells
+                if ended := [name for name in visible + exists * is_gone if old[name]]:
+                    seen[entity] = old | dict.fromkeys(ended, 0)
+        self._known |= {entity: _plain(own) for entity, own in seen.items()}
+        news = {(int(x), int(y)): k for (x, y), k in cells.items() if self._terrain.get((x, y)) != k}
+        self._terrain |= news
+        return news
+
+
+def _plain(entity: Mapping[str, Any]) -> Entity:
+    """With numpy's numbers, and truth values, as the protocol has them."""
+    values = ((name, getattr(v, "item", lambda v=v: v)()) for name, v in entity.items())
+    return {name: int(value) if isinstance(value, bool) else value for name, value in values}
