@@ -121,7 +121,9 @@ class GymGame(Game):
                 if ended := [name for name in visible + exists * is_gone if old[name]]:
                     seen[entity] = old | dict.fromkeys(ended, 0)
         self._known |= {entity: _plain(own) for entity, own in seen.items()}
-        news = {(int(x), int(y)): k for (x, y), k in cells.items() if self._terrain.get((x, y)) != k}
+        news = {
+            (int(x), int(y)): k for (x, y), k in cells.items() if self._terrain.get((x, y)) != k
+        }
         self._terrain |= news
         return news
 

@@ -242,7 +242,9 @@ class Formulas:
         """Unknown values are left out."""
         circuit, is_total = self.circuit, term.op == "total"
         if term.op == "one":
-            cases = [(m, self.value(term.term, b)) for m, b in self._members(term, term.given, binding)]
+            cases = [
+                (m, self.value(term.term, b)) for m, b in self._members(term, term.given, binding)
+            ]
             none = circuit.negated(circuit.any(member for member, _ in cases))
             return circuit.select([*cases, (none, circuit.constant(t.NOTHING))])
         result = none = circuit.constant(0 if is_total else HUGE)

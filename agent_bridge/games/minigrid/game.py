@@ -56,7 +56,9 @@ class MiniGrid(GymGame):
             if getattr(scenario, key):
                 raise InputError("a level brings its own map; remove this key", (key,))
         # Only a registered id, since `make` would import any module that an id names.
-        levels = [n for n, s in gymnasium.registry.items() if "minigrid" in f"{n}{s.entry_point}".lower()]
+        levels = [
+            n for n, s in gymnasium.registry.items() if "minigrid" in f"{n}{s.entry_point}".lower()
+        ]
         level = pick(scenario.settings["level"], levels, "level", ("level",))
         self._ids: dict[Any, str] = {}
         return gymnasium.make(level, disable_env_checker=True)
@@ -79,7 +81,13 @@ class MiniGrid(GymGame):
                 yield self._entity(thing, cell, *wanted)
         x, y = level.agent_pos
         carrying = NOTHING if level.carrying is None else self._id(level.carrying)
-        yield {"id": "self", "x": x, "y": y, "facing": FACINGS[level.agent_dir], "carrying": carrying}
+        yield {
+            "id": "self",
+            "x": x,
+            "y": y,
+            "facing": FACINGS[level.agent_dir],
+            "carrying": carrying,
+        }
 
     def _in_sight(self, level: Any) -> list[tuple[int, int]]:
         if not self.fog:
