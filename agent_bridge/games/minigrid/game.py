@@ -75,7 +75,7 @@ class MiniGrid(GymGame):
 
     def entities(self, observation: Any) -> Iterator[Entity]:
         level = self.env.unwrapped
-        wanted = ([("", "")] + NAMED.findall(level.mission))[-1]
+        wanted = (NAMED.findall(level.mission) or [("", "")])[-1]
         for cell, thing in (self._contents | {(-1, -1): level.carrying}).items():
             if thing is not None and thing.type in THINGS:
                 yield self._entity(thing, cell, *wanted)
