@@ -153,7 +153,7 @@ class Bounds:
             and not np.ptp(self.before[:, at])
             and not self._tops_up(at)
         ]
-        if not options:
+        if not options or self.scope.size < FEW / 2:
             return
         presumptions = self.presumptions
         others = presumptions.background.rows(

@@ -223,7 +223,7 @@ class Grammar:
         found = [*self.facts, *self.attributes, *self.numbers, *self.relations]
         found += [
             *self._differences(),
-            *self._matches(),
+            *(self._matches() if self.has_numbers else ()),
             *self._terrain(),
             *self._geometry(),
             *self._meetings(),
