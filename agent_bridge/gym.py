@@ -10,7 +10,7 @@ from drillmaster.agent_bridge.game import Game
 from drillmaster.agent_bridge.protocol import Frames, View
 from drillmaster.kb.relations import Command, Value
 from drillmaster.kb.scenario import Scenario, whole
-from drillmaster.kb.schema import Attribute
+from drillmaster.kb.schema import Attribute, Schema
 from drillmaster.kb.state import Entity
 
 Cells = Mapping[tuple[int, int], str]  # the kind at each x and y
@@ -22,6 +22,15 @@ ENDINGS = (
     Attribute("rewarded", "flag"),  # and its last reward was above 0
     Attribute("expired", "flag", role="expired"),  # it was truncated
 )
+
+
+def with_endings(schema: Schema) -> Schema:
+    return replace(
+        schema,
+        attributes=(*schema.attributes, *ENDINGS),
+        goals={"won": f"(rewarded {schema.player})"} | schema.goals,
+        settings=(*schema.settings, SEED),
+    )
 
 
 class GymGame(Game):
@@ -36,12 +45,7 @@ class GymGame(Game):
 
     def __init_subclass__(cls) -> None:
         if (schema := vars(cls).get("schema")) and SEED not in schema.settings:
-            cls.schema = replace(
-                schema,
-                attributes=(*schema.attributes, *ENDINGS),
-                goals={"won": f"(rewarded {schema.player})"} | schema.goals,
-                settings=(*schema.settings, SEED),
-            )
+            cls.schema = with_endings(schema)
 
     @abstractmethod
     def make(self, scenario: Scenario) -> Any:

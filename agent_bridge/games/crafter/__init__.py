@@ -1,0 +1,1 @@
+"""Crafter, by Danijar Hafner."""

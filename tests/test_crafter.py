@@ -1,0 +1,80 @@
+"""Crafter's adapter: what it shows, and that it is the package's own game."""
+
+import sys
+from random import Random
+
+import crafter
+import pytest
+
+from drillmaster.agent_bridge.conformance import Checker
+from drillmaster.agent_bridge.games.crafter.game import Crafter
+from drillmaster.agent_bridge.launch import open_game
+from drillmaster.curricula.match import Match
+from drillmaster.kb.errors import GameError, InputError
+from drillmaster.kb.scenario import checked_scenario
+
+STAGE = {"legend": {".": "grass", "t": "tree", "!": "lava"}, "terrain": "...\n!.t\n..."}
+
+
+@pytest.fixture(scope="module")
+def client():
+    with open_game("crafter") as opened:
+        yield opened
+
+
+def played(client, scenario, commands=(), seed=0):
+    match = Match(client, client.load(checked_scenario(scenario, client.schema), seed))
+    for name in commands:
+        match.perform((name,))
+    return match.state
+
+
+def test_it_keeps_the_protocol(client):
+    findings = Checker(client, checked_scenario(client.schema.example, client.schema)).findings()
+    assert [finding for finding in findings if finding.problem] == []
+
+
+def test_a_level_seed_shows_nine_by_seven_cells_of_the_packages_world(client):
+    env = crafter.Env(seed=7)
+    env.reset()
+    cells = {("terrain", x, y): env._world[x, y][0] for x in range(28, 37) for y in range(29, 36)}
+    assert played(client, {"level_seed": 7}).facts == cells
+
+
+def test_a_seed_repeats_through_a_night(client):
+    commands = Random(0).choices(list(client.schema.command), k=250)
+    first, second = (played(client, {"level_seed": 3}, commands) for _ in range(2))
+    assert first == second
+    assert len(first.entities) > 2
+
+
+def test_a_staged_world_is_as_written(client):
+    scenario = STAGE | {"facing": "east", "health": 4, "resources": {"wood": 2}}
+    own = played(client, scenario, ["do"]).entities["self"]
+    assert (own["wood"], own["collect_wood"], own["health"], own["limit"]) == (3, 1, 4, 9)
+
+
+def test_death_ends_the_game(client):
+    own = played(client, STAGE, ["move_left"]).entities["self"]
+    assert (own["health"], own["over"], own["expired"]) == (0, 1, 0)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        {"resources": {"wood": 1}},
+        STAGE | {"x": 3},
+        STAGE | {"facing": "up"},
+        STAGE | {"resources": {"wood": 10}},
+        STAGE | {"units": [{"id": "daisy", "type": "cow", "x": 1, "y": 1}]},
+    ],
+)
+def test_an_impossible_world_is_refused(client, scenario):
+    with pytest.raises(InputError):
+        played(client, scenario)
+
+
+def test_the_missing_package_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "crafter", None)
+    with pytest.raises(GameError, match=r"drillmaster\[crafter\]"):
+        Crafter()
