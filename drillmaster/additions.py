@@ -35,6 +35,6 @@ def adding(
             store.set_schema(schema)
             source = claimed(store, Source("play", name))
         with releasing(store, source):
-            bank = Bank(store, schema, Writer(store, source, recorder.news if kb else None))
-            yield bank, recorder
+            with Writer(store, source, recorder.news if kb else None) as writer:
+                yield Bank(store, schema, writer), recorder
             rebuild(store)

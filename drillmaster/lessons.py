@@ -126,7 +126,8 @@ def _lesson(update: Update, progress: Progress | None) -> Lesson:
         teacher.bank.learner.cover()  # it starts from the same events, whether or not they were stored
         writer.set_bookmark(teacher.bookmark())
     if len(teacher.results) < len(course.stages):
-        _teach(teacher, course, writer, progress)
+        with writer:
+            _teach(teacher, course, writer, progress)
         _check_scripts(update.client, writer)
     with store.transaction():
         update.end()

@@ -1,5 +1,6 @@
 """Symbols that stand for formulas: figures, axioms, and the geometry of a game with positions."""
 
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -25,7 +26,12 @@ class Definition(NamedTuple):
     body: Term
 
     def applied(self, fluent: Fluent) -> Term:
-        return replaced(self.body, dict(zip(self.variables, fluent.args, strict=False)))
+        return _applied(self, fluent.args)
+
+
+@lru_cache(maxsize=10_000)
+def _applied(definition: Definition, arguments: tuple[Term, ...]) -> Term:
+    return replaced(definition.body, dict(zip(definition.variables, arguments, strict=False)))
 
 
 def definitions(schema: Schema) -> dict[str, Definition]:

@@ -1,11 +1,12 @@
 """A source while it is being written: who is at work on it, its entries, and how far it has come."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import TypeVar
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self, TypeVar
 
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.sources import Source, saved, storable
@@ -15,12 +16,25 @@ from drillmaster.kb.tables import packed
 
 T = TypeVar("T")
 
+# A transaction waits for the disk, which takes longer than a step of a small game.
+SINGLY, PAUSE = 200, 0.5  # executions of a stage with a transaction each; then seconds between two
 
-@dataclass(frozen=True)
+
+class _Row(NamedTuple):
+    stage: str
+    values: tuple[object, ...]
+    stamp: str
+    observation: bytes | None
+
+
+@dataclass
 class Writer:
     store: Store
     source: Source
     script: Callable[[], object] | None = None  # how the game came to where it is now
+    _waiting: list[_Row] = field(default_factory=list)
+    _counts: Counter[str] = field(default_factory=Counter)  # by stage
+    _flushed: float = 0.0
 
     def add(
         self,
@@ -31,18 +45,35 @@ class Writer:
         observation: object | None,
         achieved: bool | None = None,
     ) -> None:
-        """Stores one execution, in one transaction."""
+        """Stores one execution. In a long run of quick ones, it may wait for the next few."""
         script = packed(self.script()) if self.script else None
-        with self.store.transaction():
-            self.store.rows(
-                """INSERT INTO executions (source, number, stage, purpose, command, achieved,
-                trace, script) VALUES (?,?,?,?,?,?,?,?)""",
-                *self._place("executions", stage),
-                *(purpose, trace.command[0], achieved, packed(trace), script),
-            )
-            if observation is not None:
-                query = "INSERT INTO observations VALUES (last_insert_rowid(),?,?)"
-                self.store.rows(query, stamp, packed(observation))
+        values = (purpose, trace.command[0], achieved, packed(trace), script)
+        self._waiting.append(_Row(stage, values, stamp, None if observation is None else packed(observation)))
+        self._counts[stage] += 1
+        may_wait = purpose == "explore" or (purpose != "watch" and self._counts[stage] > SINGLY)
+        if not may_wait or time.monotonic() > self._flushed + PAUSE:
+            self.flush()
+
+    def flush(self) -> None:
+        rows, self._waiting = self._waiting, []
+        with self.store.transaction() if rows else nullcontext():
+            for stage, values, stamp, observation in rows:
+                self.store.rows(
+                    """INSERT INTO executions (source, number, stage, purpose, command, achieved,
+                    trace, script) VALUES (?,?,?,?,?,?,?,?)""",
+                    *self._place("executions", stage),
+                    *values,
+                )
+                if observation is not None:
+                    query = "INSERT INTO observations VALUES (last_insert_rowid(),?,?)"
+                    self.store.rows(query, stamp, observation)
+        self._flushed = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.flush()
 
     def add_recording(self, recording: Recording, stage: str) -> None:
         counts = Counter(command[0] for command, _ in recording.steps)
@@ -61,6 +92,7 @@ class Writer:
         return next(((self.store.unpacked(body, kind), since) for body, since in rows), None)
 
     def set_bookmark(self, bookmark: object) -> None:
+        self.flush()
         query = """UPDATE sources SET bookmark = ?,
             bookmarked = (SELECT count(*) FROM executions WHERE source = sources.id) WHERE id = ?"""
         self.store.rows(query, packed(bookmark), self.source.id)

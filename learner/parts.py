@@ -186,6 +186,8 @@ class _Reader:
         kind: Kind = "entity" if is_entity else "name"
         options = [f for f in site.grammar.attributes if f.kind == kind and f.term != fluent]
         options += [Feature(e.term, kind, e.cost) for e in site.grammar.entities if is_entity]
+        if is_entity and not np.isin(subject.new[changed], timeline.ids).any():
+            options = []  # a reference that is always cleared copies no other
         options += [Feature(variable, kind, 0) for variable in NEW if is_entity]
         names = (
             c for c in np.unique(subject.new[changed]) if not (is_entity and c in timeline.ids)

@@ -21,7 +21,7 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
-from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
+from drillmaster.learner.features import COORDINATE, FACT, NAME, Feature, Grammar
 from drillmaster.learner.hulls import Hull, pairs
 from drillmaster.learner.likely import is_identity, weights_of
 from drillmaster.learner.replay import Replay
@@ -36,6 +36,7 @@ FIRST, EVEN = 3.0, 1.0  # the gain of a first success, and the odds at which hal
 NEARNESS = 0.3  # for each further literal that a rule lacks
 MOST_FOR_REPEAT = 0.5
 OPEN_TYPE = 0.7
+STRANGE = 2.0
 FAIR = 8  # executions
 UNRELATED = 0.1
 DOUBT, NOVELTY = 0.6, 0.25
@@ -88,6 +89,7 @@ class Question:
         self._only_facts = not grammar.schema.attributes
         numbers = np.flatnonzero(np.logical_not(self._weights.is_name | self._weights.is_flag))
         self._sides = np.append(np.arange(len(self._features)), numbers)
+        self._simplicity = np.array([min(1, np.exp(2 * (NAME - f.cost))) for f in self._features])
         self._free = [_free(feature.term) for feature in self._features]
         self._values = np.zeros((0, len(self._features)))
         self._contexts, self._ways = np.zeros((2, 0), np.int64)
@@ -144,6 +146,7 @@ class Question:
     def _gains(self, options: Options, game: Shown) -> Floats:
         values = options.values
         gains = self._novelties(values, options.contexts) * NEARNESS ** (options.unmet - 1).clip(0)
+        gains += STRANGE * self._strangeness(values) * (not self._only_facts)
         if not self.has_worked:
             gains += FIRST * self._openings(values) * self._ease(game)
         elif not self._only_facts:
@@ -218,6 +221,11 @@ class Question:
         unseen = ~np.isin(triples(values, contexts), triples(self._values, self._contexts))
         weights = np.maximum(self._weights.upper, self._weights.lower)
         return np.asarray(NOVELTY * -np.expm1(unseen @ -weights))
+
+    def _strangeness(self, values: Floats) -> Floats:
+        """A name that the command has never met is news, whatever its rules say."""
+        unmet = ~np.isin(pairs(values), pairs(self._values)) & self._weights.is_name
+        return np.asarray((unmet * self._simplicity).max(axis=1, initial=0) * self.has_worked)
 
     def _relatedness(self, values: Floats) -> Floats:
         """A command seldom works on an argument of which no fact holds, or on one twice."""
