@@ -30,6 +30,7 @@ NEAR, FAR = 100, 1000  # states to look among; the second for commands that have
 ROUND = 4  # loads that lower the bar; to give up, it takes every map
 RESTLESS, STALE = 3, 20  # idle commands, after which it looks further; and looks again
 IDLE = 6  # commands that did nothing, after which another map is likelier to teach
+ASTRAY = 3  # ways that led elsewhere, after which the events are refitted at once
 GROWTH = 1.15  # of the evidence, before a further surprise is worth a refit
 
 
@@ -104,6 +105,8 @@ class Explorer:
         best = view.survey.best(bar)
         if best.gain >= bar and self._reach(view, best):
             self._give(best.command)
+        elif best.gain >= bar:
+            self._astray += 1
         return best.gain
 
     def _look(self, states: int) -> View:
@@ -150,7 +153,8 @@ class Explorer:
         """The first success of a command is always worth a refit, since it opens new states."""
         known = {event.command for event in self._doubts.knowledge.events if event.success}
         growth = GROWTH if self._surprising else 2
-        return bool(self._surprising - known) or self.executions > growth * self._fitted
+        is_lost = bool(self._surprising) and self._astray >= ASTRAY
+        return is_lost or bool(self._surprising - known) or self.executions > growth * self._fitted
 
     def _refit(self) -> None:
         if isinstance(memory := self.bank.learner, Memory):
@@ -161,6 +165,7 @@ class Explorer:
         dice = np.random.default_rng(self.rng.getrandbits(30))
         self._doubts = Doubts(knowledge, entries, self._match.state, dice)
         self._domain, self._surprising, self._view = Domain(knowledge), set(), None
+        self._astray = 0
         self._fitted = self._taken = self.executions
 
     def _surroundings(self) -> Surroundings | None:

@@ -335,7 +335,9 @@ class Grammar:
     def _terrain(self) -> Iterator[Feature]:
         for place in self.places:
             for cell in self.cells(place) if self.schema.terrain else ():
-                yield Feature(t.Fluent(TERRAIN, cell[:2]), "name", NAME + cell.cost)
+                is_faced = getattr(cell.x, "symbol", "") in AHEAD
+                cost = FACT + FACING if is_faced else NAME
+                yield Feature(t.Fluent(TERRAIN, cell[:2]), "name", cost + cell.cost)
             if any(place.entity == root.term for root in self.roots) and self.schema.terrain:
                 yield from self._surroundings(place)
             for axis, side in zip(place[:2], SIDES, strict=True):

@@ -22,6 +22,7 @@ from drillmaster.learner.targets import Target, target_sets
 from drillmaster.learner.timeline import Ints, Mask, cell_keys
 from drillmaster.learner.transitions import NEW, Transitions, same
 
+FEW_NAMES = 3  # of more, one that nothing foretells is better left open than drawn
 MAX_NAMES = 6  # that an attribute may be set to, before its value is given up as unknown
 
 
@@ -213,9 +214,9 @@ class _Reader:
         found = [subject.part(rival, changed) for rival in rivals]
         if is_entity and not site.bound and (not found or found[0].score):
             found += self._singled_out(subject, changed)
-        unknown = Part(
-            site, (t.Vary(fluent),), changed, np.zeros_like(changed), CONSTANT * changed.sum()
-        )
+        values = len(np.unique(subject.new[changed]))
+        each = min(CONSTANT, np.log(values)) if values > FEW_NAMES else CONSTANT
+        unknown = Part(site, (t.Vary(fluent),), changed, np.zeros_like(changed), each * changed.sum())
         return min([*found, unknown], key=lambda part: part.score)
 
     def _singled_out(self, subject: Subject, changed: Mask) -> Iterator[Part]:

@@ -21,7 +21,7 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
-from drillmaster.learner.features import COORDINATE, FACT, NAME, Feature, Grammar
+from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
 from drillmaster.learner.hulls import Hull, pairs
 from drillmaster.learner.likely import is_identity, weights_of
 from drillmaster.learner.replay import Replay
@@ -89,7 +89,7 @@ class Question:
         self._only_facts = not grammar.schema.attributes
         numbers = np.flatnonzero(np.logical_not(self._weights.is_name | self._weights.is_flag))
         self._sides = np.append(np.arange(len(self._features)), numbers)
-        self._simplicity = np.array([min(1, np.exp(2 * (NAME - f.cost))) for f in self._features])
+        self._simplicity = np.array([min(1, np.exp(2 * (0.8 - f.cost))) for f in self._features])
         self._free = [_free(feature.term) for feature in self._features]
         self._values = np.zeros((0, len(self._features)))
         self._contexts, self._ways = np.zeros((2, 0), np.int64)

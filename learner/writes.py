@@ -89,6 +89,8 @@ def idle_chances(effects: Sequence[t.Effect], seen: Transitions) -> Floats:
         if seen.hindsight:
             allowed |= seen.hindsight(found.rows, found.keys, found.values)
         idle = np.ones(seen.size)
+        if chosen and all(isinstance(effect, t.Assign | t.Increase) for effect in chosen):
+            idle = np.sign(np.bincount(found.rows, minlength=seen.size), dtype=float)  # or no one's
         np.multiply.at(idle, found.rows[~allowed], 1 - found.chances[~allowed])
         total += chance * idle
     return total

@@ -152,7 +152,7 @@ class Formulas:
             body = partial(self.truth, axiom.body, binding)
             return circuit.recursive(cycle, (symbol, arguments), body)
         fluent = (symbol, *[circuit.constants[argument] for argument in arguments])
-        if UNKNOWN in arguments:
+        if UNKNOWN in arguments or self.universe.is_of_no_one(fluent):
             return UNKNOWN
         initial = self.universe.initial(fluent)
         if self.variation.varies(fluent):

@@ -31,7 +31,9 @@ class Surroundings:
     def __init__(self, domain: Domain, state: State) -> None:
         made = spares(domain.schema, domain.operators((), False), ())
         grounding = Grounding(domain, Request(state, Goal(())), dict.fromkeys(made, 1), False)
-        self._task = Task(grounding, Work())
+        self._task = task = Task(grounding, Work())
+        over = (domain.schema.role.get("over"), domain.schema.player)
+        self._over = next((at for at, fluent in enumerate(task.fluents) if fluent == over), None)
 
     def nodes(self, most: int) -> list[Node]:
         """The start comes first."""
@@ -42,7 +44,7 @@ class Surroundings:
         while heap and len(found) < most:
             found.append(node := heappop(heap)[-1])
             for child in self._children(node) if task.work.done < limit else ():
-                if child.key not in known:
+                if child.key not in known and self._goes_on(child):
                     known.add(child.key)
                     values = task.state(child.key)
                     values[: task.layout.numbers] = values[: task.layout.numbers] % 31 + 1
@@ -78,6 +80,9 @@ class Surroundings:
         meant, now = task.state(end.key)[own], task.state(task.key(Universe(state).facts))[own]
         is_real = not any(map(task.grounding.universe.is_spare, command))
         return is_real and np.array_equal(meant, now, equal_nan=True)
+
+    def _goes_on(self, node: Node) -> bool:
+        return self._over is None or self._task.state(node.key)[self._over] != 1
 
     def _children(self, node: Node) -> Iterator[Node]:
         for action in self._task.applicable(node.key).tolist():

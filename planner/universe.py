@@ -38,6 +38,15 @@ class Universe:
     def initial(self, fluent: Ground) -> Value | None:
         return self.facts.get(fluent, 0 if fluent[0] in self.closed else None)
 
+    def is_of_no_one(self, fluent: Ground) -> bool:
+        """A reference may lead to no entity, and then has no attribute to read or set."""
+        return fluent[0] in self.schema.attribute and fluent[1] not in self._subjects
+
+    @cached_property
+    def _subjects(self) -> set[Value]:
+        having = (fluent[1] for fluent in self.facts if fluent[0] in self.schema.attribute)
+        return {self.schema.player, *self.entities, *having}
+
     def is_spare(self, entity: Value) -> bool:
         return (MADE, entity) in self.facts
 
