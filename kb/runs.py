@@ -48,7 +48,9 @@ class Writer:
         """Stores one execution. In a long run of quick ones, it may wait for the next few."""
         script = packed(self.script()) if self.script else None
         values = (purpose, trace.command[0], achieved, packed(trace), script)
-        self._waiting.append(_Row(stage, values, stamp, None if observation is None else packed(observation)))
+        self._waiting.append(
+            _Row(stage, values, stamp, None if observation is None else packed(observation))
+        )
         self._counts[stage] += 1
         may_wait = purpose == "explore" or (purpose != "watch" and self._counts[stage] > SINGLY)
         if not may_wait or time.monotonic() > self._flushed + PAUSE:

@@ -98,8 +98,12 @@ class Amounts:
                 {frozenset(r.effects): r for r in sorted(found, key=lambda r: -r.cost)}.values()
             )
             found.sort(key=lambda rival: rival.cost + rival.entropy)
-            is_sent = self.is_place and np.ptp(self.old[self.changed]) > 0  # from anywhere to one place
-            if found[0].is_single and (stage or is_sent or isinstance(found[0].effects[0], t.Increase)):
+            is_sent = (
+                self.is_place and np.ptp(self.old[self.changed]) > 0
+            )  # from anywhere to one place
+            if found[0].is_single and (
+                stage or is_sent or isinstance(found[0].effects[0], t.Increase)
+            ):
                 return [
                     *[rival for rival in found if rival.is_single][:3],
                     *self._capped(found[0], numbers),
