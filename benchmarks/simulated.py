@@ -1,6 +1,6 @@
 """Does `--simulate` agree with other simulators on random walks, and how fast is it?
 
-    python benchmarks/simulated.py FOLDER... [--unified-planning]
+    python benchmarks/simulated.py FOLDER... [--unified-planning | --speed]
 
 A folder holds a domain and its problems, of which the smallest is walked. Each legal step comes after
 a near miss: the same step with one argument drawn afresh. After every step the whole state is
@@ -10,11 +10,12 @@ compared with that of simulator.py or of unified-planning.
 import argparse
 import re
 import signal
-import time
 from collections import Counter
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
+import psutil
 from simulator import Task, written
 
 from drillmaster import InputError
@@ -22,6 +23,7 @@ from drillmaster.curricula.match import Match
 from drillmaster.opening import opened_maps
 
 WALKS, LENGTH = 3, 30
+TIMED = 3000  # steps
 SECONDS = 5  # of processor time for a domain, after which the other simulator is given up on
 
 
@@ -44,12 +46,16 @@ class UnifiedPlanning:
         }
 
     def after(self, step, state):
-        action, objects = self.problem.action(step[0]), map(self.problem.object, step[1:])
-        objects = list(objects)
+        from unified_planning.exceptions import UPInvalidActionError
+
+        action, objects = self.problem.action(step[0]), list(map(self.problem.object, step[1:]))
         pairs = zip(action.parameters, objects, strict=True)
         if not all(parameter.type.is_compatible(each.type) for parameter, each in pairs):
             return None
-        return self.simulator.apply(state, action, objects)
+        try:
+            return self.simulator.apply(state, action, objects)
+        except UPInvalidActionError:  # a precondition that never changes is false
+            return None
 
     def facts(self, state):
         return {key: state.get_value(f).constant_value() for key, f in self.fluents.items()}
@@ -82,9 +88,8 @@ def compared(domain, problem, unified, tally):
             match, state = Match(client, found.load(client, 0)), other.start
             for step in steps_of(task, Random(seed)):
                 command, after = found.command(written(step)), other.after(step, state)
-                started = time.perf_counter()
                 match.perform(command)
-                tally.update(steps=1, legal=after is not None, time=time.perf_counter() - started)
+                tally.update(steps=1, legal=after is not None)
                 state = state if after is None else after
                 ours, theirs = match.state.facts, other.facts(state)
                 for key in ours | theirs:
@@ -92,6 +97,19 @@ def compared(domain, problem, unified, tally):
                     if abs(ours.get(key, 0) - theirs.get(key, 0)) > 1e-6 and not is_metric:
                         return f"after {step}, {key} is {ours.get(key)}, not {theirs.get(key)}"
     return None
+
+
+def speed(domain, problem):
+    """Steps a second of processor time, ours and the agent's together, with a load for each walk."""
+    with opened_maps(problem, None, None, simulate=domain) as (client, [found]):
+        walk = [found.command(written(s)) for s in steps_of(Task(domain, problem), Random(0))]
+        processes = [psutil.Process(), *psutil.Process().children()]
+        seconds = -sum(sum(each.cpu_times()[:2]) for each in processes)
+        for at, command in islice(cycle(enumerate(walk)), TIMED):
+            if at == 0:
+                match = Match(client, found.load(client, 0))
+            match.perform(command)
+        return TIMED / (seconds + sum(sum(each.cpu_times()[:2]) for each in processes))
 
 
 def verdict_on(folder, unified, tally):
@@ -121,13 +139,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--unified-planning", action="store_true")
+    parser.add_argument("--speed", action="store_true")
     options, total = parser.parse_args(), Counter()
     signal.signal(signal.SIGVTALRM, out_of_time)
     for folder in filter(Path.is_dir, options.folders):
+        if options.speed:
+            print(f"{folder.name}: {speed(*files_in(folder)):.0f} steps a second", flush=True)
+            continue
         verdict, detail = verdict_on(folder, options.unified_planning, tally := Counter())
-        speed = tally["steps"] / (tally["time"] or 1)
-        print(
-            f"{folder.name}: {verdict}, {tally['steps']} steps, {speed:.0f}/s {detail}", flush=True
-        )
+        print(f"{folder.name}: {verdict}, {tally['steps']} steps {detail}", flush=True)
         total.update(tally + Counter([verdict]))
     print(dict(total))
