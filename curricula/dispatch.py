@@ -13,6 +13,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import MAX_STEPS, Plan
+from drillmaster.priors.grid import is_grid
 from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.planning.contest.strategist import is_contest
 from drillmaster.priors.rts.planning.planner import Planner as RtsPlanner
@@ -44,6 +45,11 @@ def executor_for(
 def _source(
     match: Match, experience: Experience, max_commands: int, selector: Selector
 ) -> PlanSource:
+    assert match.goal
+    if is_grid(match.state, match.goal):
+        from drillmaster.curricula.grid_player import GridPlayer  # loads numba
+
+        return GridPlayer(match, experience, max_commands)
     if not is_rts(match.state.schema):
         from drillmaster.curricula.player import Player  # loads numba
 

@@ -151,6 +151,12 @@ class Relaxation:
             preferred += self._waits
         return Estimate(cost, unmet, lost, preferred)
 
+    def costs(self, key: Key) -> list[float]:
+        """The additive cost of each goal."""
+        task = self.task
+        k.explore(task.layout.gates, self._rules, self._work, task.load(key), self._wanted)
+        return list(self._work.cost[task.goals].tolist())
+
     @cached_property
     def _waits(self) -> list[int]:
         return [number for number, action in enumerate(self.task.actions) if not action.changes]

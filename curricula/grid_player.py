@@ -1,0 +1,88 @@
+"""The grid prior as a source of plans: its guide walks, and the general planner says where to."""
+
+from dataclasses import dataclass
+
+from drillmaster.agent_bridge.protocol import Frames
+from drillmaster.curricula.match import Execution
+from drillmaster.curricula.plan_source import PlanSource
+from drillmaster.kb.relations import Command, text
+from drillmaster.kb.state import Trace
+from drillmaster.planner.plan import Plan, Step
+from drillmaster.priors.grid.guide import Guide
+
+MAX_REFITS = 3
+MAX_EVIDENCE = 3000  # executions; more would take too long to refit in a game
+MAX_SURPRISES, MAX_TURNS = 30, 1500  # since a part of the goal was last reached
+
+
+@dataclass
+class GridPlayer(PlanSource):
+    _running: Execution | None = None
+    _refits: int = 0
+    _surprises: int = 0
+    _turns: int = 0
+
+    def __post_init__(self) -> None:
+        self._guide = Guide(self.experience.knowledge, self.match.state)
+        self._guide.look(self.match.state.copy())
+
+    def revised(self, cause: str) -> Plan:
+        self._guide.plan(self.goal)
+        self._turns += 1
+        steps = tuple(Step((e.command or "look",), e.purpose) for e in self._guide.errands)
+        return Plan("planned" if steps else "impossible", steps)
+
+    def due(self) -> list[Command]:
+        command = None if self._running else self._guide.command()
+        return [command] if command else []
+
+    def started(self, executions: list[Execution]) -> None:
+        [self._running], self._reached = executions, len(self.match.reached)
+
+    def obstacle(self) -> str | None:
+        return None if self._running else "the errand is over"
+
+    def observe(self, run: Frames) -> str | None:
+        assert self._running
+        if not self.match.settled(self._running):
+            return None
+        trace, self._running = self.match.stop(self._running), None
+        has_ended, is_wrong = self._guide.observe(trace.command, self.match.state.copy())
+        self._keep(trace)
+        self._turns += 1
+        if len(self.match.reached) > self._reached:
+            self._turns = self._surprises = 0
+            return f"{text(self.match.reached[-1])} was reached"
+        if is_wrong and not self.verdict():
+            self._surprises += 1
+            self._refit()
+            return f"{text(trace.command)} failed"
+        return f"{text(trace.command)} was done" if has_ended else None
+
+    def explored(self, trace: Trace) -> None:
+        self._keep(trace)
+        self._refit()
+
+    @property
+    def pace(self) -> None:
+        return None
+
+    @property
+    def lingers(self) -> bool:
+        return self._running is not None
+
+    @property
+    def is_stalled(self) -> bool:
+        return self._surprises > MAX_SURPRISES or self._turns > MAX_TURNS
+
+    def _keep(self, trace: Trace) -> None:
+        self.match.traces.append(trace)
+        self.experience.add(trace, self.match.achieved)
+
+    def _refit(self) -> None:
+        evidence = sum(self.experience.knowledge.executions.values())
+        if self._refits < MAX_REFITS and evidence <= MAX_EVIDENCE:
+            self._refits += 1
+            self.experience.refit()
+            self._guide.learn(self.experience.knowledge)
+        self._guide.look(self.match.state.copy())
