@@ -216,9 +216,8 @@ class _Reader:
             found += self._singled_out(subject, changed)
         values = len(np.unique(subject.new[changed]))
         each = min(CONSTANT, np.log(values)) if values > FEW_NAMES else CONSTANT
-        unknown = Part(
-            site, (t.Vary(fluent),), changed, np.zeros_like(changed), each * changed.sum()
-        )
+        unmade = subject.known & np.isnan(subject.new)
+        unknown = Part(site, (t.Vary(fluent),), changed, unmade, each * changed.sum())
         return min([*found, unknown], key=lambda part: part.score)
 
     def _singled_out(self, subject: Subject, changed: Mask) -> Iterator[Part]:

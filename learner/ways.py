@@ -45,8 +45,12 @@ def _best_ways(site: Site, seen: Transitions, fired: Mask) -> list[Way]:
     options = [ways for split in _splits(site, seen, fired) for ways in _fitted(site, seen, split)]
     # Ways that share a draw would each estimate its chance from a part of the evidence.
     is_drawn = any(len(ways) == 1 and not ways[0].is_sure for ways in options)
-    clearer = 0 if is_drawn else CLEARER
-    return min(options, key=lambda ways: sum(way.score for way in ways) - clearer * (len(ways) > 1))
+
+    def merit(ways: list[Way]) -> float:
+        is_clearer = len(ways) > 1 and (not is_drawn or all(way.is_sure for way in ways))
+        return sum(way.score for way in ways) - CLEARER * is_clearer
+
+    return min(options, key=merit)
 
 
 def valuations(terms: list[t.Term], scope: Scope, rows: Mask) -> list[t.Term]:
