@@ -291,11 +291,11 @@ class Conditions:
         for leaf, path in tree.leaves():
             hits, misses = leaf.counts
             if not leaf.slope and hits and misses <= STRAY * hits:
-                certain.append(path)
+                certain.append(self._decided(leaf, path, tree))
                 continue
             barred |= leaf.negatives | leaf.positives
             if leaf.slope or hits > STRAY * misses or hits > 2:
-                risky.append((leaf, path))
+                risky.append((leaf, self._decided(leaf, path, tree)))
         if certain:
             cases.append(Case(_factored([self._loosened(path, barred) for path in certain]), t.ONE))
         for leaves in _alike(risky):
@@ -305,6 +305,16 @@ class Conditions:
             condition = _factored([self._loosened(path, others) for _, path in leaves])
             cases.append(Case(condition, slope.term if slope else t.Const(round(float(share), 3))))
         return cases
+
+    def _decided(self, leaf: Tree, path: tuple[t.Term, ...], tree: Tree) -> tuple[t.Term, ...]:
+        """A row is in the other branch if a test is unknown for it, but the negation then fails too."""
+        holds = self.table.scope.holds
+        known = tuple(part for part in path if holds(part)[leaf.positives].all())
+        if len(known) == len(path):
+            return path
+        lost = leaf.positives & ~holds(t.conjunction(path))
+        admitted = tree.negatives & ~leaf.negatives & holds(t.conjunction(known))
+        return known if admitted.sum() < lost.sum() else path
 
     def _loosened(self, path: tuple[t.Term, ...], barred: Mask) -> tuple[t.Term, ...]:
         """The path without the parts that keep none of the barred rows out by themselves."""

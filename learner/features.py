@@ -41,6 +41,7 @@ TYPE, FACT, RELATION, NAME, NUMBER, PLACE, DIFFERENCE, COORDINATE = (
 )
 ALIKE = 3.0  # more for two entities being of one type, which small maps often make a stand-in
 REFERENCE, ONLY_ONE = 1.0, 0.7  # more for each step through an attribute, and for `(the TYPE)`
+COMPASS = 2.5  # for the way that an entity faces, on which few rules hang
 FACING = 0.1  # and for what an entity faces
 
 
@@ -136,6 +137,11 @@ class Grammar:
             found += latest
         return found[: len(self.roots) + MAX_ENTITIES]
 
+    @property
+    def is_facing(self) -> bool:
+        """Whether the command names nothing, and its player has faced some entity."""
+        return bool(self._faced) and not any(isinstance(e.term, t.Var) for e in self.roots)
+
     @cached_property
     def _faced(self) -> list[Entity]:
         timeline = self.scope.timeline
@@ -172,6 +178,7 @@ class Grammar:
                 kind = "entity" if each.name in timeline.references else each.kind
                 cost = {"flag": FACT, "number": NUMBER}.get(kind, NAME)
                 cost = COORDINATE if each.name in self.schema.position else cost
+                cost = COMPASS if each.role == "facing" else cost
                 found.append(Feature(t.Fluent(each.name, (entity.term,)), kind, cost + entity.cost))
         found += [Feature(entity.term, "entity", FACT + entity.cost) for entity in self._faced]
         known = ~np.isnan(self.scope.values([feature.term for feature in found]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,12 +10,13 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.conditions import Conditions
-from drillmaster.learner.features import Grammar
+from drillmaster.learner.features import Feature, Grammar
 from drillmaster.learner.quantified import Quantifiers, narrowed
 from drillmaster.learner.scope import Inner
 from drillmaster.learner.table import Table
-from drillmaster.learner.timeline import Ints
+from drillmaster.learner.timeline import Ints, Mask
 
+AFAR = 6.0  # nats
 FEW = 80  # executions
 MAX_CELLS = 3_000_000  # of a table; a larger one keeps only the simplest features
 LEAST_FEATURES = 40
@@ -45,12 +47,17 @@ class Site:
 
     @cached_property
     def conditions(self) -> Conditions:
-        propose = self.quantifiers.propose if len(self.bound) < 2 else lambda _: ()
+        propose = self._proposed if len(self.bound) < 2 else lambda _: ()
         return Conditions(self._table, propose, self._is_scarce(), has_dice=self.has_dice)
 
     @property
     def was_swayed(self) -> bool:
         return self.conditions.was_swayed or any(site.was_swayed for site in self._inner.values())
+
+    def _proposed(self, questions: list[tuple[Mask, Mask]]) -> Iterator[Feature]:
+        """Who faces things mostly acts on those, and seldom on what is anywhere else."""
+        extra = AFAR * (self.grammar.is_facing and not self.bound)
+        return (f._replace(cost=f.cost + extra) for f in self.quantifiers.propose(questions))
 
     def _table(self) -> Table:
         features, room = self.grammar.features, MAX_CELLS // max(1, self.scope.size)
