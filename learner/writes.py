@@ -89,11 +89,18 @@ def idle_chances(effects: Sequence[t.Effect], seen: Transitions) -> Floats:
         if seen.hindsight:
             allowed |= seen.hindsight(found.rows, found.keys, found.values)
         idle = np.ones(seen.size)
-        if chosen and all(isinstance(effect, t.Assign | t.Increase) for effect in chosen):
-            idle = np.sign(np.bincount(found.rows, minlength=seen.size), dtype=float)  # or no one's
         np.multiply.at(idle, found.rows[~allowed], 1 - found.chances[~allowed])
         total += chance * idle
-    return total
+    return total * _has_subject(effects, seen.before)
+
+
+def _has_subject(effects: Sequence[t.Effect], scope: Scope) -> Mask:
+    """A command whose effects are all on what a reference leads to fails if that has none of them."""
+    parts = list(t.nodes(tuple(effects)))
+    simple = [t.Vary(e.fluent) for e in parts if isinstance(e, t.Assign | t.Increase | t.Vary)]
+    if not simple or any(isinstance(part, t.Each | t.Create) for part in parts):
+        return np.ones(scope.size, bool)
+    return np.bincount(writes(simple, scope, np.ones(scope.size, bool)).rows, minlength=scope.size) > 0
 
 
 def draws(

@@ -109,6 +109,10 @@ class Effects:
         targets = (
             [(TRUE, target)] if target in circuit.fluents else formulas.targets(symbol, arguments)
         )
+        if symbol in formulas.universe.schema.attribute and not isinstance(
+            effect.fluent.args[0], t.Var | t.Const
+        ):  # what a reference leads to may lack the attribute
+            targets = [(when, node) for when, node in targets if self._is_had(node)]
         for kind, when, value in self._ways(effect, binding):
             if kind > k.ASSIGN and value == UNKNOWN:  # or a plan could hide a number from the world
                 undefined = circuit.all((action.branches[branch].condition, guard))
@@ -118,6 +122,10 @@ class Effects:
                 inner = guard if when == where == TRUE else circuit.all((guard, when, where))
                 if fluent in circuit.fluents and inner != FALSE:
                     action.changes.append(Change(kind, fluent, value, inner, branch))
+
+    def _is_had(self, node: int) -> bool:
+        universe, fluent = self._formulas.universe, self._circuit.fluents.get(node)
+        return bool(fluent and (fluent in universe.facts or universe.is_spare(fluent[1])))
 
     def _ways(
         self, effect: t.Assign | t.Increase | t.Vary, binding: Binding

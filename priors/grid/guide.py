@@ -86,8 +86,10 @@ class Guide:
             is_wrong = contents.flat[pose // 4] == board.cells.flat[pose // 4] if is_dig else pose != board.pose
             self._shunned |= {pose // 4} if is_wrong else set()
             return False, bool(is_wrong)
-        if any(_value(before, f) != _value(state, f) for f in errand.changes or ()):
-            return True, False
+        changes, kinds = errand.changes or {}, state.schema.kinds
+        if any(_value(before, f) != _value(state, f) for f in changes):
+            exact = (f for f in changes if kinds.get(str(f[0])) == "flag" and _value(before, f) is not None)
+            return True, errand.chance == 1 and any(_value(state, f) != changes[f] for f in exact)
         errand.misses += 1
         if errand.misses * log(max(1 - errand.chance, IMPLAUSIBLE / 2)) > log(IMPLAUSIBLE):
             return False, False
