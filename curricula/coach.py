@@ -1,7 +1,7 @@
 """What is tried beyond a stage's own commands, in a game without a prior."""
 
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
+from functools import partial
 from random import Random
 from typing import Protocol
 
@@ -9,12 +9,12 @@ from drillmaster.curricula.bank import Kept
 from drillmaster.curricula.curriculum import Stage
 from drillmaster.kb.relations import Command
 from drillmaster.kb.state import State, Trace
-from drillmaster.learner.edits import Editor, Specimens, priced
+from drillmaster.learner.edits import Editor, Experiment, Specimens
+from drillmaster.learner.experiments import PlainExperimenter, Run, spend
 from drillmaster.learner.memory import Memory
 from drillmaster.learner.retries import RETRIED, retry
 
 Types = dict[str, list[str]]  # by owner
-Run = Callable[[State, Command], Kept]  # edits the stage into the state, and gives the command
 
 
 class Coach(Protocol):
@@ -26,7 +26,7 @@ class Coach(Protocol):
     def retry(self, command: Command) -> list[Command]:
         """After the command's trial: what to give in a row, on the stage as it began."""
 
-    def experiment(self, trials: dict[Command, Kept], types: Types, run: Run) -> None: ...
+    def experiment(self, trials: dict[Command, Kept], types: Types, run: Run[Kept]) -> None: ...
 
     def retests(self, commands: list[Command]) -> Iterator[tuple[Stage, Command]]:
         """Commands to give on earlier maps. Each is given before the next is chosen."""
@@ -48,12 +48,16 @@ class PlainCoach:
             return []
         return retry(self._schema, self._memory.traces(command[0]), self._rng)
 
-    def experiment(self, trials: dict[Command, Trace], types: Types, run: Run) -> None:
-        for command, trial in trials.items():
-            editor = Editor(self._schema, trial, types, self._met, self._rng)
-            states = chain(priced(self._schema, trial), iter(editor.varied, None))
-            for state in islice(states, self._budget):
-                run(state, command)
+    def experiment(self, trials: dict[Command, Trace], types: Types, run: Run[Trace]) -> None:
+        experimenters = []
+        for command, trial in trials.items() if self._budget else ():
+            # What changed without being named may be one of a kind, which the game relies on.
+            relying = {entity for _, entity, _, _ in trial.changes} - {*command[1:]}
+            first = Experiment(trial.start(self._schema), command)
+            editor = Editor(first, types, self._met, self._rng, relying)
+            traces = partial(self._memory.traces, command[0])
+            experimenters.append(PlainExperimenter(editor, trial, self._rng, traces))
+        spend(self._budget, experimenters, run)
 
     def retests(self, commands: list[Command]) -> Iterator[tuple[Stage, Command]]:
         return iter(())

@@ -5,13 +5,15 @@ from functools import partial
 from random import Random
 
 from drillmaster.curricula.bank import Bank
-from drillmaster.curricula.coach import Run, Types
+from drillmaster.curricula.coach import Types
 from drillmaster.curricula.curriculum import Stage
 from drillmaster.kb.relations import Command
 from drillmaster.kb.state import State
+from drillmaster.learner.edits import Experiment, Specimens
+from drillmaster.learner.experiments import Run, spend
 from drillmaster.planner.explore import aimed
-from drillmaster.priors.rts.learning.edits import Editor, Experiment
-from drillmaster.priors.rts.learning.experiments import Experimenter
+from drillmaster.priors.rts.learning.edits import RtsEditor
+from drillmaster.priors.rts.learning.experiments import RtsExperimenter
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.observations import Observations
 from drillmaster.priors.rts.learning.retests import in_dispute, retry
@@ -26,10 +28,12 @@ class RtsCoach:
         self._observations, self._rng = bank.learner.by_command, rng
         self._knowledge = partial(bank.knowledge, exact=False)
         self._known: list[tuple[Stage, State]] = []
+        self._met = Specimens()
         self.tried: set[tuple[int, str]] = set()
 
     def enter(self, stage: Stage, start: State) -> None:
         self._budget, self._start = stage.experiments, start
+        self._met.add(start)
         self._known += [] if stage.test else [(stage, start)]
 
     def retry(self, command: Command) -> list[Command]:
@@ -37,17 +41,15 @@ class RtsCoach:
         other = retry(command, self._start, bank, self._rng)
         return [other] if other else []
 
-    def experiment(self, trials: dict[Command, Observation], types: Types, run: Run) -> None:
-        editor = Editor(self._start, types, self._rng)
-        experimenters = [
-            Experimenter(Experiment(self._start, command), observation, editor, self._rng)
-            for command, observation in trials.items()
-        ]
-        for _ in range(self._budget):
-            for experimenter in experimenters:
-                experiment = experimenter.propose(self._knowledge)
-                if experiment and (observation := run(experiment.state, experiment.command)):
-                    experimenter.review(observation)
+    def experiment(
+        self, trials: dict[Command, Observation], types: Types, run: Run[Observation]
+    ) -> None:
+        experimenters = []
+        for command, trial in trials.items() if self._budget else ():
+            editor = RtsEditor(Experiment(self._start, command), types, self._met, self._rng)
+            bank = self._observations[command[0]]
+            experimenters.append(RtsExperimenter(editor, trial, self._rng, bank, self._knowledge))
+        spend(self._budget, experimenters, run)
 
     def retests(self, commands: list[Command]) -> Iterator[tuple[Stage, Command]]:
         """Each command on one earlier map that is new to it, where its events disagree."""

@@ -6,7 +6,7 @@ A cause is a conjunction of preconditions that is enough by itself, so causes ma
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from drillmaster.learner.timeline import Mask
 OPPOSITE = {">=": "<=", "<=": ">=", "in": "not in", "not in": "in"}
 MAX_WAYS = 50  # in which a condition can hold, that are weighed
 MAX_CAUSES = 6
+MAX_SHARP = 3
 FEW = 30  # rows on the rarer side; experiments leave only one for each cause
 
 
@@ -44,6 +45,34 @@ def causes(measures: Measures, occurred: Mask, spared: Mask, longest: int = 3) -
     )
     rivals = dict.fromkeys(tuple(_covering(view, measures, occurred)) for view in views)
     return min((margins.fitted(rival, longest) for rival in rivals), key=margins.length)
+
+
+def sharp_causes(measures: Measures, occurred: Mask, spared: Mask) -> Causes:
+    """A few single tests of flags and names that account for every occurrence; else none.
+
+    Each is that the value is none of those in the rows that were spared.
+    """
+    tests = (_unlike(measures, expr, spared) for expr in measures.columns if spared.any())
+    rows = {test: measures.chance(test) > 0.5 for test in tests if test}
+    for size in range(1, min(MAX_SHARP, int(occurred.sum())) + 1):
+        exact = [
+            chosen
+            for chosen in combinations(rows, size)
+            if np.any([rows[test] for test in chosen], axis=0)[occurred].all()
+        ]
+        if exact:
+            best = min(exact, key=lambda chosen: sum(measures.costs[c.quantity] for c in chosen))
+            return tuple(Cause((test,)) for test in best)
+    return ()
+
+
+def _unlike(measures: Measures, expr: Expr, spared: Mask) -> Precondition | None:
+    seen, kind = np.unique(measures.columns[expr][spared]), measures.by_expr[expr].kind
+    if kind not in ("flag", "name") or len(seen) == len(measures.levels[expr]):
+        return None
+    if kind == "flag":
+        return Precondition(expr, "<=" if seen[0] else ">=", 0.5)
+    return Precondition(expr, "not in", tuple(map(measures.codes.decoded, seen)))
 
 
 def _likely(fit: Fit) -> t.Term:
@@ -122,9 +151,13 @@ def _covering(condition: t.Term, measures: Measures, occurred: Mask) -> Iterator
         yield best
 
 
-def written(tests: Iterable[Precondition], measures: Measures) -> tuple[Precondition, ...]:
-    """A conjunction as an event states it."""
-    return tuple(_written(test, measures) for test in _joined(tests, measures))
+def written(
+    tests: Iterable[Precondition], measures: Measures, as_given: bool = False
+) -> tuple[Precondition, ...]:
+    """A conjunction as an event states it. Unless `as_given`, a set of names may be turned round."""
+    return tuple(
+        _written(test, measures) for test in (tests if as_given else _joined(tests, measures))
+    )
 
 
 def _written(test: Precondition, measures: Measures) -> Precondition:

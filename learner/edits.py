@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import count
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
-from drillmaster.kb.relations import Id, Value
+from drillmaster.kb.relations import Command, Id, Value
 from drillmaster.kb.schema import HEADINGS, TERRAIN, Attribute, Schema
-from drillmaster.kb.state import Entity, State, Trace
+from drillmaster.kb.state import Entity, Point, State, Trace
 
-MAX_EDITS = 3  # in one experiment
 NEAR = 2  # cells, or as many twentieths of a large map
 PLACEMENT_TRIES = 8
+
+
+class Experiment(NamedTuple):
+    state: State
+    command: Command
 
 
 def priced(schema: Schema, trial: Trace) -> Iterator[State]:
@@ -53,105 +57,166 @@ class Specimens:
 
 
 class Editor:
-    """Varies the start of one trial. `types` lists, by owner, what may be put on the map."""
+    """Varies the start of one trial. `types` lists, by owner, what may be put on the map.
+
+    An entity that another refers to, or that the game is `relying` on, is never removed or retyped.
+    """
 
     def __init__(
-        self, schema: Schema, trial: Trace, types: dict[str, list[str]], met: Specimens, rng: Random
+        self,
+        first: Experiment,
+        types: dict[str, list[str]],
+        met: Specimens,
+        rng: Random,
+        relying: Collection[Id] = (),
     ) -> None:
-        self._schema, self._types, self._met, self._rng = schema, types, met, rng
-        self._start = trial.start(schema)
-        self._named = [each for each in trial.command[1:] if each in self._start.living()]
-        parameters = zip(
-            trial.command[1:], schema.command[trial.command[0]].parameters, strict=True
+        self.first, self.schema, self.rng = first, first.state.schema, rng
+        self._types, self._met, self._relying = types, met, relying
+        pairs = zip(
+            first.command[1:], self.schema.command[first.command[0]].parameters, strict=True
         )
-        self._declared = {each: p.type for each, p in parameters if p.kind in ("actor", "entity")}
-        # What changed without being named may be one of a kind, which the game relies on.
-        self._involved = {entity for _, entity, _, _ in trial.changes} - {*self._named}
-        edits = [self._set, self._set, self._retype, self._add, self._remove]
-        self._edits = edits + [self._restock] * 2 * bool(schema.stocks)
-        self._edits += [self._move] * bool(schema.position)
+        self._declared = {each: p.type for each, p in pairs if p.kind in ("actor", "entity")}
+        self._named = self.named()
+        fixed = {*self.schema.position, *map(self.schema.role.get, ("owner", "existence"))}
+        self._settable = [a for a in self.schema.attributes if a.settable and a.name not in fixed]
 
-    def varied(self) -> State:
-        state = self._start.copy()
-        for _ in range(self._rng.randint(1, MAX_EDITS)):
+    def named(self) -> list[Id]:
+        """The entities that the command concerns."""
+        return [each for each in self._declared if each in self.first.state.living()]
+
+    def probes(self) -> Iterator[Experiment]:
+        """The trial with one change to a named entity: each other type, and each other value."""
+        yield from self.retyped(self.first)
+        start = self.first.state
+        for entity, attribute in self._fluents(start, self._named):
+            for value in self._landmarks(start, entity, attribute):
+                state = start.copy()
+                state.set(entity, attribute.name, value)
+                yield Experiment(state, self.first.command)
+
+    def retyped(self, parent: Experiment) -> Iterator[Experiment]:
+        """Each named entity as each other type. What was short of its limit stays so."""
+        old = parent.state
+        for entity in (entity for entity in self._named if entity in self.free(old)):
+            for kind in (k for k in self._kinds(old, entity) if k != old.get(entity, "type")):
+                self._turn(state := old.copy(), entity, kind)
+                for _, each in self._fluents(old, [entity]):
+                    value, full = old.get(entity, each.name), old.get(entity, each.limit or "")
+                    if full and value < full and (limit := state.get(entity, each.limit or "")):
+                        state.set(entity, each.name, max(_least(each), int(limit * value / full)))
+                yield Experiment(state, parent.command)
+
+    def varied(self, parent: Experiment, edits: int) -> Experiment:
+        state = parent.state.copy()
+        options: list[Callable[[State], None]] = [self._retype, self._add, self._remove]
+        options += [self._set] * 2 + [self._restock] * 2 * bool(self.schema.stocks)
+        options += [self._move] * bool(self.schema.position)
+        for _ in range(edits):
             before = dict(state.entities)
-            for edit in self._rng.sample(self._edits, len(self._edits)):
+            for edit in self.rng.sample(options, len(options)):
                 edit(state)
                 if state.entities != before:
                     break
-        return state
+        return Experiment(state, parent.command)
+
+    def free(self, state: State) -> list[Id]:
+        """The entities that may be removed or retyped. A number refers to its own even at 0."""
+        kinds = self.schema.kinds
+        references = [name for name, kind in kinds.items() if kind == "entity"]
+        bound = {entity.get(name) for entity in state.entities.values() for name in references}
+        for (symbol, *arguments), value in state.facts.items():
+            if symbol != TERRAIN and (value or kinds.get(str(symbol)) == "number"):
+                bound.update(arguments)
+        bound |= {*self._relying, *self.schema.constants}
+        return [entity for entity in state.living() if entity not in bound]
 
     def _restock(self, state: State) -> None:
-        name, player = self._rng.choice(self._schema.stocks), self._schema.player
+        name, player = self.rng.choice(self.schema.stocks), self.schema.player
         state.set(player, name, self._number(state.get(player, name) or 0, 0, None))
 
     def _set(self, state: State) -> None:
         """One attribute, half of the time of an entity that the command names."""
-        schema = self._schema
-        fixed = {*schema.position, *map(schema.role.get, ("owner", "existence"))}
-        settable = [a for a in schema.attributes if a.settable and a.name not in fixed]
-        entities = self._named if self._named and self._rng.random() < 0.5 else state.living()
-        if pairs := [(e, a) for e in entities for a in settable if a.name in state.entities[e]]:
-            entity, attribute = self._rng.choice(pairs)
+        entities = self._named if self._named and self.rng.random() < 0.5 else state.living()
+        if pairs := self._fluents(state, entities):
+            entity, attribute = self.rng.choice(pairs)
             state.set(entity, attribute.name, self._value(state, entity, attribute))
 
     def _move(self, state: State) -> None:
         if placed := [entity for entity in state.living() if state.position(entity)]:
-            self._place(state, self._rng.choice(placed))
+            self._place(state, self.rng.choice(placed))
 
     def _retype(self, state: State) -> None:
-        if free := self._free(state):
-            entity = self._rng.choice(free)
-            owner = state.by_role(entity, "owner", self._schema.player)
-            declared = self._declared.get(entity, "object")
-            if kinds := [k for k in self._types.get(owner, ()) if self._schema.is_a(k, declared)]:
-                old = state.entities[entity]
-                self._make(state, entity, self._rng.choice(kinds), owner)
-                state.entities[entity] |= {a: old[a] for a in self._schema.position if a in old}
+        if (free := self.free(state)) and (
+            kinds := self._kinds(state, e := self._retyped_one(free))
+        ):
+            old, spot = state.entities[e], state.position(e)
+            self._turn(state, e, self.rng.choice(kinds))
+            if spot and not self._has_room(state, e, spot):
+                state.entities[e] = old
+
+    def _retyped_one(self, free: list[Id]) -> Id:
+        return self.rng.choice(free)
 
     def _add(self, state: State) -> None:
-        relied_on = {self._start.get(entity, "type") for entity in self._involved}
-        kinds = [(k, o) for o, kinds in self._types.items() for k in kinds if k not in relied_on]
-        if kinds:
-            taken = state.entities.keys() | self._start.entities.keys()
+        if kinds := self._additions(state):
+            taken = state.entities.keys() | self.first.state.entities.keys()
             entity = next(number for number in count(1) if number not in taken)
-            self._make(state, entity, *self._rng.choice(kinds))
-            if self._schema.position and not self._place(state, entity):
+            self._make(state, entity, *self.rng.choice(kinds))
+            if self.schema.position and not self._place(state, entity):
                 del state.entities[entity]
 
-    def _remove(self, state: State) -> None:
-        if spare := [entity for entity in self._free(state) if entity not in self._named]:
-            del state.entities[self._rng.choice(spare)]
+    def _additions(self, state: State) -> list[tuple[str, str]]:
+        """Types, each with an owner."""
+        relied_on = {self.first.state.get(entity, "type") for entity in self._relying}
+        return [(k, o) for o, kinds in self._types.items() for k in kinds if k not in relied_on]
 
-    def _free(self, state: State) -> list[Id]:
-        """The entities that nothing refers to."""
-        references = [name for name, kind in self._schema.kinds.items() if kind == "entity"]
-        bound = {entity.get(name) for entity in state.entities.values() for name in references}
-        facts = (fact for fact, value in state.facts.items() if value and fact[0] != TERRAIN)
-        bound |= {argument for fact in facts for argument in fact[1:]}
-        bound |= {*self._involved, *self._schema.constants}
-        return [entity for entity in state.living() if entity not in bound]
+    def _remove(self, state: State) -> None:
+        if spare := [entity for entity in self.free(state) if entity not in self._named]:
+            del state.entities[self.rng.choice(spare)]
+
+    def _fluents(self, state: State, entities: list[Id]) -> list[tuple[Id, Attribute]]:
+        return [(e, a) for e in entities for a in self._settable if a.name in state.entities[e]]
+
+    def _kinds(self, state: State, entity: Id) -> list[str]:
+        kinds = self._types.get(state.by_role(entity, "owner", self.schema.player), ())
+        return [k for k in kinds if self.schema.is_a(k, self._declared.get(entity, "object"))]
+
+    def _turn(self, state: State, entity: Id, kind: str) -> None:
+        old = state.entities[entity]
+        self._make(state, entity, kind, state.by_role(entity, "owner", self.schema.player))
+        state.entities[entity] |= {axis: old[axis] for axis in self.schema.position if axis in old}
 
     def _make(self, state: State, entity: Id, kind: str, owner: str) -> None:
         """Like one that has been met, but its references lead to entities of this map."""
-        like = self._rng.choice(self._met.by_type.get(kind) or [{}])
-        state.entities[entity] = like | self._schema.fresh(entity, kind, owner)
-        for name in (name for name in like if self._schema.kinds.get(name) == "entity"):
+        like = self._like(kind)
+        state.entities[entity] = like | self.schema.fresh(entity, kind, owner)
+        for name in (name for name in like if self.schema.kinds.get(name) == "entity"):
             if options := self._references(state, entity, name):
-                state.set(entity, name, self._rng.choice(options))
+                state.set(entity, name, self.rng.choice(options))
             else:
                 del state.entities[entity][name]
 
+    def _like(self, kind: str) -> Entity:
+        return self.rng.choice(self._met.by_type.get(kind) or [{}])
+
     def _value(self, state: State, entity: Id, attribute: Attribute) -> Value:
-        old: Any = state.get(entity, attribute.name)
-        if attribute.kind == "flag":
-            return 1 - int(old)
+        old = state.get(entity, attribute.name)
         if attribute.kind == "number":
-            limit = state.get(entity, attribute.limit) if attribute.limit else None
-            return self._number(old, int(attribute.role == "life"), limit)
-        options = list[Value](HEADINGS if attribute.role == "facing" else ())
-        options += self._references(state, entity, attribute.name)
-        return self._rng.choice([each for each in options if each != old] or [old])
+            return self._number(old, _least(attribute), state.get(entity, attribute.limit or ""))
+        return self.rng.choice(self._landmarks(state, entity, attribute) or [old])
+
+    def _landmarks(self, state: State, entity: Id, attribute: Attribute) -> list[Value]:
+        """Its other values; of a number, the ends of its range."""
+        options = list[Value]((0, 1) if attribute.kind == "flag" else ())
+        if attribute.kind == "number":
+            limit = state.get(entity, attribute.limit or "")
+            options = [_least(attribute), *([] if limit is None else [limit])]
+        elif attribute.kind != "flag":
+            options += HEADINGS if attribute.role == "facing" else ()
+            options += self._references(state, entity, attribute.name)
+        return [
+            each for each in dict.fromkeys(options) if each != state.get(entity, attribute.name)
+        ]
 
     def _references(self, state: State, entity: Id, name: str) -> list[Value]:
         kinds = self._met.referents[state.get(entity, "type"), name]
@@ -161,27 +226,39 @@ class Editor:
     def _number(self, old: float, least: int, limit: float | None) -> int:
         """Often the least, where most bounds show."""
         most = max(least, int(2 * old + 3 if limit is None else limit))
-        return least if self._rng.random() < 0.3 else self._rng.randint(least, most)
+        return least if self.rng.random() < 0.3 else self.rng.randint(least, most)
 
     def _place(self, state: State, entity: Id) -> bool:
-        """On a free spot, of terrain that an entity stands on."""
-        taken = [at for other in state.living() if (at := state.position(other))]
-        grounds = {state.facts.get((TERRAIN, *at)) for at in taken} or {None}
-        anchors = [at for named in self._named if (at := state.position(named))] or taken
+        return self._put(state, entity, self._spots(state))
+
+    def _put(self, state: State, entity: Id, spots: Iterable[Point]) -> bool:
+        """On the first of the spots that has room."""
+        spot = next((spot for spot in spots if self._has_room(state, entity, spot)), ())
+        for axis, value in zip(self.schema.position, spot, strict=False):
+            state.set(entity, axis, value)
+        return bool(spot)
+
+    def _has_room(self, state: State, entity: Id, spot: Point) -> bool:
+        """It is free, and of terrain that an entity stands on."""
+        places = {other: at for other in state.living() if (at := state.position(other))}
+        grounds = {state.facts.get((TERRAIN, *at)) for at in places.values()} or {None}
+        is_free = all(at != spot for other, at in places.items() if other != entity)
+        return is_free and state.facts.get((TERRAIN, *spot)) in grounds
+
+    def _spots(self, state: State) -> Iterator[Point]:
+        """Anywhere, or near an entity that the command names."""
+        anchors = [at for each in self._named or state.living() if (at := state.position(each))]
         for _ in range(PLACEMENT_TRIES):
-            near = self._rng.choice(anchors) if anchors and self._rng.random() < 0.5 else None
-            spot = self._spot(state.size, near)
-            if spot not in taken and state.facts.get((TERRAIN, *spot)) in grounds:
-                for axis, value in zip(self._schema.position, spot, strict=True):
-                    state.set(entity, axis, value)
-                return True
-        return False
+            near: Any = self.rng.choice(anchors) if anchors and self.rng.random() < 0.5 else None
+            x, y = map(self._along, map(int, state.size), near or (None, None))
+            yield x, y
 
-    def _spot(self, size: Sequence[float], near: Sequence[float] | None) -> tuple[int, ...]:
-        def along(side: int, centre: float | None) -> int:
-            if centre is None:
-                return self._rng.randrange(side)
-            reach = NEAR * max(1, side // 20)
-            return min(side - 1, max(0, int(centre) + self._rng.randint(-reach, reach)))
+    def _along(self, side: int, centre: float | None) -> int:
+        if centre is None:
+            return self.rng.randrange(side)
+        reach = NEAR * max(1, side // 20)
+        return min(side - 1, max(0, int(centre) + self.rng.randint(-reach, reach)))
 
-        return tuple(map(along, map(int, size), near or (None, None)))
+
+def _least(attribute: Attribute) -> int:
+    return int(attribute.role == "life")

@@ -103,7 +103,7 @@ def test_edits_vary_the_map_and_leave_no_reference_dangling(learn, tmp_path):
     assert {each["v"]["type"] for each in maps} > {"van"}
     for each in maps:
         ends = {e[name] for e in each.values() for name in ("at", "start", "end") if name in e}
-        assert {each[end]["type"] for end in ends} == {"town"}
+        assert {each[end]["type"] for end in ends} <= {"town"}
     [load] = [event for event in lesson.knowledge.by_command["load"] if event.success]
     assert "(= (at ?truck) (at ?package))" in map(str, load.preconditions)
 

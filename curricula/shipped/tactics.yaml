@@ -45,7 +45,7 @@ stages:
     experiments: 60
     frames: 2500
     types: *types
-    scenario:
+    scenario: &pack
       size: [1280, 1024]
       units:
         - {id: 1, type: Terran_Vulture, owner: self, x: 400, y: 512}
@@ -53,6 +53,12 @@ stages:
         - {id: 3, type: Protoss_Zealot, owner: enemy, x: 800, y: 470}
         - {id: 4, type: Protoss_Zealot, owner: enemy, x: 800, y: 554}
       goal: (not (alive 2))
+  - name: Outrun any pack  # so that the lead in speed is not mistaken for a weak enemy
+    commands: [kite]
+    experiments: 30
+    frames: 2500
+    types: {self: [Terran_Vulture], enemy: [Protoss_Zealot, Terran_Firebat]}
+    scenario: *pack
   - name: Kite anything
     commands: [kite, focus]
     experiments: 120

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.relations import Relation, subject
 from drillmaster.kb.schema import Schema, Signature
-from drillmaster.learner.causes import causes, opposite, written
+from drillmaster.learner.causes import causes, opposite, sharp_causes, written
 from drillmaster.learner.margins import Cause, Causes, Margins
 from drillmaster.learner.measures import Measures
 from drillmaster.learner.timeline import Mask
@@ -62,20 +62,21 @@ class Case:
         poor = (
             np.any([np.zeros_like(self.lost), *self._shortages().values()], axis=0) & ~self.happened
         )
-        quiet = self._quiet_causes(~self.happened & ~self.lost & ~poor)
+        idle = ~self.happened & ~self.lost & ~poor
+        sharp = sharp_causes(self.measures, idle, self.happened) if self._is_calm else ()
+        quiet = sharp or self._quiet_causes(idle)
         needs = [cause for cause in quiet if cause.strength > NEEDED]
         hitches = [cause for cause in quiet if cause not in needs][:1]
         met = ~poor * math.prod(1 - cause.activity(self.measures) for cause in needs)
         losses = self._fatal_causes(self.lost & (met > 0.5))
         whole = Margins(self.measures, ~self.happened, self.happened, met)
         failures, base = whole.tuned((*hitches, *losses))
-        yield self._success(needs, base)
+        yield self._success(needs, base, bool(sharp))
         yield from (self._failure(cause, at >= len(hitches)) for at, cause in enumerate(failures))
 
     def _quiet_causes(self, rows: Mask) -> Causes:
-        """Where no one walks or dies, a count or a type is a likelier cause than a real number."""
         sharp = {e: SHARP for e in self.measures.columns if not self.measures.is_real(e)}
-        bonus = {} if self._moves or self.lost.any() else sharp
+        bonus = sharp if self._is_calm else {}
         # A second test would mostly say that the actor was not lost instead.
         return causes(self.measures.favouring(bonus), rows, self.happened, longest=1)
 
@@ -83,6 +84,11 @@ class Case:
         wear = np.array([observation.wear for observation in self.bank.values()])
         bonus = wear_fit(self.measures, wear, self.happened, self.lost)
         return causes(self.measures.favouring(bonus), rows, self.happened)
+
+    @property
+    def _is_calm(self) -> bool:
+        """Where no one walks or dies, a count or a type is a likelier cause than a real number."""
+        return not (self._moves or self.lost.any())
 
     @property
     def _moves(self) -> bool:
@@ -108,9 +114,9 @@ class Case:
     def _among(self, rows: Mask) -> dict[int, Observation]:
         return {n: o for (n, o), chosen in zip(self.bank.items(), rows, strict=True) if chosen}
 
-    def _success(self, needs: list[Cause], probability: float) -> Event:
+    def _success(self, needs: list[Cause], probability: float, is_sharp: bool) -> Event:
         evidence = self._among(self.happened)
-        conditions = written((opposite(cause.tests[0]) for cause in needs), self.measures)
+        conditions = written((opposite(cause.tests[0]) for cause in needs), self.measures, is_sharp)
         frames = np.array([dict(o.effects)[self.effects[0]] for o in evidence.values()], float)
         first, *others = evidence.values()
         holds = set(first.holds).intersection(*(other.holds for other in others))

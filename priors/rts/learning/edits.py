@@ -1,47 +1,26 @@
-"""Random edits of a stage, made from the schema's roles: types, life, positions, units."""
-
-from __future__ import annotations
+"""Random edits in a game of the prior: more enemies, wounds, and places near the command's path."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import count
-from random import Random
+from collections.abc import Callable, Iterator
 
-from drillmaster.kb.relations import Command, Id
-from drillmaster.kb.state import Point, State
+from drillmaster.kb.relations import Id
+from drillmaster.kb.state import Entity, Point, State
+from drillmaster.learner.edits import PLACEMENT_TRIES, Editor, Experiment
 from drillmaster.priors.rts.battlefield import onto_map
-from drillmaster.priors.rts.route import Leg
 from drillmaster.priors.rts.situation import AIM, Situation
 
 MAX_EXTRA_UNITS = 3
-PLACEMENT_TRIES = 8
 
 
-@dataclass(frozen=True)
-class Experiment:
-    state: State
-    command: Command
-
-
-class Editor:
-    """Varies one stage. `types` lists, for each owner, what its units may be turned into."""
-
-    def __init__(self, stage: State, types: dict[str, list[str]], rng: Random) -> None:
-        self.schema, self.types, self.rng = stage.schema, types, rng
-        self._most = len(stage.living()) + MAX_EXTRA_UNITS
-        self._edits: list[Callable[[State, Situation], None]] = [
-            self._retype,
-            self._add,
-            self._remove,
-        ]
-        self._edits += [self._wound] * ("life" in self.schema.role)
-        self._edits += [self._shift] * (2 if self.schema.position else 0)
-
+class RtsEditor(Editor):
     def varied(self, parent: Experiment, edits: int) -> Experiment:
-        before, state = Situation(parent.state, parent.command), parent.state.copy()
+        before = self._before = Situation(parent.state, parent.command)
+        state = parent.state.copy()
+        options: list[Callable[[State], None]] = [self._retype, self._add, self._remove]
+        options += [self._wound] * ("life" in self.schema.role)
+        options += [self._shift] * (2 if self.schema.position else 0)
         for _ in range(edits if state.living() else 0):
-            self.rng.choice(self._edits)(state, before)
+            self.rng.choice(options)(state)
         if AIM not in before.bindings:
             return Experiment(state, parent.command)
         # A command that was aimed at an enemy follows it.
@@ -49,72 +28,59 @@ class Editor:
         arguments = zip(before.signature.parameters, parent.command[1:], strict=True)
         return Experiment(state, (parent.command[0], *(point.get(p.kind, v) for p, v in arguments)))
 
-    def _unit(self, state: State, before: Situation) -> Id:
-        favoured = [] if before.actor is None else [before.actor]
-        return self.rng.choice(state.living() + favoured)
+    def named(self) -> list[Id]:
+        at = Situation(self.first.state, self.first.command)
+        return list(dict.fromkeys([*super().named(), *([] if at.aim is None else [at.aim])]))
 
-    def _retype(self, state: State, before: Situation) -> None:
-        unit = self._unit(state, before)
-        owner = state.by_role(unit, "owner", self.schema.player)
-        if self.types.get(owner):
-            self._make(state, unit, owner, state.position(unit), before)
+    def _unit(self, units: list[Id]) -> Id:
+        return self.rng.choice(units + [unit for unit in units if unit == self._before.actor])
 
-    def _add(self, state: State, before: Situation) -> None:
-        if self.types and len(state.living()) < self._most:
-            unit = next(number for number in count(1) if number not in state.entities)
-            owners = [owner for owner in self.types if owner in self.schema.rivals]
-            self._make(state, unit, self.rng.choice(owners or list(self.types)), None, before)
+    def _retyped_one(self, free: list[Id]) -> Id:
+        return self._unit(free)
 
-    def _remove(self, state: State, before: Situation) -> None:
-        if spare := [unit for unit in state.living() if unit not in before.bindings.values()]:
-            del state.entities[self.rng.choice(spare)]
+    def _additions(self, state: State) -> list[tuple[str, str]]:
+        if len(state.living()) >= len(self.first.state.living()) + MAX_EXTRA_UNITS:
+            return []
+        kinds = super()._additions(state)
+        return [(kind, owner) for kind, owner in kinds if owner in self.schema.rivals] or kinds
 
-    def _wound(self, state: State, before: Situation) -> None:
-        unit, life = self._unit(state, before), self.schema.attribute[self.schema.role["life"]]
+    def _like(self, kind: str) -> Entity:
+        """One that has been met may have been in the middle of something."""
+        return {}
+
+    def _wound(self, state: State) -> None:
+        unit, life = self._unit(state.living()), self.schema.attribute[self.schema.role["life"]]
         full = state.get(unit, life.limit or life.name)
         if life.settable and full:
             state.set(unit, life.name, self.rng.randint(1, max(1, int(full))))
 
-    def _shift(self, state: State, before: Situation) -> None:
-        unit = self._unit(state, before)
+    def _shift(self, state: State) -> None:
+        unit = self._unit(state.living())
         here = state.position(unit) if self.rng.random() < 0.5 else None
-        self._place(
-            state, unit, lambda: self._around(here, 0.05, state) or self._spot(state, before)
-        )
+        if here:
+            self._put(state, unit, (self._around(here, 0.05) for _ in range(PLACEMENT_TRIES)))
+        else:
+            self._place(state, unit)
 
-    def _make(
-        self, state: State, unit: Id, owner: str, at: Point | None, before: Situation
-    ) -> None:
-        """Puts down a fresh unit, unless there is no room for it."""
-        old = state.entities.get(unit)
-        state.entities[unit] = self.schema.fresh(unit, self.rng.choice(self.types[owner]), owner)
-        if self.schema.position and not self._place(
-            state, unit, lambda: at or self._spot(state, before)
-        ):
-            del state.entities[unit]
-            state.entities |= {unit: old} if old else {}
-
-    def _place(self, state: State, unit: Id, choose: Callable[[], Point]) -> bool:
-        radius = state.by_role(unit, "radius")
-        others = [
-            (state.position(e), state.by_role(e, "radius")) for e in state.living() if e != unit
-        ]
-        for _ in range(PLACEMENT_TRIES):
-            x, y = onto_map(state, choose())
-            if all(not at or math.dist(at, (x, y)) > 1.5 * (radius + r) for at, r in others):
-                for axis, value in zip(self.schema.position, (x, y), strict=True):
-                    state.set(unit, axis, value)
-                return True
-        return False
-
-    def _spot(self, state: State, before: Situation) -> Point:
+    def _spots(self, state: State) -> Iterator[Point]:
         """Anywhere, or somewhere near the command's path."""
-        path: Leg | None = before.path if self.rng.random() < 0.5 else None
-        near = self._around(
-            path.at(self.rng.uniform(0, path.length)) if path else None, 0.15, state
-        )
-        return near or (self.rng.uniform(0, state.size[0]), self.rng.uniform(0, state.size[1]))
+        path, rng = self._before.path, self.rng
+        for _ in range(PLACEMENT_TRIES):
+            if path and rng.random() < 0.5:
+                yield self._around(path.at(rng.uniform(0, path.length)), 0.15)
+            else:
+                yield onto_map(
+                    state, (rng.uniform(0, state.size[0]), rng.uniform(0, state.size[1]))
+                )
 
-    def _around(self, point: Point | None, share: float, state: State) -> Point | None:
-        spread = share * max(state.size)
-        return point and (self.rng.gauss(point[0], spread), self.rng.gauss(point[1], spread))
+    def _has_room(self, state: State, entity: Id, spot: Point) -> bool:
+        radius = state.by_role(entity, "radius")
+        return all(
+            math.dist(at, spot) > 1.5 * (radius + state.by_role(other, "radius"))
+            for other in state.living()
+            if other != entity and (at := state.position(other))
+        )
+
+    def _around(self, point: Point, share: float) -> Point:
+        spread, gauss = share * max(self.first.state.size), self.rng.gauss
+        return onto_map(self.first.state, (gauss(point[0], spread), gauss(point[1], spread)))

@@ -1,78 +1,120 @@
-"""Chooses experiments: of several edits of a stage, the one whose outcome is least certain.
+"""What the prior adds to the learner's choice of experiments.
 
-Every third experiment is taken blindly, since a rule cannot be unsure about a cause of failure
-that it has not met. Experiments stop once a run of them has gone as the events foretold. A command
-that deals in stocks or makes things is taken apart instead: see `knockouts`.
+Its quantities are the features. Where an event has an uncertain bound, the rivals also differ in
+where that lies. Experiments stop once a run of them has gone as the events foretold. A command that
+deals in stocks or makes things is taken apart instead: see `knockouts`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from random import Random
 
+import numpy as np
+
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Relation
+from drillmaster.kb.relations import Relation, subject
+from drillmaster.learner.edits import Editor, Experiment
+from drillmaster.learner.experiments import Experimenter, Run, Series
+from drillmaster.learner.intake import Numbering
+from drillmaster.learner.rivals import Evidence
+from drillmaster.learner.timeline import Floats, Ints
 from drillmaster.priors.rts.chance import chance_of
-from drillmaster.priors.rts.learning.edits import Editor, Experiment
+from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.knockouts import is_economic, knockouts
 from drillmaster.priors.rts.situation import Situation
 
-CANDIDATES = 8
-BLIND_EVERY = 3
 SURPRISE = 0.25
 CALM_RUN = 20
 
 
-class Experimenter:
-    """The experiments on one command in one stage."""
+class RtsExperimenter(Experimenter[Observation]):
+    """`bank` holds the command's observations, and grows with the experiments."""
 
-    def __init__(self, first: Experiment, result: Observation, editor: Editor, rng: Random) -> None:
-        self._editor, self._rng = editor, rng
-        self._tried = [first]
-        self._foretold: dict[Relation, float] = {}
-        self._calm = 0
-        self._worked: bool | None = None
-        self._wanted = [
-            effect for effect, _ in result.effects if is_economic(effect, first.state.schema)
-        ]
-        self._knockouts = knockouts(first, self._wanted, editor.types) if self._wanted else None
-        if first.state.schema.command[first.command[0]].variable("type") and not self._wanted:
-            self._calm = CALM_RUN  # chance edits would hardly hit on what it lacks
+    blind_every = 3  # fewer, since its quantities also sum up the entities that are not named
 
-    def propose(self, knowledge: Callable[[], Knowledge]) -> Experiment | None:
-        if self._knockouts:
-            try:
-                return self._knockouts.send(self._worked)
-            except StopIteration:
-                return None
-        if self._calm >= CALM_RUN:
-            return None
-        blind = len(self._tried) % BLIND_EVERY == 1
-        candidates = [self._candidate(blind) for _ in range(1 if blind else CANDIDATES)]
-        known = knowledge()
-        forecasts = [_forecast(known, candidate) for candidate in candidates]
-        doubts = [max((p * (1 - p) for p in f.values()), default=0.25) for f in forecasts]
-        at = doubts.index(max(doubts))
-        self._tried.append(candidates[at])
-        self._foretold = forecasts[at]
-        return candidates[at]
+    def __init__(
+        self,
+        editor: Editor,
+        trial: Observation,
+        rng: Random,
+        bank: dict[int, Observation],
+        knowledge: Callable[[], Knowledge],
+    ) -> None:
+        self._schema, self._bank, self._knowledge = editor.schema, bank, knowledge
+        self._signature = self._schema.command[trial.command[0]]
+        self._wanted = [effect for effect, _ in trial.effects if is_economic(effect, self._schema)]
+        self._measures, self._names = quantities(self._schema, self._signature), Numbering()
+        self._rows: list[Floats] = []
+        self._worked: list[bool] = []
+        self._situations: list[Situation] = []  # of the latest candidates
+        self._calm, self._is_risky = 0, any(o.lost is not None for o in bank.values())
+        super().__init__(editor, trial, rng)
 
-    def review(self, observation: Observation) -> None:
-        """Takes in how the last proposal went."""
-        seen = dict(observation.effects)
-        self._worked = all(effect in seen for effect in self._wanted)
-        errors = [abs((effect in seen) - chance) for effect, chance in self._foretold.items()]
-        self._calm = 0 if max(errors, default=0) > SURPRISE else self._calm + 1
+    def series(self) -> Series:
+        if self._wanted:
+            yield from knockouts(self.editor, self._wanted)
+        elif not self._signature.variable("type"):  # edits would hardly hit on what that lacks
+            yield from super().series()
 
-    def _candidate(self, blind: bool) -> Experiment:
-        parent = self._rng.choice([self._tried[0], *self._tried[-10:]])
-        return self._editor.varied(
-            parent, self._rng.randint(6, 12) if blind else self._rng.randint(3, 7)
+    def changed(self, result: Observation) -> set[Hashable]:
+        if self._wanted:
+            return {effect for effect, _ in result.effects if effect in self._wanted}
+        return {subject(effect) for effect, _ in result.effects}
+
+    def evidence(self, candidates: list[Experiment]) -> Evidence:
+        past = list(self._bank.values())
+        for observation in past[len(self._rows) :]:
+            self._rows.append(self._coded(observation.values))
+            self._worked.append(self.worked(observation))
+        situations = self._situations = [Situation(*each) for each in candidates]
+
+        def ahead(rows: Ints) -> Floats:
+            exprs = [self._measures[row].expr for row in rows]
+            return np.array([self._coded(map(at.value, exprs)) for at in situations]).T
+
+        return Evidence(
+            np.array(self._rows).T,
+            np.array([measure.kind in ("flag", "name") for measure in self._measures], bool),
+            np.array([measure.cost for measure in self._measures]),
+            np.array(self._worked),
+            np.array([observation.lost is not None for observation in past]),
+            ahead,
         )
 
+    def doubts(self, candidates: list[Experiment]) -> Floats:
+        rivals, known = super().doubts(candidates), self._knowledge()
+        forecasts = (_forecast(known, at).values() for at in self._situations)
+        bounds = [max((p * (1 - p) for p in each), default=0.25) for each in forecasts]
+        return np.maximum(rivals, bounds)
 
-def _forecast(knowledge: Knowledge, experiment: Experiment) -> dict[Relation, float]:
-    situation = Situation(experiment.state, experiment.command)
-    events = knowledge.by_command[experiment.command[0]]
+    def candidate(self, blind: bool) -> Experiment:
+        """Once the actor has been lost, the causes are sums over the map, so edits range widely."""
+        if not (blind or self._is_risky):
+            return super().candidate(blind)
+        parent = self.rng.choice([self.tried[0], *self.tried[-10:]])
+        return self.editor.varied(parent, self.rng.randint(*((6, 12) if blind else (3, 7))))
+
+    def attempt(self, experiment: Experiment, run: Run[Observation]) -> Observation | None:
+        if len(self.tried) == 1:  # no random edit yet
+            return run(*experiment)
+        foretold = _forecast(self._knowledge(), Situation(*experiment))
+        if result := run(*experiment):
+            seen = dict(result.effects)
+            errors = [abs((effect in seen) - chance) for effect, chance in foretold.items()]
+            self._calm = 0 if max(errors, default=0) > SURPRISE else self._calm + 1
+            self._is_risky |= result.lost is not None
+        return result
+
+    def is_sure(self) -> bool:
+        return self._calm >= CALM_RUN
+
+    def _coded(self, values: Iterable[object]) -> Floats:
+        coded = np.array([self._names[v] if isinstance(v, str) else v for v in values], float)
+        return np.where(np.isfinite(coded), coded.round(6), np.nan)
+
+
+def _forecast(knowledge: Knowledge, situation: Situation) -> dict[Relation, float]:
+    events = knowledge.by_command[situation.signature.name]
     return {
         event.effects[0]: chance_of(event.effects[0], events, situation)
         for event in events

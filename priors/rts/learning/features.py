@@ -60,6 +60,11 @@ def quantities(schema: Schema, signature: Signature) -> list[Measure]:
         found.append(Measure(("least", "near_path", lead), cost=0.1))
     if target := signature.variable("entity"):
         found += [
+            Measure(("<", (each.name, target), (each.limit, target)), "flag", 0.3)
+            for each in schema.attributes
+            if each.limit
+        ]
+        found += [
             Measure(("nearest", kind.name, target), cost=3.0)
             for kind in schema.types
             if kind.counted
