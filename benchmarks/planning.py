@@ -122,9 +122,9 @@ def success(client, knowledge, seed, number):
 def milliseconds(call):
     times = []
     for _ in range(7):
-        start = time.perf_counter()
+        start = time.process_time()
         result = call()
-        times.append(1000 * (time.perf_counter() - start))
+        times.append(1000 * (time.process_time() - start))
     return statistics.median(times), result
 
 

@@ -99,15 +99,16 @@ class Match:
         state = self.state
         self.order(commands)
         facts = [(*fluent, value) for fluent, value in state.facts.items()]
+        entities = list(state.entities.values())
         started = [
             Execution(
-                Trace(command, list(state.entities.values()), state.size, state.frame, facts=facts),
+                Trace(command, entities, state.size, state.frame, facts=facts),
                 state.schema.actor(command),
                 patience or state.schema.patience,
             )
             for command in commands
         ]
-        actors = [execution.actor for execution in started]
+        actors = {execution.actor for execution in started}
         self.running = [e for e in self.running if e.actor not in actors] + started
         for execution in self.running if len(self._open) > 1 else ():
             execution.trace.shared = True

@@ -25,6 +25,7 @@ from drillmaster.priors.rts.situation import Situation, is_true
 
 MAX_REPAIRS = 2000
 MAX_REPEATS = 8  # of repairs for one and the same cause, while the plan gets no shorter
+OVERDUE, GRACE = 3, 600  # times a step's frames, and further frames
 FINISHED = "the plan was finished"
 
 
@@ -195,7 +196,7 @@ class RtsPlayer(PlanSource):
 
     def _unfinished(self) -> Iterator[Step]:
         for step, executions in self._running.values():
-            spent = self.match.state.frame - max(self._revised_at, executions[0].trace.frame)
+            spent = self._spent(executions[0])
             yield replace(step, under_way=True, frames=max(1, step.frames - spent))
         yield from self._waiting.values()
 
@@ -227,7 +228,11 @@ class RtsPlayer(PlanSource):
             if stock_of(step):
                 done, over = False, ended
             else:
-                over = done or all(map(match.settled, executions))
+                over = (
+                    done
+                    or all(map(match.settled, executions))
+                    or self._is_overdue(step, executions[0])
+                )
             if not over:
                 continue
             del self._running[number]
@@ -245,13 +250,23 @@ class RtsPlayer(PlanSource):
                 self._name(step, executions[0])
         return cause
 
+    def _is_overdue(self, step: Step, execution: Execution) -> bool:
+        """A lone unit that takes far longer than it should is stuck. A trace to learn from runs on."""
+        if step.start is not None or step.helpers or self.experience.bank or not self.commands_left:
+            return False
+        return self._spent(execution) > OVERDUE * step.frames + GRACE
+
+    def _spent(self, execution: Execution) -> int:
+        """The frames since its step was last estimated."""
+        return self.match.state.frame - max(self._revised_at, execution.trace.frame)
+
     def _has_happened(self, step: Step, execution: Execution) -> bool:
         now = self.match.state
         if step.made:
             return execution.trace.ended is not None and self._product(step, execution) is not None
-        before = Situation(execution.trace.start(now.schema))
         for effect in step.effects:
             if effect[0] in ("increase", "decrease", "yields"):
+                before = Situation(execution.trace.start(now.schema))
                 effect = (
                     "<" if effect[0] == "decrease" else ">",
                     effect[1],
@@ -278,12 +293,11 @@ class RtsPlayer(PlanSource):
     def _surprise(self, before: State) -> str | None:
         """A change that no step meant to make, if it breaks a link or a step's prospects."""
         now = self.match.state
-        found = [
-            e
-            for e in now.living()
-            if e not in before.entities and e not in now.living(now.schema.player)
+        ours = set(now.living(now.schema.player))
+        found = [e for e in now.living() if e not in before.entities and e not in ours]
+        lost = [
+            e for e in before.living(now.schema.player) if not now.exists(e) and self._counts_on(e)
         ]
-        lost = [e for e in before.living(now.schema.player) if not now.exists(e)]
         if found and (now.fog and not self._plan.goal):
             self._waiting.clear()
             self._running = {n: r for n, r in self._running.items() if r.step.start is not None}
@@ -291,6 +305,14 @@ class RtsPlayer(PlanSource):
         if found or lost:
             return f"{found[0]} appeared" if found else f"{lost[0]} was lost"
         return None
+
+    def _counts_on(self, unit: Id) -> bool:
+        """A timetable counts on every unit, for its income and what it provides."""
+        steps = (*self._waiting.values(), *(running.step for running in self._running.values()))
+        schema = self.match.state.schema
+        return unit in self._protected or any(
+            step.start is not None or unit in step.actors(schema) for step in steps
+        )
 
     def _record(self, trace: Trace) -> None:
         if self.match.keep(trace) and (bank := self.experience.bank):

@@ -12,7 +12,7 @@ from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.rts_player import RtsPlayer
-from drillmaster.priors.rts.planning import search
+from drillmaster.priors.rts.planning import planner, search
 
 REACH = "(and (= (x 1) 950) (= (y 1) 200))"
 RUNNER = unit(1, "Marine", "self", 50, 200, hp=10)
@@ -185,3 +185,20 @@ def test_a_hold_is_watched_while_its_command_runs(disturbed):
     executor = disturbed(units, "(>= (minerals self) 24)", Edit(remove=[8]))
     assert executor.revisions[1].frame == 40
     assert executor.match.commands == [("gather", 2, 8), ("gather", 2, 9)]
+
+
+def test_among_many_enemies_the_plan_is_an_opening_and_play_goes_on_from_it(play, monkeypatch):
+    monkeypatch.setattr(planner, "HORIZON", 10)
+    medics = [unit(10 + n, "Medic", "enemy", 300 + 70 * n, 50 + 40 * n, hp=5) for n in range(10)]
+    outcome = play([unit(1, "Goliath", "self", 50, 200), *medics], "(won)")
+    assert outcome.achieved
+    assert "only the opening" in outcome.revisions[0].plan.steps[-1].reason
+
+
+def test_a_long_timetable_is_planned_and_one_past_the_limit_refused(full_kb, write_map, address):
+    def plan(marines):
+        path = write_map(BASE, f"(>= (count Terran_Marine self) {marines})")
+        return drillmaster.plan(path, full_kb, connect=address)
+
+    assert sum("Terran_Marine" in step.command for step in plan(150).steps) == 150
+    assert plan(2001).status == "out_of_time"

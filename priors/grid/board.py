@@ -111,7 +111,9 @@ class Board:
 
     def _lay_out(self, gait: Gait) -> None:
         present = {*np.unique(self.cells).tolist()}
-        contents = {number: content for content, number in self.numbers.items() if number in present}
+        contents = {
+            number: content for content, number in self.numbers.items() if number in present
+        }
         found = gait.footings(list(contents.values()), self.state)
         self.footings: Mapping[int, Footing] = dict(zip(contents, found, strict=True))
         self._walks, size = gait.rules.walks, len(self.numbers) + 2

@@ -13,7 +13,15 @@ from typing import NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT, Definition, definitions
+from drillmaster.kb.definitions import (
+    AHEAD,
+    FACED,
+    METRICS,
+    NEARBY,
+    OCCUPANT,
+    Definition,
+    definitions,
+)
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.relations import Id, Relation, Value
@@ -30,7 +38,9 @@ N = TypeVar("N", bound=t.Node)
 
 SITE, NAMES = t.Var("?site"), tuple(f"site {number}" for number in range(MAX_SITES))
 # No schema can have these symbols.
-SUITS, SINGLE, BARRIER, REACH, LOOK = (f"{w} ()" for w in ("suits", "single", "barrier", "reach", "look"))
+SUITS, SINGLE, BARRIER, REACH, LOOK = (
+    f"{w} ()" for w in ("suits", "single", "barrier", "reach", "look")
+)
 NEWS: Relation = ("news ()",)  # something that was not known has come to light
 
 
@@ -51,10 +61,14 @@ class Errands:
         }
         self.deeds = {act.command: Deed(act.command) for act in rules.acts} | {LOOK: Deed(None)}
         found = [self._act(number, act) for number, act in enumerate(rules.acts)]
-        found.append(Operator(LOOK, self._at(LOOK), (), (t.Assign(t.Fluent(NEWS[0]), t.ONE),), t.ONE))
+        found.append(
+            Operator(LOOK, self._at(LOOK), (), (t.Assign(t.Fluent(NEWS[0]), t.ONE),), t.ONE)
+        )
         for number, event in enumerate(self._awaited() if rules.idle else ()):
             self.deeds[name := f"wait {number}"] = Deed(None, (event,))
-            found.append(replace(event, command=name, preconditions=(*self._at(name), *event.preconditions)))
+            found.append(
+                replace(event, command=name, preconditions=(*self._at(name), *event.preconditions))
+            )
         site = (Parameter("site", "choice", choices=NAMES),)
         facts = (Predicate(SUITS, site * 2), Predicate(SINGLE, site), Predicate(NEWS[0], ()))
         self.schema = replace(
@@ -66,10 +80,17 @@ class Errands:
         self.domain.recursive[REACH] = Definition((SITE,), self.domain.spelled_out(self._reach()))
 
     def state(
-        self, board: Board, sites: Sequence[Site], named: Collection[Id], barred: Collection[tuple[str, int]]
+        self,
+        board: Board,
+        sites: Sequence[Site],
+        named: Collection[Id],
+        barred: Collection[tuple[str, int]],
     ) -> State:
         """With only what is at the sites, `named`, or referred to. No `barred` command suits its cell."""
-        real, names = board.state, {site.pose: name for site, name in zip(sites, NAMES, strict=False)}
+        real, names = (
+            board.state,
+            {site.pose: name for site, name in zip(sites, NAMES, strict=False)},
+        )
         facts: dict[Ground, Value] = {}
         if real.schema.predicates:
             facts = {fluent: value for fluent, value in real.facts.items() if fluent[0] != TERRAIN}
@@ -77,16 +98,26 @@ class Errands:
         for site, name in zip(sites, NAMES, strict=False):
             ahead, (x, y) = board.ahead(site.pose), board.point(site.pose // 4)
             values = (x, y, FACINGS[site.pose % 4], *board.point(ahead))
-            facts |= {(f.symbol, name): v for f, v in zip(self._posed.values(), values, strict=True)}  # type: ignore[union-attr]
+            facts |= {
+                (f.symbol, name): v for f, v in zip(self._posed.values(), values, strict=True)
+            }  # type: ignore[union-attr]
             around = ((TERRAIN, x + dx, y + dy) for dx, dy in product((-1, 0, 1), repeat=2))
             facts |= {cell: real.facts[cell] for cell in around if cell in real.facts}
             acts = [n for n in site.acts if (self.rules.acts[n].command, ahead) not in barred]
-            waits = [name for name, deed in self.deeds.items() if deed.operators and site is sites[0]]
+            waits = [
+                name for name, deed in self.deeds.items() if deed.operators and site is sites[0]
+            ]
             facts |= {(SUITS, each, name): 1 for each in (*acts, *waits, *[LOOK] * site.is_lookout)}
             facts[SINGLE, name] = int(site.is_single)
             facts[BARRIER, name] = names[site.barrier.pose] if site.barrier else t.NOTHING
         kept = {real.schema.player, *named, *(board.occupants.get(cell) for cell in cells)}
-        kept |= {value for e in kept if e in real.entities for value in real.entities[e].values() if isinstance(value, str) or e == real.schema.player}
+        kept |= {
+            value
+            for e in kept
+            if e in real.entities
+            for value in real.entities[e].values()
+            if isinstance(value, str) or e == real.schema.player
+        }
         entities = {entity: own for entity, own in real.entities.items() if entity in kept}
         return State(self.schema, entities, real.size, real.frame, facts=facts)
 
@@ -97,9 +128,13 @@ class Errands:
             is_cell = effect.fluent.symbol == TERRAIN  # there are likely more like it
             return (t.When(t.Fluent(SINGLE, (SITE,)), (effect,)),) if is_cell else (effect,)
 
-        is_blind = act.chance != t.ONE or any(isinstance(n, t.Vary | t.Chance) for n in t.nodes(act.effects))
+        is_blind = act.chance != t.ONE or any(
+            isinstance(n, t.Vary | t.Chance) for n in t.nodes(act.effects)
+        )
         needs = (*self._at(number), *t.conjuncts(act.condition))
-        return self._sited(Operator(act.command, needs, (), mapped(act.effects, hopeful), act.chance))
+        return self._sited(
+            Operator(act.command, needs, (), mapped(act.effects, hopeful), act.chance)
+        )
 
     def _awaited(self) -> Iterator[Operator]:
         """The world's events that move nothing, harm no life, and are known."""
@@ -131,7 +166,11 @@ class Errands:
         """That the effect moves the player along an axis, to where it faces."""
         for axis, name in zip(self.rules.pose, AHEAD, strict=False):
             if isinstance(effect, t.Assign | t.Increase) and effect.fluent == axis:
-                end = effect.value if isinstance(effect, t.Assign) else t.Arithmetic("+" if effect.sign > 0 else "-", (axis, effect.amount))
+                end = (
+                    effect.value
+                    if isinstance(effect, t.Assign)
+                    else t.Arithmetic("+" if effect.sign > 0 else "-", (axis, effect.amount))
+                )
                 ahead = t.Fluent(name, (self.rules.player,))
                 return t.And((t.Compare("=", end, ahead), t.Not(t.Compare("=", axis, ahead))))
         return None
@@ -142,7 +181,10 @@ class Errands:
     def _sited(self, tree: N) -> N:
         """With the site's pose in place of the player's."""
         if isinstance(tree, Operator):
-            parts = (tuple(map(self._sited, each)) for each in (tree.preconditions, tree.presumptions, tree.effects))
+            parts = (
+                tuple(map(self._sited, each))
+                for each in (tree.preconditions, tree.presumptions, tree.effects)
+            )
             return Operator(tree.command, *parts, self._sited(tree.chance))
         defined = {
             node: self._sited(self._definitions[node.symbol].applied(node))

@@ -93,7 +93,9 @@ class Gait:
         tables = walked.reshape(-1, 3, len(contents), len(FACINGS)).transpose(2, 1, 0, 3)
         north = scope.take(slice(None, None, len(FACINGS)))
         digs = self._digs(north)
-        suits = np.array([self._suits(act, north) for act in self.rules.acts]).reshape(-1, north.size)
+        suits = np.array([self._suits(act, north) for act in self.rules.acts]).reshape(
+            -1, north.size
+        )
         is_outward = np.array([act in self._outward for act in self.rules.acts], bool)
         for table, dig, own in zip(tables, digs, suits.T, strict=True):
             acts = frozenset(np.flatnonzero(own).tolist())
@@ -122,13 +124,17 @@ class Gait:
                 continue
             is_own = np.isin(found.keys, [scope.key(fluent)[0] for fluent in player])
             is_gain = (found.values > found.old) & (found.adds | (found.values == 1))
-            exists = t.Fluent(rules.schema.role.get("existence", ""), (t.Fluent("faced", (rules.player,)),))
+            exists = t.Fluent(
+                rules.schema.role.get("existence", ""), (t.Fluent("faced", (rules.player,)),)
+            )
             is_end = found.keys == scope.key(exists)[found.rows]
             costs = np.where(is_own, ~is_gain, is_end | (found.chances < SURE))
             overlay = Overlay.of(scope.times[found.rows], found.keys, found.values)
             after = Scope(scope.timeline, scope.times, scope.bindings, overlay)
             walked = [self._walked(name, after) for name in rules.walks]
-            opened = np.any([(outcomes == ENTERS) & (way == 0) for outcomes, way, _ in walked], axis=0)
+            opened = np.any(
+                [(outcomes == ENTERS) & (way == 0) for outcomes, way, _ in walked], axis=0
+            )
             for row in np.setdiff1d(found.rows[opened[found.rows]], found.rows[costs]):
                 digs[row] = digs[row] or command
         return digs

@@ -83,12 +83,20 @@ class Guide:
         is_dig = pose is not None and board.ways.commands[pose] == FORCED
         self.look(state)
         if pose is not None:
-            is_wrong = contents.flat[pose // 4] == board.cells.flat[pose // 4] if is_dig else pose != board.pose
+            is_wrong = (
+                contents.flat[pose // 4] == board.cells.flat[pose // 4]
+                if is_dig
+                else pose != board.pose
+            )
             self._shunned |= {pose // 4} if is_wrong else set()
             return False, bool(is_wrong)
         changes, kinds = errand.changes or {}, state.schema.kinds
         if any(_value(before, f) != _value(state, f) for f in changes):
-            exact = (f for f in changes if kinds.get(str(f[0])) == "flag" and _value(before, f) is not None)
+            exact = (
+                f
+                for f in changes
+                if kinds.get(str(f[0])) == "flag" and _value(before, f) is not None
+            )
             return True, errand.chance == 1 and any(_value(state, f) != changes[f] for f in exact)
         errand.misses += 1
         if errand.misses * log(max(1 - errand.chance, IMPLAUSIBLE / 2)) > log(IMPLAUSIBLE):
@@ -115,13 +123,17 @@ class Guide:
             chosen.for_looking()
         sites = dict(zip(NAMES, chosen.by_pose.values(), strict=False))
         state = self._task.state(board, list(sites.values()), named, self._barred)
-        parts = Parts(self._task.domain, state, goals, lambda c: ACT + float(board.steps(sites[c[1]].pose)))
+        parts = Parts(
+            self._task.domain, state, goals, lambda c: ACT + float(board.steps(sites[c[1]].pose))
+        )
         for goal in sorted(parts.estimates, key=parts.estimates.__getitem__):
             if moves := parts.way(goal):
                 return list(self._errands(goal, moves, sites))
         return []
 
-    def _errands(self, goal: Relation, moves: list[Move], sites: dict[str, Site]) -> Iterator[Errand]:
+    def _errands(
+        self, goal: Relation, moves: list[Move], sites: dict[str, Site]
+    ) -> Iterator[Errand]:
         for move in moves:
             site, deed = sites[move.command[1]], self._task.deeds[move.command[0]]
             cell = self.board.ahead(site.pose)

@@ -88,7 +88,9 @@ def near_kinds(operator: Operator) -> list[str]:
 
 
 def without(operator: Operator, is_dropped: Callable[[Leaf], bool]) -> Operator:
-    return replace(operator, effects=mapped(operator.effects, lambda e: () if is_dropped(e) else (e,)))
+    return replace(
+        operator, effects=mapped(operator.effects, lambda e: () if is_dropped(e) else (e,))
+    )
 
 
 def mapped(

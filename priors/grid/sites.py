@@ -35,7 +35,9 @@ class Site:
 class Sites:
     def __init__(self, board: Board, rules: Rules) -> None:
         self.board, self.rules, self.by_pose = board, rules, dict[int, Site]()
-        self._local = {n for n, act in enumerate(rules.acts) if rules.is_local((act.condition, act.effects))}
+        self._local = {
+            n for n, act in enumerate(rules.acts) if rules.is_local((act.condition, act.effects))
+        }
         self._near = {n for n, act in enumerate(rules.acts) if near_kinds(act)}
         self.add(board.pose, {*range(len(rules.acts))} - self._local)
 
@@ -51,7 +53,9 @@ class Sites:
             (pose, acts)
             for number, footing in board.footings.items()
             if not footing.is_open and (acts := footing.acts & wanted - self._near)
-            for pose in self._nearest(board.cells == number)[: ALIKE if contents[number].occupant else 1]
+            for pose in self._nearest(board.cells == number)[
+                : ALIKE if contents[number].occupant else 1
+            ]
         ]
         for pose, acts in sorted(found, key=lambda pair: board.ways.costs[pair[0]]):
             self.add(pose, acts)

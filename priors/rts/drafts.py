@@ -33,6 +33,7 @@ class Draft:
     frames: float = 0.0
     until: float = 0.0  # the frames that it takes at least, by its timetables and waits
     safety: float = 1.0  # the chance that the protected units last while they have no order
+    is_opening: bool = False  # it stops short of the goal
 
     @property
     def merit(self) -> float:

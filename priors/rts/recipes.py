@@ -84,6 +84,12 @@ class Recipes:
                 elif effect[0] == "increase" and effect[1][0] == "count" and not recipe.targets:
                     self.recipes.setdefault(recipe.product, recipe)
         self.workers = tuple(dict.fromkeys(t for s in self.sources.values() for t in s.actors))
+        everything = (*self.recipes.values(), *self.sources.values())
+        self.involved = {  # the types that any job needs
+            kind
+            for recipe in everything
+            for kind in (*recipe.actors, *recipe.targets, *(kind for kind, _ in recipe.requires))
+        }
 
     def provider(self, stock: str) -> Recipe | None:
         """The cheapest thing to make for a stock that no source yields."""

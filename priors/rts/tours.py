@@ -23,10 +23,12 @@ MAX_STOPS = 12  # beyond so many, the sums are huge anyway
 def bodies(state: State, actor: Id, path: Leg) -> tuple[Body, list[Body]]:
     """The actor, and the enemies that it could meet, even if it strays from its path."""
     me, others = Body.of(state, actor, actor, path), []
+    ranges = [state.schema.role.get(role, "") for role in ("reach", "notice", "radius")]
     for entity in hostiles_in(state):
-        reach = max(state.by_role(entity, role) for role in ("reach", "notice", "radius"))
-        at = state.position(entity)
-        if at and path.distance(at) <= STRAYING * max(reach, me.notice):
+        if not (at := state.position(entity)):
+            continue
+        gap = path.distance(at) / STRAYING
+        if gap <= me.notice or any(gap <= (state.get(entity, name) or 0) for name in ranges):
             others.append(Body.of(state, entity, actor, path))
     return me, others
 

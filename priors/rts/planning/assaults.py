@@ -6,6 +6,7 @@ instead, to choose what to train and to know when the army is enough.
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import replace
@@ -46,11 +47,9 @@ class Assault:
         kills = relation == ("not", (state.schema.role.get("existence"), aim)) and aim in hostiles
         if not (kills and len(hostiles) >= LEAST_TROOP and Valuation.is_possible(search.knowledge)):
             return None
-        troop, others = [aim], [e for e in hostiles if e != aim and state.by_role(e, "damage")]
-        for member in troop:  # grows by those that a fight there would draw in
-            near = [e for e in others if gap_between(state, member, e) <= alertness(e, state)]
-            troop += near
-            others = [e for e in others if e not in near]
+        troop = _drawn_in(
+            aim, [e for e in hostiles if e != aim and state.by_role(e, "damage")], state
+        )
         return cls(search, relation, troop) if len(troop) >= LEAST_TROOP else None
 
     def planned(self, start: Draft) -> Draft | None:
@@ -147,6 +146,23 @@ class Assault:
             probability=float(chance_above(share * odds, EVEN, SPREAD)),
             reason=f"{len(party)} units have {odds:.2f} times the strength of a troop of {len(self.troop)}",
         )
+
+
+def _drawn_in(aim: Id, others: list[Id], state: State) -> list[Id]:
+    """The aim, and those that a fight there would draw in, one by another."""
+    troop = [aim]
+    watches = {
+        e: (at, alertness(e, state) + state.by_role(e, "radius"))
+        for e in others
+        if (at := state.position(e))
+    }
+    for member in troop:
+        here, radius = state.position(member) or (math.nan, 0), state.by_role(member, "radius")
+        near = [e for e, (at, far) in watches.items() if math.dist(here, at) - radius <= far]
+        troop += near
+        for enemy in near:
+            del watches[enemy]
+    return troop
 
 
 def _recruits(mix: dict[Id, float], size: int) -> Counter[Id]:

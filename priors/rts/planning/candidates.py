@@ -24,7 +24,7 @@ from drillmaster.priors.rts.drafts import Candidate
 from drillmaster.priors.rts.planning.places import is_taken, nearest_place, on_place_of
 from drillmaster.priors.rts.situation import AIM, Situation
 
-FEW_ACTORS = 4
+FEW_ACTORS, NEAREST = 4, 2
 
 
 def candidates(
@@ -44,6 +44,25 @@ def candidates(
                 for command in _commands(event, bindings, (relation, *others), state, actors):
                     found.setdefault(command, Candidate(command, event, effect))
     return list(found.values())
+
+
+def by_promise(found: list[Candidate], purpose: Relation, state: State) -> list[list[Candidate]]:
+    """For a crowded map, those of a few actors: the nearest, then the quickest at a kill for their life."""
+    groups: dict[Id, list[Candidate]] = {}
+    for candidate in found:
+        groups.setdefault(state.schema.actor(candidate.command), []).append(candidate)
+    aim, effort, now = subject(purpose)[1], state.schema.role.get("effort"), Situation(state)
+    actors = sorted(groups, key=lambda actor: gap_between(state, actor, aim))
+    if effort and len(actors) > FEW_ACTORS and state.position(aim):
+
+        def weakness(actor: Id) -> float:
+            ours, theirs = (
+                now.value((effort, *pair)) or 1 for pair in ((actor, aim), (aim, actor))
+            )
+            return float(ours / theirs)
+
+        actors[NEAREST:] = sorted(actors[NEAREST:], key=weakness)[: FEW_ACTORS - NEAREST]
+    return [groups[actor] for actor in actors]
 
 
 def _serves(effect: Relation, relation: Relation, state: State) -> bool:
@@ -108,7 +127,8 @@ def _freer_point(
     if AIM in bound or signature.variable("type") or None in point or actor not in bound:
         return {}
     wishes = on_place_of(bound[actor], relations, state)
-    if [wish[0] for wish in wishes] == ["=", "="] or not is_taken(point, bound[actor], state):
+    is_pinned = {wish[1][0] for wish in wishes if wish[0] == "="} >= {*state.schema.position}
+    if is_pinned or not is_taken(point, bound[actor], state):
         return {}
     return dict(zip((x, y), nearest_place(bound[actor], wishes, state) or (), strict=False))
 

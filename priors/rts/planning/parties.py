@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from drillmaster.kb.relations import HUGE, Id
 from drillmaster.kb.state import Point, State
+from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between, onto_map
 from drillmaster.priors.rts.drafts import Draft
 from drillmaster.priors.rts.planning.detours import zones
@@ -18,6 +20,7 @@ from drillmaster.priors.rts.route import Leg
 from drillmaster.priors.rts.situation import Situation
 
 ABREAST = 8
+MAX_WEIGHED = 12  # of the walks to a meeting
 STRAGGLE = 40  # frames between the first and the last to arrive, past which a party meets first
 
 
@@ -49,12 +52,25 @@ def met(
     slack = STRAGGLE * (math.sqrt(len(party)) if loosely else 1)
     unmade = loosely and any(step.made in party for step in draft.steps)
     places = _meeting_places(party, aim, draft.state, 0 if unmade else slack)
-    walks = [search.plainly(standing_at(u, p, draft.state), draft) for u, p in places.items()]
-    steps = [walk.steps[-1] for walk in walks if walk and walk is not draft]
+    steps = list(_walks(search, places, draft))
     if not steps:
         return draft
     meeting = joined(steps, "the party meets first, to arrive together")
     return draft.then(meeting, projected(draft.state, meeting))
+
+
+def _walks(search: SubgoalSearch, places: dict[Id, Point], draft: Draft) -> Iterator[Step]:
+    """In a large party only some are weighed, and each of the others does as the one before it."""
+    state, every = draft.state, math.ceil(len(places) / MAX_WEIGHED)
+    model: Step | None = None
+    for number, (unit, point) in enumerate(places.items()):
+        there = standing_at(unit, point, state)
+        if model and number % every:
+            command = state.schema.order(model.command[0], unit, None, point)
+            needs = ((state.schema.role["existence"], unit),)
+            yield replace(model, command=command, needs=needs, effects=there, side_effects=())
+        elif (walk := search.plainly(there, draft)) and walk is not draft:
+            yield (model := walk.steps[-1])
 
 
 def _meeting_places(party: list[Id], aim: Id, state: State, slack: float) -> dict[Id, Point]:

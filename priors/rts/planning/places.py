@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import product
 from statistics import fmean
+from typing import NamedTuple
 
 from drillmaster.kb.relations import COMPARISONS, Id, Relation, subject
 from drillmaster.kb.state import Point, State
@@ -41,27 +42,39 @@ def roomiest_place(entity: Id, relations: list[Relation], state: State) -> Point
 
 
 def is_taken(point: Point, entity: Id, state: State) -> bool:
-    """Whether the entity would overlap another there."""
-    role = state.by_role
+    return any(room.holds(point) for room in _rooms(entity, state))
+
+
+class Room(NamedTuple):
+    """Where an entity's centre cannot be, for another that stands there. A box, or else a circle."""
+
+    centre: Point
+    width: float
+    height: float
+    radius: float
+
+    def holds(self, point: Point) -> bool:
+        if not self.width:
+            return math.dist(self.centre, point) < self.radius
+        x, y = self.centre
+        return 2 * abs(x - point[0]) < self.width and 2 * abs(y - point[1]) < self.height
+
+
+def _rooms(entity: Id, state: State) -> Iterator[Room]:
+    roles = ("width", "height", "radius")
     for other in state.living():
-        if other == entity or not (at := state.position(other)):
-            continue
-        if width := role(entity, "width") + role(other, "width"):
-            height = role(entity, "height") + role(other, "height")
-            if 2 * abs(at[0] - point[0]) < width and 2 * abs(at[1] - point[1]) < height:
-                return True
-        elif math.dist(at, point) < role(entity, "radius") + role(other, "radius"):
-            return True
-    return False
+        if other != entity and (at := state.position(other)):
+            yield Room(at, *(state.by_role(entity, r) + state.by_role(other, r) for r in roles))
 
 
 def _places(entity: Id, relations: list[Relation], state: State) -> Iterator[Point]:
     """The nearest first."""
     here, there = state.position(entity) or (0, 0), state.copy()
+    rooms = list(_rooms(entity, state))
     points = dict.fromkeys(onto_map(state, p) for p in _points(entity, here, relations, state))
     for point in sorted(points, key=lambda point: math.dist(point, here)):
         place(there, entity, point)
-        if all(map(Situation(there).value, relations)) and not is_taken(point, entity, state):
+        if all(map(Situation(there).value, relations)) and not any(r.holds(point) for r in rooms):
             yield point
 
 

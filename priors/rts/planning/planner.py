@@ -25,6 +25,7 @@ from drillmaster.priors.rts.planning.steps import for_linking, step_for, with_cl
 from drillmaster.priors.rts.situation import Situation, is_true
 
 PUNCTUALITY = 0.05  # the spread of a plan's frames
+HORIZON, REPAIR_HORIZON = 1000, 100  # effort; the second once the first has not been enough
 MAX_ERRANDS = 12
 HEMMED_IN_BY = 3
 TOLERANCE = 0.85  # a step still holds while it keeps this share of its probability
@@ -39,12 +40,15 @@ class Planner:
         self.enough = enough
         self.knowledge, self.selector, self.scout = knowledge, selector, Scout()
         self._scheduler = Scheduler(knowledge)
+        self._horizon = HORIZON
+        self._lasting: Relations | None = None  # of the goal, while the plan is only an opening
         self._failures: set[tuple[Command | Id, object]] = set()
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
         if is_contest(goal, state, self.knowledge):  # only its opening can be known
             return opening(self.knowledge, state, max_steps)
         self._scheduler.policy = None
+        self._horizon, self._lasting = HORIZON, None
         return self.repair(state, goal, (), max_steps)
 
     def repair(
@@ -55,6 +59,9 @@ class Planner:
             self._scheduler = Scheduler(self.knowledge, self._scheduler.policy)
         # The order of a `most` does not show in its steps' own needs, so it is made anew.
         kept = self.holding(state, (s for s in steps if s.under_way or goal[0] != MOST))
+        goes_on = self._lasting is not None and any(step.start is None for step in kept.steps)
+        if goes_on and is_true(("and", *(lasting := self._lasting or ())), state):
+            return _plan(kept, lasting, state)
         plan = self._completed(kept, state, goal, max_steps)
         essential = [step for step in kept.steps if step.under_way and step.start is not None]
         committed = any(step.committed for step in kept.steps)
@@ -129,6 +136,7 @@ class Planner:
             self._has_failed,
             self.enough,
         )
+        search.horizon = math.inf if goal[0] == MOST else self._horizon
         found: list[tuple[Draft, Relations]] = []
         try:
             if goal[0] == MOST:
@@ -142,7 +150,14 @@ class Planner:
             if not found:
                 return Plan("out_of_time")
         if found:
-            return _plan(*max(found, key=lambda pair: pair[0].merit), state)
+            draft, relations = max(found, key=lambda pair: (not pair[0].is_opening, pair[0].merit))
+            self._lasting = None
+            if draft.is_opening:
+                relations = tuple(
+                    r for r in relations if is_true(r, state) and is_true(r, draft.state)
+                )
+                self._horizon, self._lasting = REPAIR_HORIZON, relations
+            return _plan(draft, relations, state)
         if search.missing:
             return Plan("no_command", missing=search.missing[0])
         lost = [r for r in search.lost if any(r in way for way in ways(goal))]
@@ -205,14 +220,19 @@ def _worst(steps: tuple[Step, ...]) -> float:
 def _plan(draft: Draft, goal: Relations, state: State) -> Plan:
     if draft.steps and not _worst(draft.steps):
         return Plan("unlikely")
+    if draft.is_opening:
+        left = f"this is only the opening, with {len(hostiles_in(draft.state))} enemies left"
+        draft = draft.with_last(
+            replace(draft.steps[-1], reason=f"{draft.steps[-1].reason}; {left}")
+        )
     steps = with_clearances(draft.steps, state)
     plain = tuple(for_linking(step, state.schema) for step in steps)
     links = causal_links(plain, goal, state)
     order = partial_order(plain, links, state)
     orderings, frames = tuple(sorted(order.edges)), max(draft.until, makespan(plain, order))
     deadlines = [r[2] for r in goal if r[0] in ("<", "<=") and r[1] == FRAME]
-    left = min(map(Situation(state).value, deadlines), default=math.inf) - state.frame
-    timely = 1 - chance_above(frames, left, PUNCTUALITY) if frames and deadlines else 1
+    spare = min(map(Situation(state).value, deadlines), default=math.inf) - state.frame
+    timely = 1 - chance_above(frames, spare, PUNCTUALITY) if frames and deadlines else 1
     likely = min(_worst(steps) if steps else 1, draft.safety, timely) >= UNLIKELY
     return Plan(
         "planned" if likely else "unlikely",

@@ -7,6 +7,7 @@ the figure among more units, which may have to be made first.
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -84,7 +85,8 @@ class ThreatResolvers:
             return None
         actor, best, route = option.situation.actor, option.draft.steps[-1].probability, None
         same = [o.candidate for o in options if o.situation.actor == actor]
-        for waypoints in islice(routes(self.state, actor, end, option.situation.aim), MAX_ROUTES):
+        tries = math.ceil(MAX_ROUTES / self.search.crowding)
+        for waypoints in islice(routes(self.state, actor, end, option.situation.aim), tries):
             there = self.state.copy()
             place(there, actor, waypoints[-1])
             chance = max(self._chance(c, Situation(there, c.command)) for c in same)

@@ -2,6 +2,7 @@
 command becomes an open relation in turn. The result is a sequence; planner.links loosens it.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,10 +13,10 @@ from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.chance import obstacles
-from drillmaster.priors.rts.drafts import LIKELY, Candidate, Draft, Option, best_of
-from drillmaster.priors.rts.planning import compounds
+from drillmaster.priors.rts.drafts import LIKELY, SURE, Candidate, Draft, Option, best_of
+from drillmaster.priors.rts.planning import compounds, hunts
 from drillmaster.priors.rts.planning.assaults import Assault
-from drillmaster.priors.rts.planning.candidates import candidates
+from drillmaster.priors.rts.planning.candidates import by_promise, candidates
 from drillmaster.priors.rts.planning.goals import DUAL, FRAME, awaited, conjuncts, leaves, named_in
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
 from drillmaster.priors.rts.planning.protection import Protection, is_vital
@@ -33,6 +34,7 @@ MAX_WAIT = 1_000_000  # frames
 LONGEST = 2000  # steps
 # Effort is counted in commands weighed, not in seconds, so that a plan is the same on any machine.
 MAX_EFFORT = 20_000
+CROWD = 30  # entities; on a map with more, weighing a command counts for so many times more
 RESOLVER_EFFORT = 1500  # past this, a likely failure is no longer planned against
 EVIDENCE_TO_PLAN_AGAINST = 5
 
@@ -55,7 +57,9 @@ class Search:
     named: frozenset[Id] = frozenset()  # the entities that the goal speaks of
     missing: list[Relation] = field(default_factory=list)
     lost: list[Relation] = field(default_factory=list)  # with the entities that they speak of
-    effort: int = 0
+    effort: float = 0
+    resolving: float = RESOLVER_EFFORT
+    horizon: float = math.inf  # the effort after which enemies are left for a later plan
 
     def __post_init__(self) -> None:
         self.protection = Protection(self.knowledge)
@@ -82,7 +86,9 @@ class Search:
         for self.may_produce, order in ((False, wanted), (False, wanted[::-1]), (True, wanted)):
             if order is not wanted and (best is None or len(best.steps) < 2 or len(order) < 2):
                 continue
-            if self.may_produce and (self.max_steps == 1 or not self.scheduler.book.recipes):
+            if self.may_produce and (
+                self.max_steps == 1 or not self.scheduler.has_makers(start.state)
+            ):
                 break
             self.effort = 0 if self.may_produce else self.effort
             best = best_of([best, self.all_of(order, start, ())])
@@ -97,8 +103,8 @@ class Search:
             start = self.scheduler.extended(produced, start) or start
         for _ in range(min(len(relations), 3) or 1):
             draft = self._in_turn(relations, start, above)
-            if draft is None:
-                return None
+            if draft is None or draft.is_opening:
+                return draft
             undone = tuple(r for r in relations if not is_true(r, draft.state))
             if not undone:
                 return draft
@@ -113,6 +119,9 @@ class Search:
                 if longer is None or not _nearer(relation, draft.state, longer.state):
                     return None
                 draft = longer
+                # Many kills ahead, a plan would cost much to make and would not last.
+                if not above and self.effort > self.horizon and hunts.quarry(relation, draft.state):
+                    return replace(draft, is_opening=True)
         return draft
 
     def advance(
@@ -127,9 +136,14 @@ class Search:
             if frame - self.origin.frame > MAX_WAIT:
                 raise OutOfTime
             return compounds.waited(draft, frame, self.origin.frame)
+        if self.scheduler.is_beyond(relation):
+            raise OutOfTime
         if exact := self.scheduler.exactly(relation, draft, self.origin):
             return exact
         above = (*above, relation)
+        enemies = hunts.quarry(relation, draft.state)
+        if enemies and (deaths := hunts.kills(self, enemies, draft.state)):
+            return self._hunted(deaths, draft, above)
         # If more is wanted than this one kill, a duel that wakes a whole troop is of no use.
         assault = (
             len(above) > 1 and not self.selector and Assault.against(self, relation, draft.state)
@@ -137,11 +151,12 @@ class Search:
         if assault and (longer := assault.planned(draft)):
             return longer
         found = candidates(relation, others, draft.state, self.knowledge)
+        is_fresh = self.effort < self.resolving
         if options := self._options(found, relation, draft, above):
             doubtful = options[0].draft.steps[-1].probability < LIKELY and self._well_known(
                 options[0]
             )
-            room = len(draft.steps) + 1 < self.max_steps and self.effort < RESOLVER_EFFORT
+            room = len(draft.steps) + 1 < self.max_steps and is_fresh
             if doubtful and room and not self.selector:
                 return ThreatResolvers(self, relation, others, draft, above).best(options)
             return options[0].draft
@@ -157,6 +172,17 @@ class Search:
                 break
         return best_of(drafts)
 
+    def _hunted(self, deaths: list[Relation], draft: Draft, above: Relations) -> Draft | None:
+        """If no kill is easy, the nearest is planned for, but not its guards' in turn."""
+        if not self.selector and (easy := hunts.easy_kill(self, deaths, draft)):
+            return easy
+        for death in deaths:
+            self.resolving = self.effort + 1
+            longer, self.resolving = self.advance(death, (death,), draft, above), RESOLVER_EFFORT
+            if longer:
+                return longer
+        return None
+
     def plainly(self, relations: Relations, draft: Draft, why: str = "") -> Draft | None:
         """One step for the first of the relations that is open, with no threat resolvers."""
         relation = next((r for r in relations if not is_true(r, draft.state)), None)
@@ -171,8 +197,12 @@ class Search:
             replace(step, reason=f"{why}; {step.reason}") if why else step
         )
 
+    @property
+    def crowding(self) -> float:
+        return max(1, len(self.origin.entities) / CROWD)
+
     def spend(self) -> None:
-        self.effort += 1
+        self.effort += self.crowding
         if self.effort > MAX_EFFORT:
             raise OutOfTime
 
@@ -181,7 +211,12 @@ class Search:
     ) -> list[Option]:
         """The best first, with its reasons."""
         found = [c for c in found if not is_for_parties(draft.state.schema, c.command)]
-        options = [o for c in found if (o := self._option(c, purpose, draft, above))]
+        options: list[Option] = []
+        is_crowded = self.crowding > 1 and not self.selector
+        for group in by_promise(found, purpose, draft.state) if is_crowded else [found]:
+            options += [o for c in group if (o := self._option(c, purpose, draft, above))]
+            if any(option.draft.steps[-1].probability >= SURE for option in options):
+                break
         options.sort(key=lambda option: -option.rank)
         return [explained(options, self.knowledge), *options[1:]] if options else []
 

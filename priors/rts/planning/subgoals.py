@@ -25,6 +25,9 @@ class SubgoalSearch(Protocol):
     @property
     def has_failed(self) -> Callable[[Command, State], bool]: ...
 
+    @property
+    def crowding(self) -> float: ...
+
     def all_of(self, relations: Relations, start: Draft, above: Relations) -> Draft | None: ...
 
     def advance(

@@ -27,7 +27,8 @@ from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.recipes import Recipe, Recipes
 from drillmaster.priors.rts.situation import Situation
 
-MAX_WANTED = 1000
+MAX_WANTED = 2000  # as many as a map can start with
+MAX_SEARCHED = 100  # more of a type than so many get the policy that is best for so many
 MAX_SCARCE_WORKERS = 4  # more would spend what they are to gather
 ROUNDS = 4  # over which the walk to a source is spread
 MAX_TRIES = 60  # timetables, in one search
@@ -58,6 +59,20 @@ class Scheduler:
             return term[1] in self.book.recipes and relation[2] <= MAX_WANTED
         return relation[0] != "=" and bool(
             term[0] in self.book.sources or self.book.provider(term[0])
+        )
+
+    def has_makers(self, state: State) -> bool:
+        kinds = {state.get(unit, "type") for unit in state.ready(state.schema.player)}
+        return any(not kinds.isdisjoint(recipe.actors) for recipe in self.book.recipes.values())
+
+    def is_beyond(self, relation: Relation) -> bool:
+        """Whether it asks for more of a type than any timetable holds."""
+        is_large = relation[0] in (">=", ">", "=") and isinstance(relation[2], int | float)
+        return (
+            is_large
+            and relation[2] > MAX_WANTED
+            and self.takes((*relation[:2], 1))
+            and not self.takes(relation)
         )
 
     def frames_for(self, relations: tuple[Relation, ...], draft: Draft) -> float:
@@ -199,6 +214,8 @@ def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Recipes) -> str:
 
 def _target(source: Recipe, worker: Id, shop: ProductionState, draft: Draft) -> Id | None:
     """The quickest target, allowing for the walk there and for those already sent."""
+    if not source.targets:
+        return None
     state = draft.state
     crowd = Counter(word for step in draft.steps if stock_of(step) for word in step.command[2:])
     crowding = 0.5 if shop.is_scarce(source) else 0.02
@@ -233,6 +250,10 @@ def _timetable(
 
 
 def _best_timetable(shop: ProductionState, relations: tuple[Relation, ...]) -> Timetable | None:
+    fewer = tuple(_capped(relation, shop) for relation in relations)
+    if fewer != relations:
+        sample = _best_timetable(shop, fewer)
+        return sample and _timetable(shop, relations, sample.policy)
     best, tried = _timetable(shop, relations, Policy()), {Policy()}
     while best and len(tried) < MAX_TRIES:
         before = best
@@ -245,6 +266,13 @@ def _best_timetable(shop: ProductionState, relations: tuple[Relation, ...]) -> T
         if best is before:
             break
     return best
+
+
+def _capped(relation: Relation, shop: ProductionState) -> Relation:
+    if relation[1][0] != "count":
+        return relation
+    have = sum(unit.kind == relation[1][1] for unit in shop.units.values())
+    return (*relation[:2], min(relation[2], have + MAX_SEARCHED))
 
 
 def _directions(table: Timetable) -> Iterator[Callable[[Timetable], Iterator[Policy]]]:

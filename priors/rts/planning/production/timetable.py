@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, groupby, repeat, takewhile
 
 from drillmaster.kb.relations import Id
 from drillmaster.priors.rts.planning.production.state import Impossible, ProductionState, Unit
 from drillmaster.priors.rts.recipes import Recipe
 
 LAG = 0.75  # of a round, from an order to gather until the income counts
-MAX_EVENTS = 5000
+MAX_EVENTS = 5000  # and five for each job
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,31 @@ class Start:
     until: tuple[str, float] | None = None  # the worker first stays until a stock is this large
 
 
+class Jobs:
+    """In order of priority. Like jobs in a row are held as one, with their number."""
+
+    def __init__(self, jobs: list[Recipe]) -> None:
+        self._runs = [(recipe, len(list(run))) for recipe, run in groupby(jobs)]
+
+    def __len__(self) -> int:
+        return sum(number for _, number in self._runs)
+
+    @property
+    def kinds(self) -> list[Recipe]:
+        return list(dict.fromkeys(recipe for recipe, _ in self._runs))
+
+    def in_turn(self, passed_over: set[Recipe]) -> Iterator[Recipe]:
+        for recipe, number in list(self._runs):
+            yield from takewhile(lambda job: job not in passed_over, repeat(recipe, number))
+
+    def put_first(self, recipe: Recipe) -> None:
+        self._runs.insert(0, (recipe, 1))
+
+    def remove(self, recipe: Recipe) -> None:
+        at, left = next((at, n - 1) for at, (job, n) in enumerate(self._runs) if job is recipe)
+        self._runs[at : at + 1] = [(recipe, left)] if left else []
+
+
 class Timetable:
     def __init__(
         self, shop: ProductionState, jobs: list[Recipe], reserves: dict[str, float], policy: Policy
@@ -42,7 +68,7 @@ class Timetable:
         self.time, self.end = shop.now, shop.now
         self.starts: list[Start] = []
         self.stocks = dict(shop.stocks)
-        self._jobs = list(jobs)  # in order of priority
+        self._jobs = Jobs(jobs)
         self._pending = list(shop.pending)
         self._others = Counter(shop.others)
         self._units: dict[str, list[Unit]] = defaultdict(list)
@@ -60,7 +86,7 @@ class Timetable:
         return sum(sum(start.recipe.costs.values()) for start in self.starts)
 
     def run(self) -> Timetable:
-        for _ in range(MAX_EVENTS):
+        for _ in range(MAX_EVENTS + 5 * len(self._jobs)):
             shortfalls = self._start_jobs()
             self._assign_workers()
             if not self._jobs and all(
@@ -78,9 +104,7 @@ class Timetable:
         left, shortfalls = dict(self.stocks), []
         self._add_providers()
         waiting: set[Recipe] = set()
-        for recipe in list(self._jobs):
-            if recipe in waiting:
-                continue
+        for recipe in self._jobs.in_turn(waiting):
             actor = self._actor_for(recipe)
             short = {n: cost - left[n] for n, cost in recipe.costs.items() if cost > left[n] + 1e-6}
             if actor and not short:
@@ -101,15 +125,15 @@ class Timetable:
             if name in self.book.sources or not owed or not (provider := self.book.provider(name)):
                 continue
             ahead = self.stocks[name] + sum(amount for _, n, amount in self._pending if n == name)
-            ahead += sum(job.gives.get(name, 0) for job in set(self._jobs) if job is not provider)
-            dearest = max((job.costs.get(name, 0) for job in set(self._jobs)), default=0)
+            ahead += sum(job.gives.get(name, 0) for job in self._jobs.kinds if job is not provider)
+            dearest = max((job.costs.get(name, 0) for job in self._jobs.kinds), default=0)
             if ahead < min(owed, self._reserves.get(name, 0) + self.policy.lead * dearest):
-                if provider in self._jobs:
+                if provider in self._jobs.kinds:
                     self._jobs.remove(provider)
                 else:
                     for stock, cost in provider.costs.items():
                         self._owed[stock] += cost
-                self._jobs.insert(0, provider)
+                self._jobs.put_first(provider)
 
     def _available(self, recipe: Recipe) -> bool:
         return all(
@@ -191,8 +215,8 @@ class Timetable:
         """Moves on to the next time at which something could change."""
         rates = dict.fromkeys(self.stocks, 0.0)
         times = [time for time, _, _ in self._pending]
-        for units in self._units.values():
-            for unit in units:
+        for kind, units in self._units.items():
+            for unit in units if kind in self.book.involved else ():
                 begins = max(
                     unit.free_at, self._earning_from.get(unit.entity, 0) if unit.stock else 0
                 )

@@ -1,0 +1,48 @@
+"""Goals that ask for the end of many enemies: the easy kills come first."""
+
+import math
+
+from drillmaster.kb.relations import Id, Relation, subject
+from drillmaster.kb.state import State
+from drillmaster.priors.rts.drafts import LIKELY, Draft
+from drillmaster.priors.rts.planning.assaults import Assault
+from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
+from drillmaster.priors.rts.situation import is_true
+
+FEW = 5  # enemies; with no more, all ways to the next kill are compared
+MAX_TRIED = 4  # of the nearest enemies
+MAX_HUNTERS = 100  # of ours, from which the nearest are sought
+
+
+def quarry(relation: Relation, state: State) -> list[Id]:
+    """The enemies whose count the relation bounds, if they are many."""
+    term = subject(relation)
+    is_hunt = (
+        relation[0] in ("=", "<", "<=") and term[0] == "count" and term[2] in state.schema.rivals
+    )
+    enemies = state.ready(term[2], term[1]) if is_hunt else []
+    is_short = bool(enemies) and is_true(("<", *relation[1:]), state)  # kills do not help then
+    return enemies if len(enemies) > FEW and not is_short else []
+
+
+def kills(search: SubgoalSearch, enemies: list[Id], state: State) -> list[Relation]:
+    """The deaths of those that are nearest to any unit of ours that walks, but for a troop's."""
+    ours = [u for u in state.ready(state.schema.player) if state.by_role(u, "speed")]
+    places = [at for unit in ours[-MAX_HUNTERS:] if (at := state.position(unit))]
+
+    def distance(enemy: Id) -> float:
+        there = state.position(enemy) or (math.inf, 0)
+        return min((math.dist(at, there) for at in places), default=0)
+
+    nearest = sorted(enemies, key=distance)[:MAX_TRIED]
+    deaths = [("not", (state.schema.role["existence"], enemy)) for enemy in nearest]
+    return [death for death in deaths if not Assault.against(search, death, state)]
+
+
+def easy_kill(search: SubgoalSearch, deaths: list[Relation], draft: Draft) -> Draft | None:
+    """The first that one command is likely to bring about."""
+    for death in deaths:
+        longer = search.plainly((death,), draft)
+        if longer and longer.steps[-1].probability >= LIKELY:
+            return longer
+    return None
