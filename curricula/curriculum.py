@@ -14,6 +14,7 @@ from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.sequences import read_sequence
 from drillmaster.curricula.stage import Stage as Stage
+from drillmaster.curricula.variation import Variation
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.relations import Command
 from drillmaster.kb.scenario import keyed, listed, single, truth, whole
@@ -33,6 +34,7 @@ def fingerprint(stages: list[Stage], *options: object) -> str:
         {key: value for key, value in vars(stage).items() if key in (*KEYS, "map")}
         | {key: value for key, value in vars(stage).items() if key in LATER_KEYS and value}
         | {"map": (stage.map.scenario, stage.map.goal)}
+        | ({"vary": repr(stage.vary.fields)} if stage.vary else {})
         for stage in stages
     ]
     return digest_of([facts, options])
@@ -67,9 +69,10 @@ def read_stages(document: Document, schema: Schema) -> list[Stage]:
 
 def _stage(document: Document, position: int, shared: dict[str, Any], schema: Schema) -> Stage:
     with document.blamed():
-        own = keyed(document.data, (*KEYS, *LATER_KEYS))
+        own = keyed(document.data, (*KEYS, *LATER_KEYS, "vary"))
         fields = ({"commands": []} if {"demonstration", "explore"} & {*own} else shared) | own
-        found = Map.checked(_scenario(document, fields.get("scenario")), schema)
+        scenario = fields.get("scenario", {} if "vary" in own else None)
+        found = Map.checked(_scenario(document, scenario), schema)
         # A command that follows others may name an entity that they have made.
         later = replace(found, reader=replace(found.reader, units=None))
         setup, demonstration = (
@@ -99,6 +102,7 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
             "commands" in own,
             document,
             whole(fields.get("explore", 0), "explore", ("explore",), 0, MAX_EXPERIMENTS),
+            Variation.checked(document.part(own["vary"], "vary"), found) if "vary" in own else None,
         )
         _check(stage, schema)
     return stage

@@ -7,6 +7,7 @@ from drillmaster.agent_bridge.client import Client
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
+from drillmaster.curricula.variation import Variation
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Command, text
 from drillmaster.kb.state import State
@@ -30,10 +31,11 @@ class Stage:
     lists_commands: bool = False  # they are its own, and not the curriculum's or the game's
     document: Document = _NOWHERE
     explore: int = 0  # the most executions to spend on what the learner is unsure of
+    vary: Variation | None = None  # what each load draws anew
 
     def load(self, client: Client, seed: int) -> State:
         """The map, once it is set up."""
-        state = self.map.load(client, seed)
+        state = (self.vary.drawn(self.map, seed) if self.vary else self.map).load(client, seed)
         if not self.setup:
             return state
         match = Match(client, state)

@@ -101,7 +101,7 @@ class Teacher:
 
     def _reset(self) -> State:
         """The stage as it began. Games that play with chance get new luck."""
-        if self._snapshot is None or self._stage.map.scenario.settings:
+        if self._snapshot is None or self._stage.map.scenario.settings or self._stage.vary:
             return self._stage.load(self.client, self._dice.getrandbits(30))
         return self.client.restore(self._snapshot)
 
