@@ -16,6 +16,7 @@ from drillmaster.kb.scenario import checked_scenario, keyed, listed, scenario_ke
 from drillmaster.kb.schema import Schema
 
 ABSENT = "none"  # as a unit's type
+OTHERS = "any"
 
 Choose = Callable[[list[Any]], Any]
 
@@ -68,7 +69,9 @@ def _each(data: Any, one: Callable[[Any], Any], key: str) -> dict[str, Any]:
 
 
 def _by_stock(data: Any, schema: Schema) -> Any:
-    return dict.fromkeys(schema.stocks, data) if isinstance(data, list) else data
+    """`any` stands for each stock that is not named."""
+    named = keyed(data, (*schema.stocks, OTHERS), ("resources",))
+    return (dict.fromkeys(schema.stocks, named.pop(OTHERS)) if OTHERS in named else {}) | named
 
 
 def _is_there(unit: dict[str, Any]) -> bool:
@@ -78,7 +81,9 @@ def _is_there(unit: dict[str, Any]) -> bool:
 def _terrain(rows: Any, legend: Any, one: Callable[[Any], Any]) -> list[list[Any]]:
     """Each cell has a draw of its own."""
     if not isinstance(rows, str):
-        raise InputError("write `terrain: |`, and under it a line of characters a row", ("terrain",))
+        raise InputError(
+            "write `terrain: |`, and under it a line of characters a row", ("terrain",)
+        )
     if lacking := sorted({*"".join(rows.split())} - {*_each(legend, str, "legend")}):
         raise InputError(f"the legend under `vary` lacks {lacking[0]!r}; add it", ("terrain",))
     return [[one(legend[character]) for character in row] for row in rows.split()]

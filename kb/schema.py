@@ -22,6 +22,7 @@ Role = Literal[
     "resting",  # true while the entity does nothing
     "life",  # wears down, up to `limit`
     "stock",  # a player's resource
+    "milestone",  # a player's flag that only records a deed, so that nothing depends on it
     "victory",  # a player's flag: the rivals have nothing left, seen or unseen
     "contested",  # a player's flag: a rival is playing too
     "over",  # a player's flag: the game has ended

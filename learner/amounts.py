@@ -14,7 +14,7 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import AHEAD
 from drillmaster.learner.bases import CONSTANT, Bases, Parts
-from drillmaster.learner.features import COORDINATE, Feature
+from drillmaster.learner.features import COORDINATE, Feature, ceiling
 from drillmaster.learner.formulas import combination, number
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Floats, Ints, Mask
@@ -74,6 +74,10 @@ class Amounts:
         self.old = scope.value(fluent)
         self.rows = np.flatnonzero(changed)[:: int(changed.sum()) // MAX_ROWS + 1]
         self.is_place = fluent.symbol in scope.timeline.schema.position
+        # A declared ceiling counts, at no cost, unless the number has passed it.
+        self.ceiling = ceiling(fluent, scope.timeline.schema)
+        if self.ceiling and not (new <= scope.value(self.ceiling))[~np.isnan(new)].all():
+            self.ceiling = None
 
     def rivals(self, numbers: list[Feature], more: Callable[[], list[Feature]]) -> list[Rival]:
         """Ever richer formulas are tried, until one is enough. `more` gives the last features."""
@@ -163,6 +167,13 @@ class Amounts:
         """For each direction, the likeliest values at which changes may have stopped."""
         for sign in (1, -1):
             rows = self.changed & (sign * (self.new - self.old) > 0)
+            if (
+                sign > 0
+                and self.ceiling
+                and (self.new == self.scope.value(self.ceiling))[rows].any()
+            ):
+                yield _Limit(sign, self.ceiling)
+                continue
             if rows.sum() < 2:
                 continue
             terms = [
@@ -304,6 +315,7 @@ class Amounts:
             else combination([(-weight, term) for weight, term in formula.parts], -formula.constant)
         )
         stop = limit.term if limit and (limit.sign > 0) == rises else None
+        stop = stop or (self.ceiling if rises else None)
         return t.Increase(self.fluent, amount, 1 if rises else -1, stop)
 
     def _estimate(self, formula: _Formula, limit: _Limit | None) -> Rival:

@@ -97,9 +97,10 @@ class Conditions:
         is_scarce: bool = False,
         slopes: bool = True,
         has_dice: bool = False,
+        patience: float = PATIENCE,
     ) -> None:
         self._has_dice, self.was_swayed = has_dice, False  # by the bonus, which dice forfeit
-        self.is_scarce, self._slopes = is_scarce, slopes
+        self.is_scarce, self._slopes, self._patience = is_scarce, slopes, patience
         self._table, self._propose = table, propose
         self._fits: dict[bytes, Fit] = {}
         self._hints: list[Feature] = []
@@ -135,13 +136,21 @@ class Conditions:
         if not negatives.any():
             return Fit([Case(t.TRUE, t.ONE)], 0.0)
         if (key := positives.tobytes() + negatives.tobytes()) not in self._fits:
-            self.table.add(self._hints)
+            self.table.add([*self._hints, *self.table.sets(positives, negatives)])
             tree = self._escalated(self._tree(positives, negatives))
             self._fits[key] = Fit(
                 self._cases(tree),
                 min(tree.score, 0.9 * Tree(positives, negatives).score + tree.score / 10),
             )
         return self._fits[key]
+
+    def best_test(self, positives: Mask, negatives: Mask) -> t.Term:
+        """The conjunction that tells them apart best; false if none is worth its cost."""
+        leaf = Tree(positives, negatives)
+        test = self._best_test(leaf) if self.table.features and all(leaf.counts) else None
+        if test is None or test.score >= leaf.score:
+            return t.FALSE
+        return t.conjunction(literal.term for literal in test.literals)
 
     def _escalated(self, tree: Tree) -> Tree:
         for _ in range(ROUNDS):
@@ -203,7 +212,7 @@ class Conditions:
             return leaf
         self._tests -= 1
         test = self._best_test(leaf)
-        if test is None or test.score > leaf.score + PATIENCE + FEW_BONUS * self.is_scarce:
+        if test is None or test.score > leaf.score + self._patience + FEW_BONUS * self.is_scarce:
             return leaf
         branches = (
             self._grown(positives & side, negatives & side) for side in (test.mask, ~test.mask)

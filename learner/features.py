@@ -17,7 +17,16 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN, Kind, Predicate, Schema, Signature
+from drillmaster.kb.schema import (
+    HEADINGS,
+    SIDES,
+    TERRAIN,
+    Attribute,
+    Kind,
+    Predicate,
+    Schema,
+    Signature,
+)
 from drillmaster.kb.state import THE
 from drillmaster.learner.formulas import combination, difference
 from drillmaster.learner.protagonists import protagonists
@@ -27,6 +36,7 @@ from drillmaster.learner.timeline import Mask
 MAX_FACTS = 20_000  # that a command's parameters can fill
 MAX_ENTITIES = 12
 MAX_PAIRED = 24  # numbers, among which all differences are offered
+MANY_STOCKS = 8  # from which on the player's numbers are not compared with each other
 
 # Costs in nats, before that of choosing among the features that have the same one.
 TYPE, FACT, RELATION, NAME, NUMBER, PLACE, DIFFERENCE, COORDINATE = (
@@ -174,7 +184,7 @@ class Grammar:
         found = [f for p in self.schema.predicates if p.numeric for f in self._filled(p)]
         for entity in self.entities if not timeline.watched else ():
             found.append(Feature(t.Fluent(t.TYPE, (entity.term,)), "name", TYPE + 2 * entity.cost))
-            for each in self.schema.attributes:
+            for each in self._telling:
                 kind = "entity" if each.name in timeline.references else each.kind
                 cost = {"flag": FACT, "number": NUMBER}.get(kind, NAME)
                 cost = COORDINATE if each.name in self.schema.position else cost
@@ -183,6 +193,12 @@ class Grammar:
         found += [Feature(entity.term, "entity", FACT + entity.cost) for entity in self._faced]
         known = ~np.isnan(self.scope.values([feature.term for feature in found]))
         return [*(found[at] for at in np.flatnonzero(known.any(axis=1))), *self.given]
+
+    @cached_property
+    def _telling(self) -> list[Attribute]:
+        """The attributes on which something may depend."""
+        idle = {"milestone", *(("sight", "visible", "over") if has_window(self.schema) else ())}
+        return [each for each in self.schema.attributes if each.role not in idle]
 
     @cached_property
     def numbers(self) -> list[Feature]:
@@ -238,7 +254,13 @@ class Grammar:
             *self._links(),
         ]
         found = [f for f in found if self.has_numbers or f.kind != "number"]
+        found = [f for f in found if not (has_window(self.schema) and self._is_absolute(f.term))]
         return [f for f in found if self.focus is None or self.focus in variables(f.term)]
+
+    def _is_absolute(self, term: t.Term) -> bool:
+        """Whether it tells where on the map something is."""
+        is_coordinate = getattr(term, "symbol", None) in (*self.schema.position, *AHEAD)
+        return is_coordinate or any(t.Fluent(side) in t.nodes(term) for side in SIDES)
 
     def cells(self, place: Place) -> Iterator[Place]:
         """A place, those beside it, and the one that its entity faces."""
@@ -277,7 +299,10 @@ class Grammar:
         plain = [feature for feature in self.numbers if feature.cost < COORDINATE]
         if self.focus:
             plain.sort(key=lambda feature: self.focus not in variables(feature.term))
+        own = (t.Const(self.schema.player),) if len(self.schema.stocks) >= MANY_STOCKS else None
         for a, b in combinations(plain[:MAX_PAIRED], 2):
+            if own and getattr(a.term, "args", ()) == getattr(b.term, "args", ()) == own:
+                continue
             yield Feature(
                 difference(a.term, b.term), "number", _pair_cost(DIFFERENCE, a, b, NUMBER)
             )
@@ -364,10 +389,10 @@ class Grammar:
             cost = PLACE + a.cost + b.cost
             for metric in (name for name in METRICS if name in definitions and a.entity):
                 yield Feature(self._distance(metric, a, b), "number", cost)
-            for ours, theirs in zip(a[:2], b[:2], strict=True):
+            for ours, theirs in () if has_window(self.schema) else zip(a[:2], b[:2], strict=True):
                 yield Feature(difference(theirs, ours), "number", cost + DIFFERENCE)
             for cell, other in [
-                *product(self.cells(a), [b]),
+                *product(list(self.cells(a))[: -4 if has_window(self.schema) else None], [b]),
                 *product(list(self.cells(b))[1:-4], [a]),
             ]:
                 meets = t.And((t.Compare("=", other.x, cell.x), t.Compare("=", other.y, cell.y)))
@@ -383,6 +408,18 @@ class Grammar:
 
     def _is_known(self, term: t.Term) -> bool:
         return not np.isnan(self.scope.value(term)).all()
+
+
+def has_window(schema: Schema) -> bool:
+    """Whether the player sees only the cells around it."""
+    return bool(schema.terrain) and {"sight", "visible"} <= schema.role.keys()
+
+
+def ceiling(fluent: t.Fluent, schema: Schema) -> t.Fluent | None:
+    """The one that the schema declares."""
+    attribute = schema.attribute.get(fluent.symbol)
+    limit = attribute.limit if attribute and attribute.capped else None
+    return t.Fluent(limit, fluent.args) if limit else None
 
 
 def fits(schema: Schema, kind: str, slot: str) -> bool:

@@ -23,13 +23,7 @@ def without_world(seen: Transitions, laws: Sequence[Law]) -> Transitions:
     if not laws:
         return seen
     hindsight = Hindsight(seen, laws)
-    cells = hindsight.cells
-    result = seen.between(
-        None, Overlay.of(seen.after.times[cells.rows], cells.keys, hindsight.guess)
-    )
-    result = result.with_cells(cells.rows, cells.grounds)
-    result.hindsight = hindsight.allows
-    return result
+    return hindsight.transitions(hindsight.guess)
 
 
 class Hindsight:
@@ -43,6 +37,14 @@ class Hindsight:
         self.guess = self.cells.old
         for _ in laws[:2]:  # one law may hang on what another changes
             self.guess = self._guessed()
+
+    def transitions(self, values: Floats) -> Transitions:
+        """The executions, if the command left these values in the cells."""
+        seen, cells = self.seen, self.cells
+        result = seen.between(None, Overlay.of(seen.after.times[cells.rows], cells.keys, values))
+        result = result.with_cells(cells.rows, cells.grounds)
+        result.hindsight = self.allows
+        return result
 
     def allows(self, rows: Ints, fluents: Ints, values: Floats) -> Mask:
         grounds, known = self.seen.timeline.ground(fluents)

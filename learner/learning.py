@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import structs
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import Knowledge
@@ -22,8 +23,10 @@ from drillmaster.kb.schema import Schema
 from drillmaster.learner import smoothing
 from drillmaster.learner.background import Background
 from drillmaster.learner.bounds import Bounds, Usage
+from drillmaster.learner.bustle import Bustle, bustle_of
 from drillmaster.learner.conditions import Case
 from drillmaster.learner.gates import Way
+from drillmaster.learner.guards import shared_guard
 from drillmaster.learner.hindsight import without_world
 from drillmaster.learner.intake import Entry, timeline_of
 from drillmaster.learner.outcomes import operators_of
@@ -32,7 +35,7 @@ from drillmaster.learner.replay import Replay, replay
 from drillmaster.learner.revision import loss, revised, told
 from drillmaster.learner.tally import command_events, world_events
 from drillmaster.learner.timeline import Ints, Timeline
-from drillmaster.learner.transitions import Transitions
+from drillmaster.learner.transitions import Transitions, each_command
 from drillmaster.learner.ways import ways_of
 from drillmaster.learner.world import Law, laws_of
 
@@ -50,6 +53,7 @@ class Model:
     laws: list[Law]
     operators: dict[str, list[Operator]]
     score: float  # in nats, of the commands' conditions and effects
+    rates: tuple[Law, ...] = ()  # of a busy world, whose changes are not among those seen
 
     @cached_property
     def replays(self) -> dict[str, Replay]:
@@ -84,7 +88,7 @@ def learn(schema: Schema, entries: Iterable[Entry]) -> Knowledge:
         for name, seen in model.seen.items()
         for event in command_events(model.operators[name], model.replays[name], seen)
     ]
-    events += world_events(model.laws)
+    events += world_events([*model.laws, *model.rates])
     executions = {name: seen.size for name, seen in model.seen.items()}
     predicted = {name: round(played.predicted.sum()) for name, played in model.replays.items()}
     return Knowledge(schema, tuple(events), executions, predicted)
@@ -107,7 +111,9 @@ def _best_model(timeline: Timeline) -> Model:
 
 
 def _model(timeline: Timeline) -> Model:
-    seen = {name: Transitions.of(timeline, name, steps) for name, steps in timeline.steps.items()}
+    seen = each_command(timeline)
+    if bustle := None if timeline.watched else bustle_of(seen):
+        timeline, seen = bustle.timeline, each_command(bustle.timeline)
     most = (
         WINDOW
         if timeline.watched
@@ -116,10 +122,13 @@ def _model(timeline: Timeline) -> Model:
     windows = {name: _spread(np.arange(each.size), most) for name, each in seen.items()}
     for _ in range(MAX_FITS):
         shown = {n: s if s.size <= most else s.take(windows[n]) for n, s in seen.items()}
-        model = _fitted(timeline, shown)
-        model = model if timeline.watched else _revised(model)
-        if any(each.size > most for each in seen.values()):
-            model = replace(model, seen=seen)
+        if bustle:
+            model = _amid(bustle, shown, seen)
+        else:
+            model = _fitted(timeline, shown)
+            model = model if timeline.watched else _revised(model)
+            if any(each.size > most for each in seen.values()):
+                model = replace(model, seen=seen)
         missed = {
             n: np.setdiff1d(np.flatnonzero(r.likelihoods == 0), windows[n])
             for n, r in model.replays.items()
@@ -130,6 +139,23 @@ def _model(timeline: Timeline) -> Model:
             n: np.union1d(rows, _spread(missed[n], MAX_JOINING)) for n, rows in windows.items()
         }
     return model
+
+
+def _amid(bustle: Bustle, shown: dict[str, Transitions], seen: dict[str, Transitions]) -> Model:
+    """In a busy world, each command is fitted on its own changes, and where they all can work."""
+    guard = shared_guard(shown, bustle.laws)
+    free = (each.take(each.before.holds(guard)) for each in shown.values())
+    own = {each.command: bustle.cleared(each) for each in free if each.size}
+    model = _given([], bustle.timeline, own)
+    operators = {
+        name: [
+            structs.replace(o, preconditions=(*o.preconditions, *t.conjuncts(guard)))
+            for o in model.operators.get(name, ())
+        ]
+        for name in seen
+    }
+    cleared = {name: bustle.cleared(each) for name, each in seen.items()}
+    return Model(cleared, [], operators, model.score, tuple(bustle.laws))
 
 
 def _fitted(timeline: Timeline, seen: dict[str, Transitions]) -> Model:

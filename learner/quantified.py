@@ -13,7 +13,7 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.evidence import split_loss
-from drillmaster.learner.features import COORDINATE, Feature, Grammar
+from drillmaster.learner.features import COORDINATE, Feature, Grammar, has_window
 from drillmaster.learner.routes import routes
 from drillmaster.learner.scope import variables
 from drillmaster.learner.table import AT_LEAST, EQUAL, UNEQUAL, Table
@@ -233,17 +233,21 @@ class Quantifiers:
         return self._domains
 
     def propose(self, questions: list[tuple[Mask, Mask]]) -> Iterator[Feature]:
+        # What is out of sight cannot be counted, and no way through it is known.
+        is_partial = has_window(self.scope.timeline.schema)
         mixed = {p.tobytes() + n.tobytes(): (p, n) for p, n in questions if p.any() and n.any()}
         for positives, negatives in mixed.values():
             # Among few rows, what is exact may gain less than it costs, and yet be the rule.
             for weight in (1, EAGER) if (positives | negatives).sum() < FEW_ROWS else (1,):
                 for finding in self.search(positives, negatives, partial(_weighted, weight)):
                     yield Feature(finding.term, "flag", finding.cost)
+            if is_partial:
+                continue
             sides = positives[self._rows], negatives[self._rows]
             yield from (count for domain in self._domains for count in domain.counts(*sides))
             if not self.scope.timeline.watched:
                 yield from routes(self._sample, *sides, self._gates)
-        if not self.scope.timeline.watched and self.scope.size <= MAX_INSTANCES / 2:
+        if not (self.scope.timeline.watched or is_partial) and self.scope.size <= MAX_INSTANCES / 2:
             yield from self.aggregates
 
     def _gates(self, variable: t.Var) -> Iterator[t.Term]:

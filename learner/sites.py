@@ -29,7 +29,10 @@ class Bound(NamedTuple):
 
 
 class Site:
-    """`rows` gives the execution behind each row of the grammar's scope."""
+    """`rows` gives the execution behind each row of the grammar's scope.
+
+    With `for_rates`, what is fitted is known to be chance, so no exact rule is sought.
+    """
 
     def __init__(
         self,
@@ -37,8 +40,9 @@ class Site:
         bound: tuple[Bound, ...] = (),
         rows: Ints | None = None,
         has_dice: bool = False,
+        for_rates: bool = False,
     ) -> None:
-        self.has_dice = has_dice
+        self.has_dice, self.for_rates = has_dice, for_rates
         self.grammar, self.scope, self.bound = grammar, grammar.scope, bound
         self.rows = np.arange(self.scope.size) if rows is None else rows
         self.quantifiers = Quantifiers(grammar)
@@ -48,6 +52,8 @@ class Site:
     @cached_property
     def conditions(self) -> Conditions:
         propose = self._proposed if len(self.bound) < 2 else lambda _: ()
+        if self.for_rates:
+            return Conditions(self._table, propose, slopes=False, has_dice=True, patience=0)
         return Conditions(self._table, propose, self._is_scarce(), has_dice=self.has_dice)
 
     @property
@@ -87,7 +93,11 @@ class Site:
                 )
             grammar = self.grammar.with_variable(scope, variable, kind)
             self._inner[bound] = Site(
-                grammar, (*self.bound, bound), self.rows[scope.parents], self.has_dice
+                grammar,
+                (*self.bound, bound),
+                self.rows[scope.parents],
+                self.has_dice,
+                self.for_rates,
             )
         return self._inner[bound]
 

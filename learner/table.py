@@ -5,7 +5,7 @@ Each distinct value of a column is a bin, so that one count of the bins scores e
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ EQUAL, UNEQUAL, AT_LEAST, AT_MOST = range(4)
 ODD_TEST = 2.0  # nats more for a test of equality on a number
 NEGATION = 0.7  # and for "is not" on a name
 NONE = 1.5  # and for "there is none", which rules ask less often than "there is one"
+MANY_NAMES = 6  # of one feature, from which on a set of them is one literal
+MEMBER = 1.0  # nats, for each name in a set
 
 
 class Literal(NamedTuple):
@@ -69,6 +71,18 @@ class Table:
         self.overhead = max(0.0, float(np.log(np.exp(-self.costs).sum() + 1e-9)))
         self._first = self.column.searchsorted(self.column)
         self._last = self.column.searchsorted(self.column, "right") - 1
+
+    def sets(self, positives: Mask, negatives: Mask) -> Iterator[Feature]:
+        """That a feature with many names has one of those with which something occurred."""
+        for feature, values in zip(self.features, self.values, strict=True):
+            if feature.kind != "name" or np.isnan(values[positives]).any():
+                continue
+            inside = np.unique(values[positives])
+            outside = np.setdiff1d(values[negatives & ~np.isnan(values)], inside)
+            if min(len(inside), len(outside)) > 1 and len(inside) + len(outside) >= MANY_NAMES:
+                names = sorted(map(self.scope.timeline.codes.decoded, inside), key=str)
+                members = (t.Compare("=", feature.term, t.Const(name)) for name in names)
+                yield Feature(t.disjunction(members), "flag", feature.cost + MEMBER * len(names))
 
     def counts(self, rows: Mask) -> Ints:
         """For each literal, in how many of the rows it holds."""

@@ -38,7 +38,7 @@ def command_events(
 
 def world_events(laws: Sequence[Law]) -> Iterator[Event]:
     for operator, seen in ((operator, law.rows) for law in laws for operator in law.operators):
-        tried = seen.before.holds(operator.condition) & moves(operator.effects, seen.before)
+        tried = seen.before.holds(operator.condition) & _may_show(operator, seen)
         shown = np.zeros(seen.size, bool)
         for chance, effects in draws(operator.effects, seen.before):
             result = settled(writes(effects, seen.before, tried), seen.after)
@@ -48,6 +48,13 @@ def world_events(laws: Sequence[Law]) -> Iterator[Event]:
         yield _counted(
             operator.event(seen.timeline.schema), seen, int(tried.sum()), int(shown.sum()), shown
         )
+
+
+def _may_show(operator: Operator, seen: Transitions) -> Mask:
+    """A rough effect shows even where it changes nothing."""
+    found = writes(operator.effects, seen.before, np.ones(seen.size, bool))
+    is_rough = np.bincount(found.rows, found.tolerances > 0, seen.size) > 0
+    return moves(operator.effects, seen.before) | is_rough
 
 
 def _counted(

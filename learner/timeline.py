@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -162,6 +162,14 @@ class Timeline:
         first = ground * len(self.cast_of)
         at = self._moments.searchsorted(first + times, "right") - 1
         return np.where(found & (self._moments[at] >= first), self._values[at], np.nan)
+
+    def postponed(self, times: Ints, grounds: Ints) -> Timeline:
+        """With these changes after their executions, each of which has its own first state."""
+        changes = self.changes
+        is_late = np.isin(cell_keys(changes.times, changes.grounds), cell_keys(times, grounds))
+        changes = changes._replace(times=changes.times + is_late)
+        changes = changes.take(np.argsort(changes.times, kind="stable"))
+        return replace(self, changes=changes.take(changes.times < len(self.cast_of)))
 
     def members(self, kind: str) -> Floats:
         """For each cast, the entities that may be of the type, padded with NaN."""

@@ -13,6 +13,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD
 from drillmaster.kb.schema import TERRAIN
 from drillmaster.kb.state import THE
+from drillmaster.learner.features import has_window
 from drillmaster.learner.scope import SLACK, Overlay, Scope
 from drillmaster.learner.timeline import (
     Floats,
@@ -116,7 +117,26 @@ class Transitions:
         old = np.where(closed, np.fmax(old, 0), old)
         plain = ignored | np.isnan(new) | same(old, new) | (shared & np.isnan(old))
         cells = Cells(rows, grounds, fluents, old, new).take(~plain)
+        if has_window(timeline.schema):
+            cells = cells.take(~self._are_out_of_sight(cells))
         return cells.take(~self._are_sightings(cells)) if timeline.schema.terrain else cells
+
+    def _are_out_of_sight(self, cells: Cells) -> Mask:
+        """Those of an entity that was hidden, or that came or went at the edge of sight."""
+        timeline, schema, size = self.timeline, self.timeline.schema, len(cells.rows)
+        subjects = timeline.grounds.arguments[cells.grounds, 0]
+        player = np.full(size, timeline.codes[schema.player])
+
+        def values(name: str, entities: Floats) -> Floats:
+            fluents = keys(name, [entities], size)
+            return np.array(
+                [s.lookup(name, fluents, cells.rows) for s in (self.before, self.after)]
+            )
+
+        was_seen, is_seen = values(schema.role["visible"], subjects)
+        gaps = [np.abs(values(a, subjects)[1] - values(a, player)) for a in schema.position]
+        is_far = np.max(gaps, axis=(0, 1)) >= values(schema.role["sight"], player)[0]
+        return np.asarray((was_seen == 0) | (is_far & (was_seen != is_seen)))
 
     def _are_sightings(self, cells: Cells) -> Mask:
         """What is first seen in a cell that was not known has been there before."""
@@ -153,6 +173,10 @@ class Transitions:
 
 
 SIDES: Any = ("left", "right")
+
+
+def each_command(timeline: Timeline) -> dict[str, Transitions]:
+    return {name: Transitions.of(timeline, name, steps) for name, steps in timeline.steps.items()}
 
 
 def _classes(timeline: Timeline) -> Mask:

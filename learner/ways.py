@@ -13,6 +13,8 @@ from itertools import product
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import AHEAD, FACED
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.learner.features import Grammar, Place
 from drillmaster.learner.formulas import combination
 from drillmaster.learner.gates import Way, way_of
@@ -24,6 +26,7 @@ from drillmaster.learner.timeline import Mask
 from drillmaster.learner.transitions import Transitions
 
 CLEARER = 8.0  # nats by which several ways are better to read than conditional effects
+DISTINCT = 4  # things faced, each with an effect of its own, that make a way for each
 
 Split = list[tuple[t.Term, Mask, list[Part]]]  # selections, each with its executions and its parts
 
@@ -67,6 +70,13 @@ def valuations(terms: list[t.Term], scope: Scope, rows: Mask) -> list[t.Term]:
 def _splits(site: Site, seen: Transitions, fired: Mask) -> Iterator[Split]:
     """By the value of each type or choice, by the type of the actor too, and not at all."""
     scope = site.scope
+    if selections := _by_what_is_faced(site, seen, fired):
+        yield [
+            (s, rows, parts_of(site, seen, rows))
+            for s in selections
+            for rows in [fired & scope.holds(s)]
+        ]
+        return
     named = [f.term for f in site.grammar.given if f.kind == "name"]
     keys = [named, []] if len(valuations(named, scope, fired)) > 1 else [named]
     actor = seen.timeline.schema.command[seen.command].variable("actor")
@@ -83,6 +93,26 @@ def _splits(site: Site, seen: Transitions, fired: Mask) -> Iterator[Split]:
         finer = [(s, rows) for s, whole, parts in split for rows in _clusters(parts, whole)]
         if len(finer) > len(split):
             yield [(selection, rows, parts_of(site, seen, rows)) for selection, rows in finer]
+
+
+def _by_what_is_faced(site: Site, seen: Transitions, fired: Mask) -> tuple[t.Term, ...]:
+    """Each type of entity and kind of free cell, if the command does quite another thing to each."""
+    scope, grounds = site.scope, seen.timeline.grounds
+    for root in site.grammar.roots if FACED in seen.timeline.definitions else ():
+        faced = t.Fluent(FACED, (root.term,))
+        kind, vacant = t.Fluent(t.TYPE, (faced,)), t.Compare("=", faced, t.Const(t.NOTHING))
+        cell = t.Fluent(TERRAIN, tuple(t.Fluent(axis, (root.term,)) for axis in AHEAD))
+        types, cells = (fired & ~np.isnan(scope.value(term)) for term in (kind, cell))
+        found = [t.And((each, vacant)) for each in valuations([cell], scope, cells & ~types)]
+        found += valuations([kind], scope, types)
+        changes = seen.changes.take(fired[seen.changes.rows])
+        symbols = [
+            grounds.symbol[changes.grounds[scope.holds(each)[changes.rows]]] for each in found
+        ]
+        counts = np.array([np.bincount(each, minlength=len(grounds.symbols)) for each in symbols])
+        if found and ((counts > 1) & (counts == counts.sum(axis=0))).any(axis=1).sum() >= DISTINCT:
+            return tuple(found)
+    return ()
 
 
 def _fitted(site: Site, seen: Transitions, split: Split) -> Iterator[list[Way]]:

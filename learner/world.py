@@ -73,6 +73,7 @@ class Law(NamedTuple):
     operators: list[Operator]
     rows: Transitions  # that it was learned from
     score: float  # in nats
+    spared: frozenset[str] = frozenset()  # commands from whose steps its changes are set aside
 
     @property
     def is_sure(self) -> bool:

@@ -3,46 +3,54 @@
 game: crafter
 stages:
   - name: Little in hand
-    attempts: 300
+    attempts: 240
     vary: &anywhere
       terrain: |
         ???
-        ?.?
+        ?@?
         ???
       legend:
-        ".": [grass, path, sand]
+        "@": [grass, path, sand]
         "?": [water, grass, stone, path, sand, tree, lava, coal, iron, diamond, table, furnace]
+        ".": [grass, grass, grass, grass, grass, grass, grass, grass, sand, lava]
       facing: [north, east, south, west]
-      health: [3, 5, 7, 8, 9]
-      resources: [0, 0, 1, 1, 2, 3, 4, 9]
+      health: [3, 4, 5, 6, 8, 9]
+      resources: {any: [0, 0, 1, 1, 2, 3, 4, 9]}
 
   - name: Much in hand
     attempts: 120
     vary:
       <<: *anywhere
-      resources: [0, 2, 3, 4, 5, 6, 7, 8, 9, 9]
+      resources: {any: [0, 2, 3, 4, 5, 6, 7, 8, 9, 9]}
 
   - name: Company
-    attempts: 120
+    attempts: 300
     vary: &meadow
       <<: *anywhere
       terrain: |
         .....
         .....
+        ..@..
         .....
         .....
-        .....
-      legend: {".": [grass, grass, grass, grass, path, sand]}
-      resources: [0, 1, 2, 3, 4, 5, 8, 9]
+      resources: {any: [0, 0, 0, 1, 3], food: &level [0, 1, 2, 4, 6, 8, 9], drink: *level, energy: *level}
       units:
-        - {id: 1, x: 2, y: 1, type: &some [none, none, none, cow, zombie, skeleton, plant]}
-        - {id: 2, x: 3, y: 2, type: *some}
-        - {id: 3, x: 2, y: 3, type: [none, plant], ripe: [true, true, false]}
-        - {id: 4, x: 1, y: 2, type: [none, none, arrow], facing: [north, east, east, west]}
+        - &beside
+          id: above
+          type: [none, none, none, none, none, cow, zombie, skeleton, arrow, plant]
+          x: 2
+          y: 1
+          facing: [north, east, south, west]
+          ripe: [true, false]
+        - {<<: *beside, id: right, x: 3, y: 2}
+        - {<<: *beside, id: below, x: 2, y: 3}
+        - {<<: *beside, id: left, x: 1, y: 2}
+        - {<<: *beside, id: afar, x: 0, y: [0, 1, 2, 3, 4], type: [none, zombie, skeleton]}
+        - {<<: *beside, id: garden, x: 4, y: [0, 2, 4], type: plant, ripe: false}
 
   - name: Asleep
-    attempts: 40
+    attempts: 50
     vary:
-      <<: *anywhere
+      <<: *meadow
       sleeping: true
-      resources: [1, 2, 3, 4, 5, 8, 9]
+      health: [7, 8, 9, 9]

@@ -76,6 +76,7 @@ class Crafter(GymGame):
             "facing": FACINGS[tuple(player.facing)],
             "sleeping": player.sleeping,
             "daylight": min(SHADES - 1, int(SHADES * player.world.daylight)),
+            "sight": min(SIGHT),
             **player.inventory,
             **self._limits,
             **{name: int(count > 0) for name, count in player.achievements.items()},
@@ -96,12 +97,13 @@ def _schema(constants: Any, limits: dict[str, str]) -> Schema:
             Attribute("ripe", "flag", settable=True),
             Attribute("sleeping", "flag"),
             Attribute("daylight"),
+            Attribute("sight", role="sight"),
             *(
                 Attribute(name, role="life" if name == "health" else "stock", limit=limit)
                 for name, limit in limits.items()
             ),
             *map(Attribute, dict.fromkeys(limits.values())),
-            *(Attribute(name, "flag") for name in constants.achievements),
+            *(Attribute(name, "flag", role="milestone") for name in constants.achievements),
         ),
         commands=tuple(Signature(name, ()) for name in constants.actions),
         terrain=tuple(constants.materials),

@@ -139,4 +139,15 @@ def _thing(unit: Entity, world: Any, player: Any) -> Any:
             thing.grown = world.random.randint(max(1, thing.grown))
     elif thing.health:
         thing.health = 1 + world.random.randint(thing.health)
+    if kind == "zombie":
+        thing.cooldown = world.random.randint(_cooldown() + 1)
     return thing
+
+
+@cache
+def _cooldown() -> int:
+    """The steps for which a zombie rests after a blow."""
+    world = engine.World((2, 1), constants.materials, (2, 1))
+    zombie = objects.Zombie(world, (0, 0), objects.Player(world, (1, 0)))
+    zombie.update()
+    return int(zombie.cooldown)
