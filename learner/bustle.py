@@ -101,7 +101,7 @@ class _Census:
         is_own = grounds.arguments[self.cells.grounds, 0] == timeline.codes[schema.player]
         self.is_number, self.is_own = is_number, is_own
         directions = np.where(is_number, np.sign(self.amounts), self.amounts)
-        trends = keys("", [1.0 * symbols, 1.0 * is_own, directions], len(symbols))
+        trends = keys("", np.array([symbols, is_own, directions]), len(symbols))
         self.trends = np.where(np.isnan(self.cells.old) & ~is_own, self.kinds, trends)
 
     @cached_property
@@ -146,7 +146,8 @@ class _Census:
         if FACED not in timeline.definitions:
             return np.zeros(len(self.kinds), bool)
         faced = self.steps.before.value(t.Fluent(FACED, (t.Const(timeline.schema.player),)))
-        return np.equal(faced[self.cells.rows], timeline.grounds.arguments[self.cells.grounds, 0])
+        subjects = timeline.grounds.arguments[self.cells.grounds, 0]
+        return np.asarray(faced[self.cells.rows] == subjects)
 
     def rates(self, meddlers: Mapping[int, frozenset[str]]) -> Rates:
         """A command that changes what the world does may set a timer back, so that step is left out."""

@@ -103,7 +103,9 @@ def _by_what_is_faced(site: Site, seen: Transitions, fired: Mask) -> tuple[t.Ter
         kind, vacant = t.Fluent(t.TYPE, (faced,)), t.Compare("=", faced, t.Const(t.NOTHING))
         cell = t.Fluent(TERRAIN, tuple(t.Fluent(axis, (root.term,)) for axis in AHEAD))
         types, cells = (fired & ~np.isnan(scope.value(term)) for term in (kind, cell))
-        found = [t.And((each, vacant)) for each in valuations([cell], scope, cells & ~types)]
+        found: list[t.Term] = [
+            t.And((each, vacant)) for each in valuations([cell], scope, cells & ~types)
+        ]
         found += valuations([kind], scope, types)
         changes = seen.changes.take(fired[seen.changes.rows])
         symbols = [

@@ -100,7 +100,9 @@ def _has_subject(effects: Sequence[t.Effect], scope: Scope) -> Mask:
     simple = [t.Vary(e.fluent) for e in parts if isinstance(e, t.Assign | t.Increase | t.Vary)]
     if not simple or any(isinstance(part, t.Each | t.Create) for part in parts):
         return np.ones(scope.size, bool)
-    return np.bincount(writes(simple, scope, np.ones(scope.size, bool)).rows, minlength=scope.size) > 0
+    return (
+        np.bincount(writes(simple, scope, np.ones(scope.size, bool)).rows, minlength=scope.size) > 0
+    )
 
 
 def draws(

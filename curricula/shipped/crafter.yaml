@@ -3,7 +3,7 @@
 game: crafter
 stages:
   - name: Little in hand
-    attempts: 240
+    attempts: 220
     vary: &anywhere
       terrain: |
         ???
@@ -13,18 +13,23 @@ stages:
         "@": [grass, path, sand]
         "?": [water, grass, stone, path, sand, tree, lava, coal, iron, diamond, table, furnace]
         ".": [grass, grass, grass, grass, grass, grass, grass, grass, sand, lava]
-      facing: [north, east, south, west]
+      facing: &ways [north, east, south, west]
       health: [3, 4, 5, 6, 8, 9]
       resources: {any: [0, 0, 1, 1, 2, 3, 4, 9]}
 
   - name: Much in hand
-    attempts: 120
+    attempts: 220
     vary:
       <<: *anywhere
-      resources: {any: [0, 2, 3, 4, 5, 6, 7, 8, 9, 9]}
+      resources: {any: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9]}
+      units:
+        - {id: above, x: 1, y: 0, type: &seldom [none, none, none, none, none, cow, zombie, skeleton]}
+        - {id: right, x: 2, y: 1, type: *seldom}
+        - {id: below, x: 1, y: 2, type: *seldom}
+        - {id: left, x: 0, y: 1, type: *seldom}
 
   - name: Company
-    attempts: 300
+    attempts: 260
     vary: &meadow
       <<: *anywhere
       terrain: |
@@ -33,20 +38,21 @@ stages:
         ..@..
         .....
         .....
-      resources: {any: [0, 0, 0, 1, 3], food: &level [0, 1, 2, 4, 6, 8, 9], drink: *level, energy: *level}
+      resources:
+        {any: [0, 0, 0, 0, 1, 9], food: &level [0, 1, 2, 4, 6, 8, 9], drink: *level, energy: *level}
       units:
         - &beside
           id: above
-          type: [none, none, none, none, none, cow, zombie, skeleton, arrow, plant]
           x: 2
           y: 1
-          facing: [north, east, south, west]
+          type: [none, none, none, none, none, none, cow, zombie, skeleton, arrow, plant, plant]
+          facing: *ways
           ripe: [true, false]
         - {<<: *beside, id: right, x: 3, y: 2}
         - {<<: *beside, id: below, x: 2, y: 3}
         - {<<: *beside, id: left, x: 1, y: 2}
-        - {<<: *beside, id: afar, x: 0, y: [0, 1, 2, 3, 4], type: [none, zombie, skeleton]}
-        - {<<: *beside, id: garden, x: 4, y: [0, 2, 4], type: plant, ripe: false}
+        - {<<: *beside, id: afar, x: [0, 1, 2, 3, 4], y: 0, type: [none, zombie, skeleton]}
+        - {<<: *beside, id: garden, x: [0, 4], y: [1, 2, 3, 4], type: plant, ripe: false}
 
   - name: Asleep
     attempts: 50
