@@ -120,6 +120,8 @@ def faults(knowledge, swapped=()):
     for _, operator in operators(knowledge):
         needs = map(expression, (*operator.preconditions, *operator.presumptions))
         effects = [effect_expression(effect, knowledge.schema) for effect in operator.effects]
+        if ("not", ("present", FACED)) in effects:  # a sword makes a kill likelier
+            needs = [need for need in needs if "_sword" not in text(need)]
         if operator.command:
             name = other.get(operator.command, operator.command)
             learned[line(name, needs, effects)] = expression(operator.chance)

@@ -136,9 +136,9 @@ def _agreement(results: list[Result], seen: Transitions) -> Floats:
     cells, last = np.unique(cell_keys(written.rows, written.keys), return_index=True)
     rows, values = written.rows[last], written.values[last]
     after = seen.after.lookup(None, written.keys[last], rows)
-    is_excused = np.zeros(len(rows), bool)
+    is_excused = seen.are_hidden(rows, written.keys[last])
     if seen.hindsight:  # the world's turn has been taken back, which may leave a value in doubt
-        is_excused = np.isnan(after) | seen.hindsight(rows, written.keys[last], values)
+        is_excused |= np.isnan(after) | seen.hindsight(rows, written.keys[last], values)
     after = np.where(
         np.isnan(after), np.where(np.isnan(written.old[last]), np.inf, written.old[last]), after
     )

@@ -49,6 +49,7 @@ class Subject:
         )
         # Where nothing was made, that it has no attributes is known too.
         self.known: Mask = ~np.isnan(self.new) | bool(set(self.fluent.args) & set(NEW))
+        self.known &= ~seen.are_hidden(self.site.rows, self.keys)
 
     def allows(self, values: Floats, tolerance: float = 0) -> Mask:
         """Whether it may have had these values after the command."""

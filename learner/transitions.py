@@ -121,6 +121,17 @@ class Transitions:
             cells = cells.take(~self._are_out_of_sight(cells))
         return cells.take(~self._are_sightings(cells)) if timeline.schema.terrain else cells
 
+    def are_hidden(self, rows: Ints, fluents: Ints) -> Mask:
+        """Whether each is an attribute of an entity that could no longer be seen afterwards."""
+        schema, grounds = self.timeline.schema, self.timeline.grounds
+        if not has_window(schema):
+            return np.zeros(len(rows), bool)
+        at, known = self.timeline.ground(fluents)
+        own = schema.attribute.keys() - {schema.role.get("existence")}
+        is_own = np.array([symbol in own for symbol in grounds.symbols])[grounds.symbol[at]]
+        visible = keys(schema.role["visible"], [grounds.arguments[at, 0]], len(rows))
+        return np.asarray(known & is_own & (self.after.lookup(None, visible, rows) == 0))
+
     def _are_out_of_sight(self, cells: Cells) -> Mask:
         """Those of an entity that was hidden, or that came or went at the edge of sight."""
         timeline, schema, size = self.timeline, self.timeline.schema, len(cells.rows)
