@@ -66,20 +66,23 @@ class Gait:
 
     def footings(self, contents: Sequence[Content], state: State) -> list[Footing]:
         player = state.entities[state.schema.player]
-        held = [state.entities[v] for n in self._read if (v := player.get(n, "")) in state.entities]
-        key = (*map(player.get, self._read), *(tuple(each.items()) for each in held))
+        held = {n: state.entities[player[n]] for n in self._read if player.get(n) in state.entities}
+        key = (*map(player.get, self._read), *(tuple(each.items()) for each in held.values()))
         if new := [content for content in contents if (key, content) not in self._known]:
-            found = self._asked(new, self._scope(new, state, held))
+            scope = self._scope(new, state, [player, *held.values()])
+            # What is held may be put down on the way, so a dig must work without it.
+            bare = [player | dict.fromkeys(held, t.NOTHING)]
+            found = self._asked(scope, self._scope(new, state, bare) if held else scope)
             self._known |= zip(((key, content) for content in new), found, strict=True)
         return [self._known[key, content] for content in contents]
 
-    def _scope(self, contents: list[Content], state: State, held: list[Entity]) -> Scope:
-        """A row for each content and facing."""
-        schema, player = state.schema, state.entities[state.schema.player]
-        middle = dict.fromkeys(schema.position, MIDDLE)
-        start = State.of(schema, [player | middle, *held], (2 * MIDDLE + 1,) * 2)
-        ground = state.facts.get((TERRAIN, *state.position(schema.player)))  # type: ignore[misc]
-        start.facts = {(TERRAIN, x, y): ground or "" for x in range(5) for y in range(5)}
+    def _scope(self, contents: list[Content], state: State, entities: list[Entity]) -> Scope:
+        """A row for each content and facing. The first of the entities is the player."""
+        schema, side = state.schema, 2 * MIDDLE + 1
+        player = entities[0] | dict.fromkeys(schema.position, MIDDLE)
+        start = State.of(schema, [player, *entities[1:]], (side, side))
+        ground = state.facts.get((TERRAIN, *(state.position(schema.player) or ())), "")
+        start.facts = {(TERRAIN, x, y): ground for x in range(side) for y in range(side)}
         rows = [
             around | {(schema.role["facing"], schema.player): facing}
             for around in (_surrounded(start, content) for content in contents)
@@ -88,18 +91,16 @@ class Gait:
         timeline = timeline_of(schema, (), Prospect(start, rows))
         return Scope(timeline, np.arange(len(rows)), dict.fromkeys(NEW, np.full(len(rows), NO_ONE)))
 
-    def _asked(self, contents: list[Content], scope: Scope) -> Iterable[Footing]:
-        walked = np.array([self._walked(name, scope) for name in self.rules.walks])
-        tables = walked.reshape(-1, 3, len(contents), len(FACINGS)).transpose(2, 1, 0, 3)
-        north = scope.take(slice(None, None, len(FACINGS)))
-        digs = self._digs(north)
-        suits = np.array([self._suits(act, north) for act in self.rules.acts]).reshape(
-            -1, north.size
-        )
-        is_outward = np.array([act in self._outward for act in self.rules.acts], bool)
+    def _asked(self, scope: Scope, bare: Scope) -> Iterable[Footing]:
+        acts, north = self.rules.acts, slice(None, None, len(FACINGS))
+        walked = np.array([self._walked(name, scope) for name in self.rules.walks], np.int64)
+        tables = walked.reshape(-1, 3, scope.size // 4, 4).transpose(2, 1, 0, 3)
+        scope, digs = scope.take(north), self._digs(bare.take(north))
+        suits = np.array([self._suits(act, scope) for act in acts], bool).reshape(-1, scope.size)
+        is_outward = np.array([act in self._outward for act in acts], bool)
         for table, dig, own in zip(tables, digs, suits.T, strict=True):
-            acts = frozenset(np.flatnonzero(own).tolist())
-            yield Footing(table[0], table[1], table[2], dig, acts, bool((own & is_outward).any()))
+            numbers = frozenset(np.flatnonzero(own).tolist())
+            yield Footing(table[0], table[1], table[2], dig, numbers, bool(is_outward[own].any()))
 
     def _walked(self, command: str, scope: Scope) -> tuple[Ints, Ints, Ints]:
         found = self._writes(command, scope)
@@ -140,9 +141,8 @@ class Gait:
         return digs
 
     def _suits(self, act: Operator, scope: Scope) -> Mask:
-        of_place = self.rules.of_place
-        ways = dict.fromkeys(of_place(site.conditions) for site in sites(act.effects))
-        return scope.holds(t.And((of_place(t.conjuncts(act.condition)), t.disjunction(ways))))
+        ways = t.disjunction(t.conjunction(site.conditions) for site in sites(act.effects))
+        return scope.holds(self.rules.of_place(t.And((act.condition, ways))))
 
     def _writes(self, command: str, scope: Scope) -> Writes:
         """The likely changes."""

@@ -66,15 +66,20 @@ class Rules:
         fluents = (node for node in t.nodes(tree) if isinstance(node, t.Fluent))
         return {fluent.symbol for fluent in fluents if self.player in fluent.args}
 
-    def of_place(self, conditions: Iterable[t.Term]) -> t.Term:
-        """Those that speak of the surroundings alone."""
-        spatial = {*spatial_symbols(self.schema)}
-        return t.conjunction(
-            condition
-            for condition in conditions
-            if self.is_local(condition) and self.read(condition) <= spatial
-            if not any(isinstance(node, t.Var) for node in t.nodes(condition))
-        )
+    def of_place(self, condition: t.Term) -> t.Term:
+        """What it asks of the surroundings, if the player may have or hold anything."""
+        if isinstance(condition, t.And | t.Or):
+            return type(condition)(tuple(map(self.of_place, condition.parts)))
+        if self._is_of_place(condition):
+            return condition
+        if any(isinstance(node, t.Var) for node in t.nodes(condition)):
+            return t.TRUE
+        fluents = (node for node in t.nodes(condition) if isinstance(node, t.Fluent))
+        return t.conjunction(t.Compare("=", f, f) for f in fluents if self._is_of_place(f))  # known
+
+    def _is_of_place(self, term: t.Term) -> bool:
+        is_closed = not any(isinstance(node, t.Var) for node in t.nodes(term))
+        return is_closed and set() < self.read(term) <= {*spatial_symbols(self.schema)}
 
 
 def leaves(effects: tuple[t.Effect, ...]) -> list[Leaf]:
