@@ -57,7 +57,7 @@ class GridPlayer(PlanSource):
             self._surprises += 1
             self._refit()
             return f"{text(trace.command)} failed"
-        return f"{text(trace.command)} was done" if has_ended else None
+        return f"{text(trace.command)} was done" if has_ended and not self._guide.go_on() else None
 
     def explored(self, trace: Trace) -> None:
         self._keep(trace)

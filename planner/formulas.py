@@ -56,6 +56,11 @@ class Formulas:
     ) -> None:
         self.universe, self.variation, self.circuit = universe, variation, Circuit()
         self._axioms, self._cases = axioms, 0
+        uses = {symbol: used_by(symbol, axioms) for symbol in axioms}
+        self._cycles = {
+            symbol: min((s for s in used if symbol in uses.get(s, ())), default=symbol)
+            for symbol, used in uses.items()
+        }
         self._fluents: dict[tuple[object, ...], int] = {}
         self._known: dict[tuple[object, ...], int] = {}
         self._entities: dict[str, list[int]] = {}
@@ -146,11 +151,8 @@ class Formulas:
         circuit = self.circuit
         if axiom := self._axioms.get(symbol):
             binding = {v.name: node for v, node in zip(axiom.variables, arguments, strict=False)}
-            cycle = min(
-                s for s in used_by(symbol, self._axioms) if symbol in used_by(s, self._axioms)
-            )
             body = partial(self.truth, axiom.body, binding)
-            return circuit.recursive(cycle, (symbol, arguments), body)
+            return circuit.recursive(self._cycles[symbol], (symbol, arguments), body)
         fluent = (symbol, *[circuit.constants[argument] for argument in arguments])
         if UNKNOWN in arguments or self.universe.is_of_no_one(fluent):
             return UNKNOWN

@@ -7,6 +7,7 @@ step too, which is to wait for it. The result is hopeful, so only a plan's first
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple, TypeVar
 
@@ -38,9 +39,8 @@ N = TypeVar("N", bound=t.Node)
 
 SITE, NAMES = t.Var("?site"), tuple(f"site {number}" for number in range(MAX_SITES))
 # No schema can have these symbols.
-SUITS, SINGLE, BARRIER, REACH, LOOK = (
-    f"{w} ()" for w in ("suits", "single", "barrier", "reach", "look")
-)
+SUITS, SINGLE, ROOM, HOME = "suits ()", "single ()", "room ()", "home ()"
+BARRIER, REACH, LOOK = "barrier ()", "reach ()", "look ()"
 NEWS: Relation = ("news ()",)  # something that was not known has come to light
 
 
@@ -70,7 +70,7 @@ class Errands:
                 replace(event, command=name, preconditions=(*self._at(name), *event.preconditions))
             )
         site = (Parameter("site", "choice", choices=NAMES),)
-        facts = (Predicate(SUITS, site * 2), Predicate(SINGLE, site), Predicate(NEWS[0], ()))
+        facts = (Predicate(SUITS, site * 2), Predicate(SINGLE, site), Predicate(ROOM, site), Predicate(NEWS[0], ()))
         self.schema = replace(
             schema,
             commands=tuple(Signature(name, site) for name in self.deeds),
@@ -108,7 +108,8 @@ class Errands:
                 name for name, deed in self.deeds.items() if deed.operators and site is sites[0]
             ]
             facts |= {(SUITS, each, name): 1 for each in (*acts, *waits, *[LOOK] * site.is_lookout)}
-            facts[SINGLE, name] = int(site.is_single)
+            facts[SINGLE, name], facts[ROOM, name] = int(site.is_single), int(site.is_room)
+            facts[HOME, name] = board.occupants.get(ahead, t.NOTHING)
             facts[BARRIER, name] = names[site.barrier.pose] if site.barrier else t.NOTHING
         kept = {real.schema.player, *named, *(board.occupants.get(cell) for cell in cells)}
         kept |= {
@@ -189,6 +190,16 @@ class Errands:
         defined = {
             node: self._sited(self._definitions[node.symbol].applied(node))
             for node in t.nodes(tree)
-            if isinstance(node, t.Fluent) and node.symbol in (FACED, NEARBY, *METRICS)
+            if isinstance(node, t.Fluent) and node.symbol in (NEARBY, *METRICS)
         }
-        return t.replaced(tree, defined | self._posed)
+        return t.replaced(tree, defined | self._posed | {self._faced[0]: self._faced[1]})
+
+    @cached_property
+    def _faced(self) -> tuple[t.Term, t.Term]:
+        """What is faced at a site. Unless that is room, it can only be what is there now."""
+        ahead = tuple(self._posed[t.Fluent(name, (self.rules.player,))] for name in AHEAD)
+        found = self._definitions[OCCUPANT].applied(t.Fluent(OCCUPANT, ahead))
+        assert isinstance(found, t.Aggregate)
+        is_home = t.Compare("=", t.Fluent(HOME, (SITE,)), found.variable)
+        given = t.And((t.Or((t.Fluent(ROOM, (SITE,)), is_home)), found.given))
+        return t.Fluent(FACED, (self.rules.player,)), replace(found, given=given)

@@ -32,6 +32,7 @@ class Errand:
     cell: int  # to face
     pose: int | None = None  # if no other will do
     entity: Id | None = None  # to follow, if it moves
+    like: int | None = None  # a content, if any cell that has it will do
     chance: float = 1.0
     changes: dict[Ground, Value | None] | None = None  # any of which shows that it was done
     misses: int = 0
@@ -54,8 +55,15 @@ class Guide:
     def plan(self, goal: Goal) -> None:
         """Leaves no errands if there is nothing to do or to look at."""
         parts = goal.relations if goal.most else [("and", *goal.relations)]
-        self._seen = self._contents()
-        self.errands = self._planned(parts, False) or self._looking() or self._planned([NEWS], True)
+        self._seen, unseen = self._contents(), next_unseen(self.board)
+        self.errands = self._planned(parts, unseen is None)
+        if not self.errands and unseen is not None:
+            self.errands = [Errand(NEWS, None, unseen)]
+
+    def go_on(self) -> bool:
+        """Takes up the next errand, unless it is at a place that was chosen for being near."""
+        self.errands = self.errands[1:]
+        return bool(self.errands) and self.errands[0].pose is None
 
     def command(self) -> Command | None:
         """None if the first errand is over, or cannot be gone on with."""
@@ -65,6 +73,10 @@ class Guide:
             if not cells:
                 return None
             errand.cell = cells[0]
+        elif errand.like is not None:
+            if not len(alike := np.flatnonzero(board.cells == errand.like)):
+                return None
+            errand.cell = int(alike[board.ways.costs[board.facing(alike)].argmin()])
         if not errand.command and (board.cells.flat[errand.cell] != UNSEEN or self._has_news()):
             return None
         pose = int(board.facing(np.array([errand.cell]))[0]) if errand.pose is None else errand.pose
@@ -111,10 +123,6 @@ class Guide:
     def _has_news(self) -> bool:
         return not self._contents() <= self._seen
 
-    def _looking(self) -> list[Errand]:
-        cell = next_unseen(self.board)
-        return [] if cell is None else [Errand(NEWS, None, cell)]
-
     def _planned(self, goals: Sequence[Relation], looking: bool) -> list[Errand]:
         board, chosen = self.board, Sites(self.board, self.rules)
         named = {word for goal in goals for word in atoms(goal)} & board.state.entities.keys()
@@ -123,10 +131,8 @@ class Guide:
             chosen.for_looking()
         sites = dict(zip(NAMES, chosen.by_pose.values(), strict=False))
         state = self._task.state(board, list(sites.values()), named, self._barred)
-        parts = Parts(
-            self._task.domain, state, goals, lambda c: ACT + float(board.steps(sites[c[1]].pose))
-        )
-        for goal in sorted(parts.estimates, key=parts.estimates.__getitem__):
+        parts = Parts(self._task.domain, state, [*goals, *[NEWS] * looking], lambda c: ACT + float(board.steps(sites[c[1]].pose)))
+        for goal in sorted(parts.estimates, key=lambda each: (each == NEWS, parts.estimates[each])):
             if moves := parts.way(goal):
                 return list(self._errands(goal, moves, sites))
         return []
@@ -139,8 +145,10 @@ class Guide:
             cell = self.board.ahead(site.pose)
             pose = site.pose if site.is_exact or site.pose == self.board.pose else None
             entity = self.board.occupants.get(cell) if pose is None else None
+            is_any = not (site.is_single or site.is_lookout) and pose is None and entity is None
+            like = int(self.board.cells.flat[cell]) if is_any else None
             command = self.rules.idle if deed.operators else deed.command
-            yield Errand(goal, command, cell, pose, entity, move.chance, move.changes)
+            yield Errand(goal, command, cell, pose, entity, like, move.chance, move.changes)
 
 
 def _value(state: State, fluent: Ground) -> Value | None:

@@ -86,6 +86,10 @@ def leaves(effects: tuple[t.Effect, ...]) -> list[Leaf]:
     return [site.effect for site in sites(effects)]
 
 
+def written(operator: Operator) -> set[str]:
+    return {e.fluent.symbol for e in leaves(operator.effects) if not isinstance(e, t.Create)}
+
+
 def near_kinds(operator: Operator) -> list[str]:
     fluents = (node for node in t.nodes(operator.condition) if isinstance(node, t.Fluent))
     kinds = (fluent.args[1] for fluent in fluents if fluent.symbol == NEARBY)

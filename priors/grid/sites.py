@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from drillmaster.kb.relations import Id
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.learner.timeline import Ints, Mask
 from drillmaster.priors.grid.board import BORDER, UNSEEN, Board
 from drillmaster.priors.grid.flood import NEVER
 from drillmaster.priors.grid.gait import Content
-from drillmaster.priors.grid.rules import Rules, near_kinds
+from drillmaster.priors.grid.rules import Rules, near_kinds, written
 
 MAX_SITES = 64
 MAX_OBSTACLES = 6  # on the way to one
-ALIKE = 2  # entities of one content
 ROOM = 5  # free cells to put things in
 CROWDED = 8  # steps that it is worth to keep a cell beside an entity free
 RING = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
@@ -29,6 +29,7 @@ class Site:
     acts: set[int] = field(default_factory=set)
     is_exact: bool = False  # no other pose that faces its cell will do
     is_single: bool = False  # it does not stand for all cells like its own
+    is_room: bool = False  # anything may be put into its cell
     is_lookout: bool = False  # it faces unseen ground
 
 
@@ -39,6 +40,7 @@ class Sites:
             n for n, act in enumerate(rules.acts) if rules.is_local((act.condition, act.effects))
         }
         self._near = {n for n, act in enumerate(rules.acts) if near_kinds(act)}
+        self._shaping = {n for n, act in enumerate(rules.acts) if TERRAIN in written(act)}
         self.add(board.pose, {*range(len(rules.acts))} - self._local)
 
     def for_acts(self, named: Collection[Id], only: Collection[int]) -> None:
@@ -48,14 +50,11 @@ class Sites:
             self.add(board.facing(np.array([cell]))[0], board.footings[board.cells.flat[cell]].acts)
         self._add_room(wanted)
         self._add_neighbourhoods(wanted & self._near)
-        contents = {number: content for content, number in board.numbers.items()}
         found = [
             (pose, acts)
             for number, footing in board.footings.items()
             if not footing.is_open and (acts := footing.acts & wanted - self._near)
-            for pose in self._nearest(board.cells == number)[
-                : ALIKE if contents[number].occupant else 1
-            ]
+            for pose in self._nearest(board.cells == number)[:1]
         ]
         for pose, acts in sorted(found, key=lambda pair: board.ways.costs[pair[0]]):
             self.add(pose, acts)
@@ -81,7 +80,8 @@ class Sites:
         before = None
         for barrier in reversed(barriers):
             before = self.by_pose.setdefault(barrier, Site(barrier, before))
-            before.acts |= self._local - self._near
+            content = self.board.cells.flat[self.board.ahead(barrier)]
+            before.acts |= self.board.footings[content].acts - self._near | self._shaping
             before.is_single = True
         site = self.by_pose.setdefault(pose, Site(pose, before))
         site.acts.update(acts)
@@ -110,7 +110,7 @@ class Sites:
         firsts = np.unique(board.cells.flat[cells[order]], return_index=True)[1]
         for pose in poses[order[np.union1d(firsts, np.arange(min(ROOM, len(order)))).astype(int)]]:
             if board.is_free(pose) and (site := self.add(pose, acts)):
-                site.is_exact = site.is_single = True
+                site.is_exact = site.is_single = site.is_room = True
 
     def _add_neighbourhoods(self, acts: set[int]) -> None:
         """The nearest pose for each set of kinds that can be had nearby."""
