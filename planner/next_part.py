@@ -14,7 +14,7 @@ from drillmaster.planner.search import Search, trimmed
 from drillmaster.planner.spares import spares
 from drillmaster.planner.task import Task, Work
 
-WORK, SHORTENING = 10_000_000, 1_000_000
+WORK, SHORTENING = 10_000_000, 3_000_000
 
 
 class Move(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import log
@@ -21,6 +22,7 @@ from drillmaster.priors.grid.looking import next_unseen
 from drillmaster.priors.grid.rules import Rules
 from drillmaster.priors.grid.sites import Site, Sites
 
+NEAR = 6  # steps
 ACT = 4  # steps that an act counts for, beside the way there
 IMPLAUSIBLE = 1e-3  # the chance of a run of misses that shows the events to be wrong
 
@@ -43,6 +45,7 @@ class Guide:
         self.board, self.errands = Board(state), list[Errand]()
         self._barred: set[tuple[str, int]] = set()  # commands that failed on a cell
         self._shunned: set[int] = set()  # cells that could not be entered
+        self._planned_at: set[tuple[int, int, int]] = set()
         self.learn(knowledge)
 
     def learn(self, knowledge: Knowledge) -> None:
@@ -55,15 +58,21 @@ class Guide:
     def plan(self, goal: Goal) -> None:
         """Leaves no errands if there is nothing to do or to look at."""
         parts = goal.relations if goal.most else [("and", *goal.relations)]
+        # Where planning anew has led round in a circle, the plan is kept to its end.
+        mark = (self.board.pose, zlib.crc32(self.board.cells.tobytes()), len(parts))
+        self._is_bound = mark in self._planned_at
+        self._planned_at.add(mark)
         self._seen, unseen = self._contents(), next_unseen(self.board)
         self.errands = self._planned(parts, unseen is None)
         if not self.errands and unseen is not None:
             self.errands = [Errand(NEWS, None, unseen)]
 
     def go_on(self) -> bool:
-        """Takes up the next errand, unless it is at a place that was chosen for being near."""
+        """Takes up the next errand, unless its place was chosen for being near, and no longer is."""
         self.errands = self.errands[1:]
-        return bool(self.errands) and self.errands[0].pose is None
+        if not self.errands or (pose := self.errands[0].pose) is None:
+            return bool(self.errands)
+        return self._is_bound or bool(self.board.steps(pose) <= NEAR)
 
     def command(self) -> Command | None:
         """None if the first errand is over, or cannot be gone on with."""
