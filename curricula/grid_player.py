@@ -10,7 +10,7 @@ from drillmaster.kb.state import Trace
 from drillmaster.planner.plan import Plan, Step
 from drillmaster.priors.grid.guide import Guide
 
-MAX_REFITS = 3
+MAX_REFITS, MAX_PARDONS = 3, 2
 MAX_EVIDENCE = 3000  # executions; more would take too long to refit in a game
 MAX_SURPRISES, MAX_TURNS = 30, 1500  # since a part of the goal was last reached
 
@@ -19,15 +19,18 @@ MAX_SURPRISES, MAX_TURNS = 30, 1500  # since a part of the goal was last reached
 class GridPlayer(PlanSource):
     _running: Execution | None = None
     _refits: int = 0
+    _pardons: int = 0
     _surprises: int = 0
     _turns: int = 0
 
     def __post_init__(self) -> None:
-        self._guide = Guide(self.experience.knowledge, self.match.state)
-        self._guide.look(self.match.state.copy())
+        self._guide = Guide(self.experience.knowledge, self.match.state.copy())
 
     def revised(self, cause: str) -> Plan:
         self._guide.plan(self.goal)
+        if not self._guide.errands and self._pardons < MAX_PARDONS and self._guide.pardon():
+            self._pardons += 1
+            self._guide.plan(self.goal)
         self._turns += 1
         steps = tuple(Step((e.command or "look",), e.purpose) for e in self._guide.errands)
         return Plan("planned" if steps else "impossible", steps)
@@ -47,21 +50,23 @@ class GridPlayer(PlanSource):
         if not self.match.settled(self._running):
             return None
         trace, self._running = self.match.stop(self._running), None
-        has_ended, is_wrong = self._guide.observe(trace.command, self.match.state.copy())
+        progress = self._guide.observe(trace.command, self.match.state.copy())
         self._keep(trace)
         self._turns += 1
         if len(self.match.reached) > self._reached:
             self._turns = self._surprises = 0
             return f"{text(self.match.reached[-1])} was reached"
-        if is_wrong and not self.verdict():
+        if progress == "wrong" and not self.verdict():
             self._surprises += 1
-            self._refit()
+            if self._refit() and self.experience.explains(trace):
+                self._guide.pardon()
             return f"{text(trace.command)} failed"
-        return f"{text(trace.command)} was done" if has_ended and not self._guide.go_on() else None
+        return f"{text(trace.command)} was done" if progress == "done" and not self._guide.go_on() else None
 
     def explored(self, trace: Trace) -> None:
         self._keep(trace)
-        self._refit()
+        if not self._refit():
+            self._guide.learn(self.experience.knowledge, self.match.state.copy())
 
     @property
     def pace(self) -> None:
@@ -79,10 +84,10 @@ class GridPlayer(PlanSource):
         self.match.traces.append(trace)
         self.experience.add(trace, self.match.achieved)
 
-    def _refit(self) -> None:
+    def _refit(self) -> bool:
         evidence = sum(self.experience.knowledge.executions.values())
-        if self._refits < MAX_REFITS and evidence <= MAX_EVIDENCE:
+        if is_due := self._refits < MAX_REFITS and evidence <= MAX_EVIDENCE:
             self._refits += 1
             self.experience.refit()
-            self._guide.learn(self.experience.knowledge)
-        self._guide.look(self.match.state.copy())
+            self._guide.learn(self.experience.knowledge, self.match.state.copy())
+        return is_due

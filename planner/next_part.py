@@ -25,14 +25,22 @@ class Move(NamedTuple):
 
 class Parts:
     def __init__(
-        self, domain: Domain, state: State, goals: Sequence[Relation], cost: Callable[[Command], float]
+        self,
+        domain: Domain,
+        state: State,
+        goals: Sequence[Relation],
+        cost: Callable[[Command], float],
     ) -> None:
         made = dict.fromkeys(spares(domain.schema, domain.operators((), False), ()), 1)
-        self._task = task = Task(Grounding(domain, Request(state, Goal(tuple(goals))), made, False), Work())
+        self._task = task = Task(
+            Grounding(domain, Request(state, Goal(tuple(goals))), made, False), Work()
+        )
         task.costs = [*(cost(action.command) for action in task.actions), 1.0]
         self._heuristic, self._places = Relaxation(task), dict(zip(goals, task.goals, strict=True))
         estimates = zip(goals, self._heuristic.costs(task.start), strict=True)
-        self.estimates = {goal: cost for goal, cost in estimates if cost < k.NEVER}  # of those in reach
+        self.estimates = {
+            goal: cost for goal, cost in estimates if cost < k.NEVER
+        }  # of those in reach
 
     def way(self, goal: Relation) -> list[Move] | None:
         task = self._task

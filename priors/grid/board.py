@@ -69,6 +69,11 @@ class Board:
         obstacles, steps = np.divmod(self.ways.costs[poses], OBSTACLE)
         return np.asarray(steps + CLEARING * obstacles)
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether no command changes the pose."""
+        return bool((self.ways.costs < OBSTACLE).sum() == 1)
+
     def is_free(self, pose: int) -> bool:
         """Whether no obstacle stands in the way there."""
         return bool(self.ways.costs[pose] < OBSTACLE)

@@ -70,7 +70,12 @@ class Errands:
                 replace(event, command=name, preconditions=(*self._at(name), *event.preconditions))
             )
         site = (Parameter("site", "choice", choices=NAMES),)
-        facts = (Predicate(SUITS, site * 2), Predicate(SINGLE, site), Predicate(ROOM, site), Predicate(NEWS[0], ()))
+        facts = (
+            Predicate(SUITS, site * 2),
+            Predicate(SINGLE, site),
+            Predicate(ROOM, site),
+            Predicate(NEWS[0], ()),
+        )
         self.schema = replace(
             schema,
             commands=tuple(Signature(name, site) for name in self.deeds),

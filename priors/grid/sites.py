@@ -43,9 +43,9 @@ class Sites:
         self._shaping = {n for n, act in enumerate(rules.acts) if TERRAIN in written(act)}
         self.add(board.pose, {*range(len(rules.acts))} - self._local)
 
-    def for_acts(self, named: Collection[Id], only: Collection[int]) -> None:
-        """`named` entities get a site however far they are. It is for `only` those acts."""
-        board, wanted = self.board, self._local & {*only}
+    def for_acts(self, named: Collection[Id]) -> None:
+        """`named` entities get a site however far they are."""
+        board, wanted = self.board, self._local
         for cell in (cell for cell, entity in board.occupants.items() if entity in named):
             self.add(board.facing(np.array([cell]))[0], board.footings[board.cells.flat[cell]].acts)
         self._add_room(wanted)
