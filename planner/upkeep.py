@@ -8,6 +8,7 @@ from drillmaster.kb.state import State
 from drillmaster.planner.threats import Hazard, Reserve, Threats
 
 MARGIN = 70  # steps that a reserve should still last when its remedy is reached
+AT_HAND = 4  # steps, for a remedy that is taken whenever there is room for it
 BARGAIN = 0.12  # steps worth spending, for each that a reserve would then last longer
 CALM = 25  # frames without a hazard in sight, after which the player may lay itself open to it
 
@@ -61,14 +62,14 @@ class Upkeep:
         for goal, reserve in self.refills(state).items():
             left, cost = self.lasts(reserve, state), costs.get(goal, inf)
             full = (self._ceiling(reserve, state) - reserve.floor) / reserve.rate
-            if goal in costs and (left < MARGIN + 2 * cost or cost <= BARGAIN * (full - left)):
+            if goal in costs and (left < MARGIN + 2 * cost or cost <= AT_HAND + BARGAIN * (full - left)):
                 found.append((left - cost, goal))
         return [goal for _, goal in sorted(found)]
 
     def is_short(self, state: State, costs: Mapping[Relation, float]) -> bool:
         """Whether a reserve runs low, with no remedy known."""
         refills = self.refills(state).items()
-        return any(g not in costs and self.lasts(r, state) < MARGIN for g, r in refills)
+        return any(costs.get(g, inf) > MARGIN and self.lasts(r, state) < MARGIN for g, r in refills)
 
     def is_exposed(self, state: State, flags: set[str]) -> bool:
         """Whether it is no time to have these flags."""

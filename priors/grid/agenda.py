@@ -18,7 +18,8 @@ from drillmaster.priors.grid.rules import Rules
 from drillmaster.priors.grid.sites import Site, Sites
 
 ACT = 4  # steps that an act counts for, beside the way there
-LONG_WAIT = 60  # steps, which are better spent on looking around while there is ground to see
+UNSEEN = 15  # more for an entity that may since have moved
+LONG_WAIT = 20  # steps, which are better spent on looking around while there is ground to see
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Agenda:
         """A long wait can, and so can what lays the player open to a hazard that is about."""
         state, first = self.board.state, errands[0]
         flags = {str(f[0]) for f, value in first.changes.items() if f[1:] == (state.schema.player,) and value}
-        is_long = first.is_wait and first.chance * LONG_WAIT < 1
+        is_long = any(errand.is_wait and errand.chance * LONG_WAIT < 1 for errand in errands)
         return self.upkeep.is_exposed(state, flags) or (is_long and may_look)
 
     def _lay_out(self, goals: Sequence[Relation], barred: Collection[tuple[str, int]]) -> None:
@@ -83,8 +84,12 @@ class Agenda:
         self._parts = Parts(self._task.domain, state, list(dict.fromkeys(goals)), self._cost)
 
     def _cost(self, command: Command) -> float:
-        is_wait = self._task.deeds[command[0]].operators
-        return 1 if is_wait else ACT + float(self.board.steps(self._sites[command[1]].pose))
+        if self._task.deeds[command[0]].operators:
+            return 1
+        board, pose = self.board, self._sites[command[1]].pose
+        entity = board.occupants.get(board.ahead(pose))
+        is_seen = entity is None or board.state.by_role(entity, "visible", True)
+        return ACT + float(board.steps(pose)) + UNSEEN * (not is_seen)
 
     def _is_local(self, move: Move) -> bool:
         name = move.command[0]

@@ -99,7 +99,7 @@ class Guide:
             is_right = all(_value(state, f) in (changes[f], None) for f in flags)
             return "done" if is_right or errand.chance < 1 or self.rules.world else "wrong"
         if errand.is_wait:
-            return "under way" if changes else "done"
+            return "under way" if changes or self.board.is_stuck else "done"
         errand.misses += 1
         if max(1 - errand.chance, MASKED * bool(self.rules.world)) ** errand.misses > IMPLAUSIBLE:
             return "under way"

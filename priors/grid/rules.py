@@ -9,6 +9,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import NEARBY
 from drillmaster.kb.events import WORLD, Knowledge
 from drillmaster.kb.operators import Operator, operators
+from drillmaster.planner.formulas import symbols
 from drillmaster.planner.problem import Leaf, sites
 from drillmaster.priors.grid import spatial_symbols
 
@@ -67,15 +68,23 @@ class Rules:
         return {fluent.symbol for fluent in fluents if self.player in fluent.args}
 
     def of_place(self, condition: t.Term) -> t.Term:
-        """What it asks of the surroundings, if the player may have or hold anything."""
+        """What it asks of the surroundings, if the player may have anything, and may wait."""
         if isinstance(condition, t.And | t.Or):
             return type(condition)(tuple(map(self.of_place, condition.parts)))
+        if self._awaited.intersection(symbols(condition)):
+            return t.TRUE
         if self._is_of_place(condition):
             return condition
         if any(isinstance(node, t.Var) for node in t.nodes(condition)):
             return t.TRUE
         fluents = (node for node in t.nodes(condition) if isinstance(node, t.Fluent))
         return t.conjunction(t.Compare("=", f, f) for f in fluents if self._is_of_place(f))  # known
+
+    @cached_property
+    def _awaited(self) -> set[str]:
+        """The flags that the world sets."""
+        effects = (effect for event in self.world for effect in leaves(event.effects))
+        return {e.fluent.symbol for e in effects if isinstance(e, t.Assign) and e.value == t.ONE}
 
     def _is_of_place(self, term: t.Term) -> bool:
         is_closed = not any(isinstance(node, t.Var) for node in t.nodes(term))
