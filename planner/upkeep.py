@@ -10,7 +10,7 @@ from drillmaster.planner.threats import Hazard, Reserve, Threats
 MARGIN = 70  # steps that a reserve should still last when its remedy is reached
 AT_HAND = 4  # steps, for a remedy that is taken whenever there is room for it
 BARGAIN = 0.12  # steps worth spending, for each that a reserve would then last longer
-CALM = 25  # frames without a hazard in sight, after which the player may lay itself open to it
+CALM = 50  # frames without a hazard in sight, after which the player may lay itself open to it
 
 
 class Upkeep:
@@ -30,13 +30,13 @@ class Upkeep:
                     yield entity, hazard
 
     def pressing(self, state: State) -> list[Relation]:
-        """To be rid of each hazard that is near enough to do harm."""
+        """To be rid of each hazard that has come up to the player."""
         here, exists = state.position(state.schema.player), state.schema.role.get("existence")
         near = (
             entity
             for entity, hazard in self.hazards(state)
             if here and (there := state.position(entity))
-            if abs(here[0] - there[0]) + abs(here[1] - there[1]) <= hazard.distance
+            if abs(here[0] - there[0]) + abs(here[1] - there[1]) <= 1
         )
         return [("not", (exists, entity)) for entity in dict.fromkeys(near) if exists]
 

@@ -9,6 +9,7 @@ from drillmaster.kb.relations import Command, Id, Relation, Value, atoms
 from drillmaster.kb.state import Ground
 from drillmaster.planner.next_part import Move, Parts
 from drillmaster.planner.problem import Goal
+from drillmaster.planner.supplies import supplies
 from drillmaster.planner.threats import Threats
 from drillmaster.planner.upkeep import Upkeep
 from drillmaster.priors.grid.board import Board
@@ -49,12 +50,13 @@ class Agenda:
         if board.is_stuck and self.rules.world and self.rules.idle:
             return [Errand(NEWS, self.rules.idle, board.ahead(board.pose), board.pose, is_wait=True)]
         wanted = list(goal.relations) if goal.most else [("and", *goal.relations)]
+        stocks = supplies(self.rules.acts, wanted, state) if goal.most else []
         pressing, unseen = upkeep.pressing(state), next_unseen(board)
         news = [NEWS] * (unseen is None)
-        self._lay_out([*pressing, *upkeep.refills(state), *wanted, *news], barred)
+        self._lay_out([*pressing, *upkeep.refills(state), *wanted, *stocks, *news], barred)
         costs = self._parts.estimates
-        wanted = sorted(costs.keys() & wanted, key=lambda part: (costs[part], wanted.index(part)))
-        may_look = unseen is not None and len(wanted) < (len(goal.relations) if goal.most else 1)
+        may_look = unseen is not None and not costs.keys() >= {*wanted}
+        wanted = sorted((part for part in (*wanted, *stocks) if part in costs), key=costs.__getitem__)
         if unseen is not None and upkeep.is_short(state, costs):
             wanted = []
         pressing = sorted((each for each in pressing if each in costs), key=costs.__getitem__)

@@ -24,6 +24,7 @@ from drillmaster.kb.definitions import (
     definitions,
 )
 from drillmaster.kb.events import Knowledge
+from drillmaster.kb.notation import expression
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.relations import Id, Relation, Value
 from drillmaster.kb.schema import TERRAIN, Parameter, Predicate, Signature
@@ -81,7 +82,7 @@ class Errands:
             commands=tuple(Signature(name, site) for name in self.deeds),
             predicates=(*schema.predicates, *facts),
         )
-        self.domain = Domain(Knowledge(self.schema, tuple(o.event(self.schema) for o in found)))
+        self.domain = Domain(Knowledge(self.schema, tuple(replace(o.event(self.schema), chance=expression(o.chance)) for o in found)))
         self.domain.recursive[REACH] = Definition((SITE,), self.domain.spelled_out(self._reach()))
 
     def state(

@@ -19,6 +19,7 @@ from drillmaster.priors.grid.gait import Gait
 from drillmaster.priors.grid.looking import next_unseen
 from drillmaster.priors.grid.rules import Rules
 
+RISK = 4  # steps, for each cell by which a way comes within a hazard's reach
 NEAR = 6  # steps
 IMPLAUSIBLE = 1e-4  # the chance of a run of misses that shows the events to be wrong
 MASKED = 0.05  # the chance that the world hides what a command did
@@ -139,8 +140,13 @@ class Guide:
         }
 
     def _look(self, state: State) -> None:
-        self._agenda.upkeep.watch(state)
-        self.board.update(state, self._gait, self._shunned, np.zeros_like(self.board.terrain))
+        upkeep, board = self._agenda.upkeep, self.board
+        upkeep.watch(state)
+        risks, (xs, ys) = np.zeros_like(board.terrain), np.indices(board.terrain.shape) - 1
+        for entity, distance in {e: hazard.distance for e, hazard in upkeep.hazards(state)}.items():
+            x, y = state.position(entity) or (0, 0)
+            risks += (RISK * (distance + 1 - abs(xs - x) - abs(ys - y)).clip(0)).astype(int)
+        board.update(state, self._gait, self._shunned, risks)
 
 
 def _value(state: State, fluent: Ground) -> Value | None:
