@@ -15,10 +15,14 @@ CALM = 50  # frames without a hazard in sight, after which the player may lay it
 
 class Upkeep:
     def __init__(self, threats: Threats) -> None:
-        self.threats, self._alarmed = threats, -inf
+        self.threats, self._life = threats, -inf
+        self._alarmed = self._hurt = -inf  # frames
 
     def watch(self, state: State) -> None:
-        if next(self.hazards(state), None):
+        life = sum(state.get(state.schema.player, name) or 0 for name in self.threats.vital)
+        self._hurt = state.frame if life < self._life else self._hurt
+        self._life = life
+        if next(self.hazards(state), None) or self._hurt == state.frame:
             self._alarmed = state.frame
 
     def hazards(self, state: State) -> Iterator[tuple[Id, Hazard]]:
@@ -54,7 +58,7 @@ class Upkeep:
         """When this gains a member, it is time to think again."""
         low = (goal for goal, r in self.refills(state).items() if self.lasts(r, state) < 2 * MARGIN)
         is_calm = state.frame > self._alarmed + CALM
-        return {*self.pressing(state), *low, *["calm"] * is_calm}
+        return {*self.pressing(state), *low, self._hurt, *["calm"] * is_calm}
 
     def due(self, state: State, costs: Mapping[Relation, float]) -> list[Relation]:
         """The refills that are urgent, or cheap for what they give; the most urgent first."""

@@ -3,10 +3,11 @@
 import numpy as np
 
 from drillmaster.learner.timeline import Ints
-from drillmaster.priors.grid.board import UNSEEN, Board
+from drillmaster.priors.grid.board import BORDER, UNSEEN, Board
 from drillmaster.priors.grid.flood import OBSTACLE
 
 RADIUS = 3  # of the square in which a cell's promise is judged
+RARE = 1.0  # steps for each nat of the kinds there: what is rare tends to lie by what is rare
 WIDE = 0.15  # steps that each unseen cell there is worth
 
 
@@ -18,7 +19,11 @@ def next_unseen(board: Board) -> int | None:
     cells, costs = cells[costs < OBSTACLE], costs[costs < OBSTACLE]
     if not len(cells):
         return None
-    return int(cells[np.argmin(costs - WIDE * _within(unseen.astype(np.int64)).flat[cells])])
+    promise = WIDE * _within(unseen.astype(np.int64))
+    kinds, counts = np.unique(board.terrain[board.terrain > BORDER], return_counts=True)
+    for kind, share in zip(kinds, counts / counts.sum(), strict=True):
+        promise -= RARE * np.log(share) * (_within((board.terrain == kind).astype(np.int64)) > 0)
+    return int(cells[np.argmin(costs - promise.flat[cells])])
 
 
 def _within(counts: Ints) -> Ints:
