@@ -24,7 +24,11 @@ class Plans(Protocol):
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan: ...
 
 
-def planner_for(knowledge: Knowledge, selector: Selector = None) -> Plans:
+def planner_for(knowledge: Knowledge, state: State, goal: Relation, selector: Selector = None) -> Plans:
+    if is_grid(state, goal, knowledge):
+        from drillmaster.priors.grid.planner import GridPlanner  # loads numba
+
+        return GridPlanner(knowledge)
     if is_rts(knowledge.schema):
         return RtsPlanner(knowledge, selector)
     from drillmaster.planner.planner import Planner  # loads numba
@@ -46,7 +50,7 @@ def _source(
     match: Match, experience: Experience, max_commands: int, selector: Selector
 ) -> PlanSource:
     assert match.goal
-    if is_grid(match.state, match.goal):
+    if is_grid(match.state, match.goal, experience.knowledge):
         from drillmaster.curricula.grid_player import GridPlayer  # loads numba
 
         return GridPlayer(match, experience, max_commands)
@@ -54,7 +58,6 @@ def _source(
         from drillmaster.curricula.player import Player  # loads numba
 
         return Player(match, experience, max_commands)
-    assert match.goal
     if is_contest(match.goal, match.state, experience.knowledge):
         return Contest(match, experience, max_commands)
     return RtsPlayer(match, experience, max_commands, selector)

@@ -42,6 +42,7 @@ class Match:
         self.knowledge = knowledge
         self._conductor: Conductor | None = None
         self.client, self.state, self.goal = client, state.copy(), goal
+        self._facts = {f: (*f, value) for f, value in state.facts.items()}  # which traces share
         self.commands: list[Command] = []
         self.film: Trace | None = None  # set it to have every change recorded there
         self.timeline: list[
@@ -98,8 +99,7 @@ class Match:
     def start(self, commands: list[Command], patience: int | None = None) -> list[Execution]:
         state = self.state
         self.order(commands)
-        facts = [(*fluent, value) for fluent, value in state.facts.items()]
-        entities = list(state.entities.values())
+        facts = list(self._facts.values())
         started = [
             Execution(
                 Trace(command, entities, state.size, state.frame, facts=facts),
@@ -153,6 +153,7 @@ class Match:
                 self._judge(frame)
         self.state.frame = run.frame
         self.state.facts |= {fact[:-1]: fact[-1] for fact in facts}
+        self._facts |= {fact[:-1]: fact for fact in facts}
         if facts or "frame" in self._watched:
             self._judge(run.frame)
         if conductor:  # a tactic outlasts the orders that it gives

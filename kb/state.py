@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 
@@ -66,6 +66,18 @@ class State:
 
     def set(self, entity: Id, attribute: str, value: Value) -> None:
         self.entities[entity] = {**self.entities.get(entity, {"id": entity}), attribute: value}
+
+    def value(self, fluent: Ground) -> Any:
+        """Of an attribute, a predicate or a cell; None if it is not known."""
+        if fluent[0] in self.schema.attribute:
+            return self.get(cast(Id, fluent[1]), str(fluent[0]))
+        return self.facts.get(fluent)
+
+    def put(self, fluent: Ground, value: Value) -> None:
+        if fluent[0] in self.schema.attribute:
+            self.set(cast(Id, fluent[1]), str(fluent[0]), value)
+        else:
+            self.facts[fluent] = value
 
     def by_role(self, entity: Id, role: str, default: Any = 0) -> Any:
         value = self.get(entity, self.schema.role.get(role, ""))

@@ -9,7 +9,7 @@ from drillmaster.kb.events import Event
 from drillmaster.kb.relations import Command, Id, Relation, text
 from drillmaster.kb.schema import Schema
 
-Status = Literal["planned", "unlikely", "no_command", "impossible", "out_of_time"]
+Status = Literal["planned", "unlikely", "no_command", "impossible", "out_of_time", "unseen"]
 End = int | Literal["start", "goal"]
 Relations = tuple[Relation, ...]
 
@@ -79,6 +79,7 @@ class Plan:
             "no_command": f"no known command brings about {text(self.missing)}",
             "impossible": "no sequence of known commands reaches the goal",
             "out_of_time": "planning ran out of time",
+            "unseen": "what the goal needs has not been seen yet; `play` looks for it",
         }[self.status]
 
     def before(self, step: int) -> list[int]:

@@ -5,27 +5,26 @@ worth walking to all follow from the events.
 """
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY
+from drillmaster.kb.events import Knowledge
 from drillmaster.kb.notation import term_of
 from drillmaster.kb.relations import MOST, Relation
-from drillmaster.kb.schema import TERRAIN, Schema
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.kb.state import State
 
 
-def is_grid(state: State, goal: Relation) -> bool:
-    """The player itself stands in a cell and faces one, and the goal speaks of no place or time."""
+def is_grid(state: State, goal: Relation, knowledge: Knowledge) -> bool:
+    """The player stands in a cell, faces one and can walk, and the goal speaks of no place or time."""
     schema = state.schema
     if not (schema.terrain and state.position(schema.player) and state.size):
         return False
     if not state.by_role(schema.player, "facing") or any(c.parameters for c in schema.commands):
         return False
-    barred = {*spatial_symbols(schema), *METRICS, TERRAIN, "frame"}
+    from drillmaster.priors.grid.rules import Rules  # loads numba
+
+    rules = Rules(knowledge)
+    barred = {*rules.spatial, TERRAIN, "frame"}
     parts = tuple(term_of(part, schema) for part in (goal[1:] if goal[0] == MOST else [goal]))
-    return not any(
+    return rules.can_walk and not any(
         isinstance(node, t.Exists | t.ForAll | t.Aggregate) or getattr(node, "symbol", "") in barred
         for node in t.nodes(parts)
     )
-
-
-def spatial_symbols(schema: Schema) -> tuple[str, ...]:
-    return (*schema.position, schema.role["facing"], *AHEAD, FACED, NEARBY, *METRICS)

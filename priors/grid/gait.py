@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import FACED
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.relations import Value
 from drillmaster.kb.schema import HEADINGS, TERRAIN
@@ -23,11 +24,11 @@ from drillmaster.learner.timeline import Ints, Mask
 from drillmaster.learner.transitions import NEW, NO_ONE, same
 from drillmaster.learner.writes import Writes, writes
 from drillmaster.planner.problem import sites
-from drillmaster.priors.grid.rules import Rules, leaves
+from drillmaster.priors.grid.rules import SURE, Rules, leaves
 
 FACINGS, STEPS = tuple(HEADINGS), np.array(list(HEADINGS.values()))
 BARRED, TURNS, ENTERS = range(3)  # what comes of a walking command
-LIKELY, SURE = 0.2, 0.9  # an effect that is feared, and one that is counted on
+LIKELY = 0.2  # for an effect of a step to be feared
 MIDDLE = 2  # the player's x and y on the made-up map
 
 
@@ -126,7 +127,7 @@ class Gait:
             is_own = np.isin(found.keys, [scope.key(fluent)[0] for fluent in player])
             is_gain = (found.values > found.old) & (found.adds | (found.values == 1))
             exists = t.Fluent(
-                rules.schema.role.get("existence", ""), (t.Fluent("faced", (rules.player,)),)
+                rules.schema.role.get("existence", ""), (t.Fluent(FACED, (rules.player,)),)
             )
             is_end = found.keys == scope.key(exists)[found.rows]
             costs = np.where(is_own, ~is_gain, is_end | (found.chances < SURE))

@@ -95,9 +95,9 @@ class Guide:
 
     def _judged(self, errand: Errand, command: Command, before: State) -> Progress:
         state, changes = self.board.state, errand.changes
-        if any(_value(before, fluent) != _value(state, fluent) for fluent in changes):
+        if any(before.value(fluent) != state.value(fluent) for fluent in changes):
             flags = (f for f in changes if state.schema.kinds.get(str(f[0])) == "flag")
-            is_right = all(_value(state, f) in (changes[f], None) for f in flags)
+            is_right = all(state.value(f) in (changes[f], None) for f in flags)
             return "done" if is_right or errand.chance < 1 or self.rules.world else "wrong"
         if errand.is_wait:
             return "under way" if changes or self.board.is_stuck else "done"
@@ -147,8 +147,3 @@ class Guide:
             x, y = state.position(entity) or (0, 0)
             risks += (RISK * (distance + 1 - abs(xs - x) - abs(ys - y)).clip(0)).astype(int)
         board.update(state, self._gait, self._shunned, risks)
-
-
-def _value(state: State, fluent: Ground) -> Value | None:
-    value: Value | None = state.facts.get(fluent)
-    return state.get(*fluent[::-1]) if fluent[0] in state.schema.attribute else value

@@ -6,13 +6,13 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.definitions import NEARBY
+from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY
 from drillmaster.kb.events import WORLD, Knowledge
 from drillmaster.kb.operators import Operator, operators
 from drillmaster.planner.formulas import symbols
 from drillmaster.planner.problem import Leaf, sites
-from drillmaster.priors.grid import spatial_symbols
 
+SURE = 0.9
 RARE = 0.02  # an outcome that is rarer is neither counted on nor feared
 
 
@@ -22,6 +22,7 @@ class Rules:
         self.player = t.Const(self.schema.player)
         names = (*self.schema.position, self.schema.role["facing"])
         self.pose = tuple(t.Fluent(name, (self.player,)) for name in names)
+        self.spatial = {*names, *AHEAD, FACED, NEARBY, *METRICS}
         known = operators(knowledge)
         self.events = {operator: event for event, operator in known}
         self.world = [operator for _, operator in known if operator.command == WORLD]
@@ -33,6 +34,12 @@ class Rules:
         moving = (o for o in self.operators if any(map(self.is_posing, leaves(o.effects))))
         plain = (o for o in moving if all(map(self.is_posing, _unconditional(o.effects))))
         return list(dict.fromkeys(operator.command for operator in plain))
+
+    @property
+    def can_walk(self) -> bool:
+        """Whether they surely change its cell, and not only its facing."""
+        sure = (o for o in self.operators if o.command in self.walks and self.events[o].probability > SURE)
+        return any(written(operator) & {*self.schema.position} for operator in sure)
 
     @cached_property
     def acts(self) -> list[Operator]:
@@ -60,7 +67,7 @@ class Rules:
 
     def is_local(self, tree: object) -> bool:
         """Whether it depends on the pose."""
-        return bool(self.read(tree) & {*spatial_symbols(self.schema)})
+        return bool(self.read(tree) & self.spatial)
 
     def read(self, tree: object) -> set[str]:
         """The symbols that it applies to the player."""
@@ -88,7 +95,7 @@ class Rules:
 
     def _is_of_place(self, term: t.Term) -> bool:
         is_closed = not any(isinstance(node, t.Var) for node in t.nodes(term))
-        return is_closed and set() < self.read(term) <= {*spatial_symbols(self.schema)}
+        return is_closed and set() < self.read(term) <= self.spatial
 
 
 def leaves(effects: tuple[t.Effect, ...]) -> list[Leaf]:
