@@ -8,6 +8,7 @@ plain environment. Tune on seeds below 1000.
 import argparse
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -19,7 +20,12 @@ from drillmaster.agent_bridge.games.minigrid.game import COMMANDS
 
 LEVELS = (
     *("DoorKey-16x16-v0", "LavaCrossingS11N5-v0", "MultiRoom-N6-v0", "KeyCorridorS6R3-v0"),
-    *("BlockedUnlockPickup-v0", "LockedRoom-v0", "ObstructedMaze-2Dlhb-v1", "ObstructedMaze-Full-v1"),
+    *(
+        "BlockedUnlockPickup-v0",
+        "LockedRoom-v0",
+        "ObstructedMaze-2Dlhb-v1",
+        "ObstructedMaze-Full-v1",
+    ),
 )
 
 
@@ -38,12 +44,16 @@ def played(level, seeds, fog, kb, folder):
     for seed, path in zip(seeds, maps, strict=True):
         keys = f"level: MiniGrid-{level}\nlevel_seed: {seed}\nfog: {fog}"
         path.write_text(f"game: minigrid\n{keys}\ngoal: (won)\n")
-    outcomes = drillmaster.play(maps, kb, jobs=1, on_outcome=lambda _: ends.append(time.perf_counter()))
+    outcomes = drillmaster.play(
+        maps, kb, jobs=1, on_outcome=lambda _: ends.append(time.perf_counter())
+    )
     games = dict(zip(seeds, outcomes, strict=True))
     lost = {seed: o for seed, o in games.items() if not is_won(level, seed, o.commands)}
     steps = median(len(outcome.commands) for outcome in outcomes)
-    seconds = median(b - a for a, b in zip(ends, ends[1:], strict=False))
-    print(f"{level:24}{len(seeds) - len(lost):3} of {len(seeds)}; median {steps:.0f} steps, {seconds:.2f} s")
+    seconds = median(b - a for a, b in pairwise(ends))
+    print(
+        f"{level:24}{len(seeds) - len(lost):3} of {len(seeds)}; median {steps:.0f} steps, {seconds:.2f} s"
+    )
     for seed, outcome in lost.items():
         print(f"    {seed}: {outcome.verdict}, after {len(outcome.commands)} steps", flush=True)
 

@@ -24,16 +24,24 @@ class Plans(Protocol):
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan: ...
 
 
-def planner_for(knowledge: Knowledge, state: State, goal: Relation, selector: Selector = None) -> Plans:
-    if is_grid(state, goal, knowledge):
-        from drillmaster.priors.grid.planner import GridPlanner  # loads numba
+def planner_for(knowledge: Knowledge, selector: Selector = None) -> Plans:
+    return RtsPlanner(knowledge, selector) if is_rts(knowledge.schema) else _Planners(knowledge)
 
-        return GridPlanner(knowledge)
-    if is_rts(knowledge.schema):
-        return RtsPlanner(knowledge, selector)
-    from drillmaster.planner.planner import Planner  # loads numba
 
-    return Planner(knowledge)
+class _Planners:
+    """The grid prior's for the maps and goals that it serves, and else the general one."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        from drillmaster.planner.planner import Planner  # loads numba
+
+        self._knowledge, self._general = knowledge, Planner(knowledge)
+
+    def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
+        if not is_grid(state, goal, self._knowledge):
+            return self._general.plan(state, goal, max_steps)
+        from drillmaster.priors.grid.planner import GridPlanner
+
+        return GridPlanner(self._knowledge).plan(state, goal, max_steps)
 
 
 def executor_for(

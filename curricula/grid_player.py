@@ -61,7 +61,11 @@ class GridPlayer(PlanSource):
             if self._refit() and self.experience.explains(trace):
                 self._guide.pardon()
             return f"{text(trace.command)} failed"
-        return f"{text(trace.command)} was done" if progress == "done" and not self._guide.go_on() else None
+        return (
+            f"{text(trace.command)} was done"
+            if progress == "done" and not self._guide.go_on()
+            else None
+        )
 
     def explored(self, trace: Trace) -> None:
         self._keep(trace)

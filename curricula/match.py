@@ -99,7 +99,7 @@ class Match:
     def start(self, commands: list[Command], patience: int | None = None) -> list[Execution]:
         state = self.state
         self.order(commands)
-        facts = list(self._facts.values())
+        facts, entities = list(self._facts.values()), list(state.entities.values())
         started = [
             Execution(
                 Trace(command, entities, state.size, state.frame, facts=facts),

@@ -113,9 +113,8 @@ def plan(
         result = plan_problem(Path(map), kb, goal, max_commands)
     else:
         with opened_maps([map], goal, connect, timeout) as (client, [found]):
-            knowledge, wanted = knowledge_on(kb, [found], client), found.needed_goal()
-            start = found.load(client, seed)
-            result = planner_for(knowledge, start, wanted, chooser).plan(start, wanted, max_commands)
+            planner = planner_for(knowledge_on(kb, [found], client), chooser)
+            result = planner.plan(found.load(client, seed), found.needed_goal(), max_commands)
     if result.steps or result.status == "planned":
         outputs.write(PLAN, lambda: plan_file(result))
     return result

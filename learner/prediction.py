@@ -26,7 +26,11 @@ def likeliest(
     chances = [float(chances_of(operator, scope)[0]) for operator in operators]
     if not any(chances):
         return None
-    operator, grounds, decoded = operators[np.argmax(chances)], timeline.grounds, timeline.codes.decoded
+    operator, grounds, decoded = (
+        operators[chances.index(max(chances))],
+        timeline.grounds,
+        timeline.codes.decoded,
+    )
     found = writes(operator.effects, scope, np.ones(1, bool))
     places, known = timeline.ground(found.keys)
     kept = known & (found.chances >= 0.5) & (found.values != found.old)

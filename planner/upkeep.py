@@ -66,7 +66,9 @@ class Upkeep:
         for goal, reserve in self.refills(state).items():
             left, cost = self.lasts(reserve, state), costs.get(goal, inf)
             full = (self._ceiling(reserve, state) - reserve.floor) / reserve.rate
-            if goal in costs and (left < MARGIN + 2 * cost or cost <= AT_HAND + BARGAIN * (full - left)):
+            if goal in costs and (
+                left < MARGIN + 2 * cost or cost <= AT_HAND + BARGAIN * (full - left)
+            ):
                 found.append((left - cost, goal))
         return [goal for _, goal in sorted(found)]
 

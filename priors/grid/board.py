@@ -103,11 +103,11 @@ class Board:
         return np.isin(self.cells, list(numbers))
 
     def _occupants(self, state: State) -> Iterator[tuple[int, Id]]:
+        width, height = state.size
         for entity in state.living():
-            place = state.position(entity)
-            if place and all(0 <= n < side for n, side in zip(place, state.size, strict=True)):
-                if self.terrain.flat[cell := self.cell(*place)] != UNSEEN:
-                    yield cell, entity
+            x, y = state.position(entity) or (-1, -1)
+            if 0 <= x < width and 0 <= y < height and (TERRAIN, x, y) in state.facts:
+                yield self.cell(x, y), entity
 
     def _content(self, cell: int, entity: Id) -> Content:
         left_out = ("id", *self.schema.position, self.schema.role.get("visible"))

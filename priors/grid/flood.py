@@ -7,7 +7,7 @@ import numpy as np
 
 from drillmaster.kb.cache import compiled
 from drillmaster.learner.timeline import Ints
-from drillmaster.priors.grid.gait import ENTERS, STEPS, TURNS
+from drillmaster.priors.grid.gait import BARRED, ENTERS, STEPS
 
 OBSTACLE = 100_000  # the cost of going through a cell that a plan has to clear first
 NEVER = 2**40
@@ -55,7 +55,7 @@ def flood(cells: Ints, risks: Ints, tables: Tables, start: int) -> Ways:
                 outcome = tables.outcomes[content, command, facing]
                 end = other if outcome == ENTERS else cell
                 target = 4 * end + tables.facings[content, command, facing]
-                price = (outcome == ENTERS or outcome == TURNS) * (1 + extra[end])
+                price = (outcome != BARRED) * (1 + extra[end])
             if price and cost + price < costs[target]:
                 costs[target], parents[target], commands[target] = cost + price, pose, command
                 heappush(heap, (cost + price, target))

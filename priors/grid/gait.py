@@ -67,7 +67,12 @@ class Gait:
 
     def footings(self, contents: Sequence[Content], state: State) -> list[Footing]:
         player = state.entities[state.schema.player]
-        held = {n: state.entities[player[n]] for n in self._read if player.get(n) in state.entities}
+        held = {
+            n: own
+            for n in self._read
+            for e, own in state.entities.items()
+            if player.get(n) == e and state.schema.kinds.get(n) == "entity"
+        }
         key = (*map(player.get, self._read), *(tuple(each.items()) for each in held.values()))
         if new := [content for content in contents if (key, content) not in self._known]:
             scope = self._scope(new, state, [player, *held.values()])

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Command, Value
-from drillmaster.kb.state import Ground, State
+from drillmaster.kb.relations import Command
+from drillmaster.kb.state import State
 from drillmaster.learner.timeline import Ints
 from drillmaster.planner.problem import Goal
 from drillmaster.priors.grid.agenda import Agenda, Errand
@@ -130,7 +130,9 @@ class Guide:
     def _contents(self) -> set[tuple[int, bool]]:
         """Those that can be acted on and got to, with whether the way there is free."""
         board = self.board
-        cells = np.flatnonzero(board.where([n for n, f in board.footings.items() if f.acts and not f.is_open]))
+        cells = np.flatnonzero(
+            board.where([n for n, f in board.footings.items() if f.acts and not f.is_open])
+        )
         costs = board.ways.costs[board.facing(cells)]
         contents = board.cells.flat[cells]
         return {

@@ -30,4 +30,6 @@ def _within(counts: Ints) -> Ints:
     """For each cell, the sum over the square around it."""
     side = 2 * RADIUS + 1
     sums = np.pad(counts, (RADIUS + 1, RADIUS)).cumsum(axis=0).cumsum(axis=1)
-    return sums[side:, side:] - sums[:-side, side:] - sums[side:, :-side] + sums[:-side, :-side]
+    return np.asarray(
+        sums[side:, side:] - sums[:-side, side:] - sums[side:, :-side] + sums[:-side, :-side]
+    )

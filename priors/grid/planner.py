@@ -15,8 +15,8 @@ from drillmaster.learner.prediction import likeliest
 from drillmaster.planner.plan import MAX_STEPS, End, Link, Plan, Status, Step
 from drillmaster.planner.problem import Domain, Goal
 from drillmaster.planner.truth import holding
-from drillmaster.priors.grid.errands import NEWS
 from drillmaster.priors.grid.guide import Guide
+from drillmaster.priors.grid.task import NEWS
 
 MAX_TURNS = 3000
 
@@ -69,7 +69,9 @@ class GridPlanner:
                 probability=chance,
                 frames=1 / chance,
                 event=rules.events[operator],
-                reason="on the way" if is_walk else "its preconditions hold" + "; given again if it misses" * (chance < 1),
+                reason="on the way"
+                if is_walk
+                else "its preconditions hold" + "; given again if it misses" * (chance < 1),
             )
             steps.append(step)
         progress = guide.observe(command, state)

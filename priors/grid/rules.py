@@ -1,6 +1,6 @@
 """Sorts the learned operators by how they bear on the player's pose: its cell and its facing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -38,7 +38,11 @@ class Rules:
     @property
     def can_walk(self) -> bool:
         """Whether they surely change its cell, and not only its facing."""
-        sure = (o for o in self.operators if o.command in self.walks and self.events[o].probability > SURE)
+        sure = (
+            o
+            for o in self.operators
+            if o.command in self.walks and self.events[o].probability > SURE
+        )
         return any(written(operator) & {*self.schema.position} for operator in sure)
 
     @cached_property
@@ -46,6 +50,16 @@ class Rules:
         """What each operator does apart from the pose."""
         found = (without(operator, self.is_posing) for operator in self.operators)
         return [operator for operator in found if operator.effects]
+
+    @cached_property
+    def local(self) -> set[int]:
+        """The numbers of the acts that depend on the pose."""
+        reads = (self.read((act.condition, act.effects)) for act in self.acts)
+        return {number for number, read in enumerate(reads) if read & self.spatial}
+
+    @cached_property
+    def local_commands(self) -> set[str]:
+        return {self.acts[number].command for number in self.local}
 
     @cached_property
     def idle(self) -> str | None:
@@ -64,10 +78,6 @@ class Rules:
     def is_own(self, effect: Leaf) -> bool:
         """Whether it changes the player, and nothing on the map."""
         return not isinstance(effect, t.Create) and effect.fluent.args == (self.player,)
-
-    def is_local(self, tree: object) -> bool:
-        """Whether it depends on the pose."""
-        return bool(self.read(tree) & self.spatial)
 
     def read(self, tree: object) -> set[str]:
         """The symbols that it applies to the player."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from drillmaster.kb.relations import Id
+from drillmaster.kb.relations import Value
 from drillmaster.kb.schema import TERRAIN
 from drillmaster.learner.timeline import Ints, Mask
 from drillmaster.priors.grid.board import BORDER, UNSEEN, Board
@@ -15,7 +15,7 @@ from drillmaster.priors.grid.flood import NEVER
 from drillmaster.priors.grid.gait import Content
 from drillmaster.priors.grid.rules import Rules, near_kinds, written
 
-MAX_SITES = 64
+MAX_STATIONS = 64
 MAX_OBSTACLES = 6  # on the way to one
 ROOM = 5  # free cells to put things in
 CROWDED = 8  # steps that it is worth to keep a cell beside an entity free
@@ -23,9 +23,9 @@ RING = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
 
 
 @dataclass
-class Site:
+class Station:
     pose: int
-    barrier: Site | None  # at the last obstacle on the way here
+    barrier: Station | None  # at the last obstacle on the way here
     acts: set[int] = field(default_factory=set)
     is_exact: bool = False  # no other pose that faces its cell will do
     is_single: bool = False  # it does not stand for all cells like its own
@@ -33,18 +33,16 @@ class Site:
     is_lookout: bool = False  # it faces unseen ground
 
 
-class Sites:
+class Stations:
     def __init__(self, board: Board, rules: Rules) -> None:
-        self.board, self.rules, self.by_pose = board, rules, dict[int, Site]()
-        self._local = {
-            n for n, act in enumerate(rules.acts) if rules.is_local((act.condition, act.effects))
-        }
+        self.board, self.rules, self.by_pose = board, rules, dict[int, Station]()
+        self._local = rules.local
         self._near = {n for n, act in enumerate(rules.acts) if near_kinds(act)}
         self._shaping = {n for n, act in enumerate(rules.acts) if TERRAIN in written(act)}
         self.add(board.pose, {*range(len(rules.acts))} - self._local)
 
-    def for_acts(self, named: Collection[Id]) -> None:
-        """`named` entities get a site however far they are."""
+    def for_acts(self, named: Collection[Value]) -> None:
+        """`named` entities get a station however far they are."""
         board, wanted = self.board, self._local
         for cell in (cell for cell, entity in board.occupants.items() if entity in named):
             self.add(board.facing(np.array([cell]))[0], board.footings[board.cells.flat[cell]].acts)
@@ -62,30 +60,30 @@ class Sites:
     def for_looking(self) -> None:
         """One beyond each obstacle that hides unseen ground."""
         behind: dict[int | None, int] = {}
-        for pose in self._nearest(self.board.cells == UNSEEN)[: MAX_SITES * ROOM]:
+        for pose in self._nearest(self.board.cells == UNSEEN)[: MAX_STATIONS * ROOM]:
             behind.setdefault(self.board.barrier(pose), pose)
         for pose in behind.values():
-            if site := self.add(pose, ()):
-                site.is_lookout = True
+            if station := self.add(pose, ()):
+                station.is_lookout = True
 
-    def add(self, pose: int, acts: Iterable[int]) -> Site | None:
+    def add(self, pose: int, acts: Iterable[int]) -> Station | None:
         """With the obstacles on its way. None if there is no room for them."""
         barriers, pose = list[int](), int(pose)
         if self.board.ways.costs[pose] >= NEVER:
             return None
         while (barrier := self.board.barrier([pose, *barriers][-1])) is not None:
             barriers.append(barrier)
-        if len(barriers) > MAX_OBSTACLES or len({*self.by_pose, pose, *barriers}) > MAX_SITES:
+        if len(barriers) > MAX_OBSTACLES or len({*self.by_pose, pose, *barriers}) > MAX_STATIONS:
             return None
         before = None
         for barrier in reversed(barriers):
-            before = self.by_pose.setdefault(barrier, Site(barrier, before))
+            before = self.by_pose.setdefault(barrier, Station(barrier, before))
             content = self.board.cells.flat[self.board.ahead(barrier)]
             before.acts |= self.board.footings[content].acts - self._near | self._shaping
             before.is_single = True
-        site = self.by_pose.setdefault(pose, Site(pose, before))
-        site.acts.update(acts)
-        return site
+        station = self.by_pose.setdefault(pose, Station(pose, before))
+        station.acts.update(acts)
+        return station
 
     def _nearest(self, cells: Mask) -> list[int]:
         poses = self.board.facing(np.flatnonzero(cells))
@@ -109,8 +107,8 @@ class Sites:
         order = np.argsort(costs, kind="stable")
         firsts = np.unique(board.cells.flat[cells[order]], return_index=True)[1]
         for pose in poses[order[np.union1d(firsts, np.arange(min(ROOM, len(order)))).astype(int)]]:
-            if board.is_free(pose) and (site := self.add(pose, acts)):
-                site.is_exact = site.is_single = site.is_room = True
+            if board.is_free(pose) and (station := self.add(pose, acts)):
+                station.is_exact = station.is_single = station.is_room = True
 
     def _add_neighbourhoods(self, acts: set[int]) -> None:
         """The nearest pose for each set of kinds that can be had nearby."""
@@ -120,8 +118,8 @@ class Sites:
             sets |= np.any([cells, *_around(cells)], axis=0) << bit
         for value in np.unique(sets[(sets > 0) & (board.terrain != BORDER)]):
             poses: Ints = (4 * np.flatnonzero(sets == value)[:, None] + np.arange(4)).ravel()
-            if site := self.add(poses[board.ways.costs[poses].argmin()], acts):
-                site.is_exact = True
+            if station := self.add(poses[board.ways.costs[poses].argmin()], acts):
+                station.is_exact = True
 
 
 def _around(cells: Mask) -> list[Mask]:
