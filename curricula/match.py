@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.facts import facts_of
 from drillmaster.agent_bridge.protocol import Frames
-from drillmaster.kb.errors import GameError
+from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.events import Knowledge
+from drillmaster.kb.genres import Unaided
 from drillmaster.kb.relations import MOST, Command, Id, Relation, atoms
 from drillmaster.kb.state import State, Trace
 from drillmaster.priors.rts import is_rts
@@ -185,6 +186,8 @@ class Match:
             self._conductor.cancel(schema.actor(command))
         if not schema.command[command[0]].tactic:
             return False
+        if isinstance(schema, Unaided):
+            raise InputError(f"{command[0]} is a tactic of the RTS prior; drop --no-priors")
         from drillmaster.priors.rts.tactics.conductor import Conductor  # loads numba
 
         self._conductor = self._conductor or Conductor(self.knowledge)

@@ -37,4 +37,4 @@ def adding(
         with releasing(store, source):
             with Writer(store, source, recorder.news if kb else None) as writer:
                 yield Bank(store, schema, writer), recorder
-            rebuild(store)
+            rebuild(store, schema)

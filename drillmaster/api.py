@@ -1,6 +1,7 @@
 """The public calls. Each imports what it needs when it is called, so that start-up stays quick."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ def learn(
     *,
     seed: int = 0,
     experiments: bool = True,
+    priors: bool = True,
     settings: Mapping[str, int | float | str] | None = None,
     connect: str | None = None,
     timeout: float = TIMEOUT,
@@ -44,14 +46,22 @@ def learn(
 
     A run that was cut short goes on where it stopped. If the curriculum or the game has changed,
     the run replaces what the curriculum taught before. Without `kb` nothing is stored.
-    `settings` go into every stage's map.
+    `settings` go into every stage's map. Without `priors`, any game goes to the general learner.
     `progress` is called with a label, the work done and the total.
     """
     from drillmaster.lessons import run_curriculum
 
     path = None if kb is None else Path(kb)
     return run_curriculum(
-        Path(curriculum), path, seed, experiments, dict(settings or {}), connect, timeout, progress
+        Path(curriculum),
+        path,
+        seed,
+        experiments,
+        dict(settings or {}),
+        connect,
+        timeout,
+        progress,
+        priors,
     )
 
 
@@ -79,9 +89,9 @@ def explore(
         return explore_maps(client, found, path, budget, seed, progress)
 
 
-def load(kb: File) -> Knowledge:
+def load(kb: File, *, priors: bool = True) -> Knowledge:
     """The events of a knowledge base."""
-    return knowledge_for(kb)
+    return knowledge_for(kb, priors=priors)
 
 
 def plan(
@@ -91,6 +101,7 @@ def plan(
     goal: str | None = None,
     max_commands: int = MAX_STEPS,
     selector: str = "learned",
+    priors: bool = True,
     seed: int = 0,
     connect: str | None = None,
     timeout: float = TIMEOUT,
@@ -112,7 +123,7 @@ def plan(
 
         result = plan_problem(Path(map), kb, goal, max_commands)
     else:
-        with opened_maps([map], goal, connect, timeout) as (client, [found]):
+        with opened_maps([map], goal, connect, timeout, priors=priors) as (client, [found]):
             planner = planner_for(knowledge_on(kb, [found], client), chooser)
             result = planner.plan(found.load(client, seed), found.needed_goal(), max_commands)
     if result.steps or result.status == "planned":
@@ -127,6 +138,7 @@ def play(
     goal: str | None = None,
     max_commands: int = MAX_STEPS,
     selector: str = "learned",
+    priors: bool = True,
     learn: bool = False,
     report: File | None = None,
     seed: int = 0,
@@ -158,7 +170,7 @@ def play(
     paths = listed(maps)
     rules = Rules(max_commands, selector, seed, bool(report), bool(record), file)
     outputs = Outputs({RECORD: record, REPORT: report}, [kb, simulate, *paths])
-    agent = Agent.of(read_maps(paths[:1])[0], connect, timeout, simulate)
+    agent = replace(Agent.of(read_maps(paths[:1])[0], connect, timeout, simulate), priors=priors)
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths))
     with workers(agent, jobs, cluster) as spread:
         found = checked_maps(spread, paths, goal, remote=bool(cluster))

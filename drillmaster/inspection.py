@@ -18,9 +18,9 @@ from drillmaster.priors.rts import is_rts
 from drillmaster.results import Check, Explanation
 
 
-def filtered(kb: File, effect: str | None, stage: str | None) -> Knowledge:
+def filtered(kb: File, effect: str | None, stage: str | None, priors: bool = True) -> Knowledge:
     """The events with that text in an effect, and with evidence from that stage."""
-    knowledge = knowledge_for(kb)
+    knowledge = knowledge_for(kb, priors=priors)
     events = list(knowledge.events)
     if effect:
         events = [
@@ -121,7 +121,7 @@ def diff(old: File, new: File | None, since: str | None, until: str | None) -> l
     return differences(_as_of(old, since), _as_of(new or old, until))
 
 
-def _as_of(kb: File, stage: str | None) -> Knowledge:
+def _as_of(kb: File, stage: str | None, priors: bool = True) -> Knowledge:
     if stage is None:
         return knowledge_for(kb)
     with Store(Path(kb)) as store:

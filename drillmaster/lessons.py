@@ -38,9 +38,10 @@ def run_curriculum(
     connect: str | None,
     timeout: float,
     progress: Progress | None,
+    priors: bool = True,
 ) -> Lesson:
     document = read_curriculum(curriculum)
-    with Agent.of(document, connect, timeout).opened() as client:
+    with replace(Agent.of(document, connect, timeout), priors=priors).opened() as client:
         course = _course(document, client, kb, seed, experiments, settings)
         with Store(kb, course.schema) as store:
             update = _begun(store, client, course, progress)
@@ -131,7 +132,7 @@ def _lesson(update: Update, progress: Progress | None) -> Lesson:
         _check_scripts(update.client, writer)
     with store.transaction():
         update.end()
-        knowledge = rebuild(store)
+        knowledge = rebuild(store, course.schema)
     summaries = tuple(map(_summary, teacher.results))
     executions = sum(summary.executions for summary in summaries)
     return Lesson(executions, summaries, knowledge, resumed, *update.losses())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import fspath
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map, ProblemFile, game_of
 from drillmaster.files import File, is_same, listed
 from drillmaster.kb.errors import InputError
+from drillmaster.kb.genres import without_priors
 from drillmaster.kb.relations import Command
 from drillmaster.plan_files import is_pddl
 from drillmaster.priors.rts.tactics import with_tactics
@@ -30,6 +31,7 @@ class Agent:
     connect: str | None = None
     timeout: float = TIMEOUT
     simulate: str | None = None  # the PDDL domain that is the game
+    priors: bool = True
 
     @classmethod
     def of(
@@ -58,7 +60,8 @@ class Agent:
     @contextmanager
     def opened(self) -> Iterator[Client]:
         with self.connection() as client:
-            client.schema = with_tactics(client.schema)
+            schema = with_tactics(client.schema)  # a knowledge base has one schema, either way
+            client.schema = schema if self.priors else without_priors(schema)
             yield client
 
     def connection(self) -> AbstractContextManager[Client]:
@@ -108,10 +111,12 @@ def opened_maps(
     connect: str | None,
     timeout: float = TIMEOUT,
     simulate: File | None = None,
+    priors: bool = True,
 ) -> Iterator[tuple[Client, list[Map]]]:
     """The game, with every map checked before any is played."""
     documents = read_maps(files)
-    with Agent.of(documents[0], connect, timeout, simulate).opened() as client:
+    agent = replace(Agent.of(documents[0], connect, timeout, simulate), priors=priors)
+    with agent.opened() as client:
         yield client, [Map.checked(document, client.schema, goal) for document in documents]
 
 

@@ -7,11 +7,15 @@ from drillmaster.history import Difference
 from drillmaster.indenting import laid_out, packed
 from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.relations import text
+from drillmaster.kb.schema import Schema
 from drillmaster.planner.plan import Plan
+from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
 from drillmaster.results import Check, Explanation, Exploration, Lesson, Outcome, Viewing
 from drillmaster.words import command_of, counted, evidence, share
 
 MAX_LISTED = 60
+PRIOR = "(prior)"
 
 
 def lesson_lines(lesson: Lesson) -> Iterator[str]:
@@ -67,8 +71,10 @@ def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
     for name in names:
         yield "The world, after any command" if name == WORLD else _heading(knowledge, name)
         for event in (event for event in events if event.command == name):
-            yield from _event_lines(event)
+            yield from _event_lines(event, knowledge.schema)
         yield ""
+    if events and is_rts(knowledge.schema):
+        yield f"{PRIOR} marks a quantity that the RTS prior offered, or an effect that it detects."
     yield from glossary_lines(knowledge.schema, events)
 
 
@@ -81,7 +87,7 @@ def _heading(knowledge: Knowledge, name: str) -> str:
     return f"{heading}, {predicted:,} predicted ({share(predicted, executions)})"
 
 
-def _event_lines(event: Event) -> Iterator[str]:
+def _event_lines(event: Event, schema: Schema) -> Iterator[str]:
     kind = "World" if event.command == WORLD else "Success" if event.success else "Fail"
     average = "" if event.formula is None else " on average"
     yield f"  {kind} event, probability {event.probability:.2f}{average}, from {evidence(event)}"
@@ -90,15 +96,28 @@ def _event_lines(event: Event) -> Iterator[str]:
         for v, types in event.entities
         if types
     ]
-    needs = [line for precondition in event.preconditions for line in _precondition(precondition)]
-    effects = [line for each in (*event.effects, *event.side_effects) for line in laid_out(each)]
+    needs = [
+        line
+        for each in event.preconditions
+        for line in _marked(_precondition(each), offers_quantity(each.quantity, schema))
+    ]
+    effects = [
+        line
+        for each in (*event.effects, *event.side_effects)
+        for line in _marked(laid_out(each), detects_effect(each, schema))
+    ]
+    frames = _marked(laid_out(event.duration), offers_quantity(event.duration, schema))
     yield from _section("Entities", [", ".join(entities)])
     yield from _section("Preconditions", needs or ["none"])
     yield from _section("Chance", _chance(event))
     yield from _section("Effects", effects or ["none"])
     yield from _section("Prevents", packed(event.prevents))
     yield from _section("Holds", packed(event.holds))
-    yield from _section("Frames", laid_out(event.duration) if kind == "Success" else [])
+    yield from _section("Frames", frames if kind == "Success" else [])
+
+
+def _marked(lines: list[str], is_from_prior: bool) -> list[str]:
+    return [*lines[:-1], f"{lines[-1]}  {PRIOR}"] if is_from_prior else lines
 
 
 def _chance(event: Event) -> list[str]:

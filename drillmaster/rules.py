@@ -25,7 +25,7 @@ from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.sources import sources
 from drillmaster.kb.store import Store
-from drillmaster.knowledge import current, knowledge_for
+from drillmaster.knowledge import check_unaided, current, knowledge_for
 
 
 def ruled(maps: list[Map]) -> Schema:
@@ -53,6 +53,7 @@ def knowledge_on(kb: File | Knowledge, maps: list[Map], game: Client | Spread) -
 
 def check_settings(store: Store, schema: Schema, game: Client | Spread) -> None:
     """Where the file does not name its rules, its scripts or its entities must fit them."""
+    check_unaided(store, schema)
     check_rules(store.path, store.schema.rules, schema.rules)
     if schema.rules.keys() <= store.schema.rules.keys():
         return

@@ -5,7 +5,10 @@ from typing import Any
 from drillmaster.history import Difference
 from drillmaster.kb.events import WORLD, Event, Knowledge
 from drillmaster.kb.relations import text
+from drillmaster.kb.schema import Schema
 from drillmaster.planner.plan import Plan, Step
+from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
 from drillmaster.results import Explanation, Exploration, Lesson, Outcome, Viewing
 
 Json = dict[str, Any]
@@ -55,14 +58,37 @@ def knowledge_json(knowledge: Knowledge, names: list[str]) -> Json:
         name: {
             "parameters": [p.variable for p in knowledge.schema.command[name].parameters],
             **_prediction(knowledge, name),
-            "events": [_event(event) for event in knowledge.by_command[name]],
+            "events": [
+                _event(event) | _provenance(event, knowledge.schema)
+                for event in knowledge.by_command[name]
+            ],
         }
         for name in names
         if name != WORLD
     }
-    world = [_event(event) for event in knowledge.world if WORLD in names]
+    world = [
+        _event(event) | _provenance(event, knowledge.schema)
+        for event in knowledge.world
+        if WORLD in names
+    ]
     shares = [{"striker": a, "victim": b, "share": s} for (a, b), s in knowledge.shares.items()]
-    return {"game": knowledge.schema.game, "commands": commands, "world": world, "shares": shares}
+    prior = "rts" if is_rts(knowledge.schema) else None
+    return {
+        "game": knowledge.schema.game,
+        "prior": prior,
+        "commands": commands,
+        "world": world,
+        "shares": shares,
+    }
+
+
+def _provenance(event: Event, schema: Schema) -> Json:
+    parts = {
+        "preconditions": [offers_quantity(p.quantity, schema) for p in event.preconditions],
+        "effects": [detects_effect(e, schema) for e in (*event.effects, *event.side_effects)],
+        "duration": offers_quantity(event.duration, schema),
+    }
+    return {"from_prior": parts}
 
 
 def explanations_json(explanations: list[Explanation]) -> Json:

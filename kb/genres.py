@@ -5,7 +5,19 @@ They stand here because a schema is checked as it arrives, by code that may not 
 
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from drillmaster.kb.schema import Schema
+
+
+class Unaided(Schema, frozen=True, omit_defaults=True, dict=True):
+    """A schema with the priors turned off. It is sent and stored as the game's own."""
+
+
+class _LearnedUnaided(Unaided, frozen=True, omit_defaults=True, dict=True):
+    """Of a game that a prior would learn. The field gives its events a stamp of their own."""
+
+    priors: bool = False
 
 
 class Genre(NamedTuple):
@@ -13,7 +25,7 @@ class Genre(NamedTuple):
     words: frozenset[str]
 
     def covers(self, schema: Schema) -> bool:
-        return schema.role.keys() >= self.roles
+        return schema.role.keys() >= self.roles and not isinstance(schema, Unaided)
 
 
 RTS = Genre(
@@ -23,6 +35,12 @@ RTS = Genre(
         | {"passing", "approaching", "clearing", "clearing_to_aim", "arriving"}
     ),
 )
+
+
+def without_priors(schema: Schema) -> Schema:
+    if isinstance(schema, Unaided):
+        return schema
+    return (_LearnedUnaided if RTS.covers(schema) else Unaided)(**asdict(schema))
 
 
 def prior_words(schema: Schema) -> frozenset[str]:

@@ -42,6 +42,7 @@ Jobs = Annotated[
 ]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")]
 MaxCommands = Annotated[int, Option(min=1, help="The most commands to give on a map.")]
+Priors = Annotated[bool, Option(help="Use what is built in about the game's genre.")]
 Record = Annotated[Path | None, Option(metavar="OUT.jsonl", help="Write the traces, for `watch`.")]
 Selector = Annotated[str, Option(metavar="learned|thesis|random", help="How to choose a command.")]
 

@@ -17,6 +17,7 @@ from drillmaster.cli.common import (
     Kb,
     Maps,
     MaxCommands,
+    Priors,
     Seed,
     Simulate,
     Timeout,
@@ -53,6 +54,7 @@ def learn(
     curriculum: Annotated[str, Argument(help="A curriculum file, or the name of a shipped one.")],
     kb: Kb,
     experiments: Annotated[bool, Option(help="Let the learner edit the stages.")] = True,
+    priors: Priors = True,
     set: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="A setting for every stage's map.")
     ] = None,
@@ -73,6 +75,7 @@ def learn(
             kb,
             seed=seed,
             experiments=experiments,
+            priors=priors,
             settings=settings,
             connect=connect,
             timeout=timeout,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from drillmaster import api, prose, views
-from drillmaster.cli.common import Connect, Goal, Json, Kb, app
+from drillmaster.cli.common import Connect, Goal, Json, Kb, Priors, app
 from drillmaster.kb.errors import pick
 from drillmaster.kb.events import WORLD
 from drillmaster.terminal import emit
@@ -41,12 +41,13 @@ def show(
     ] = None,
     stage: Annotated[str | None, Option(help="Only events with evidence from this stage.")] = None,
     thesis: Annotated[bool, Option("--thesis", help="Use the thesis's layout.")] = False,
+    priors: Priors = True,
     json: Json = False,
 ) -> None:
     """Print the events that were learned."""
     from drillmaster.inspection import filtered
 
-    knowledge = filtered(kb, effect, stage)
+    knowledge = filtered(kb, effect, stage, priors)
     names = [name for name, events in knowledge.by_command.items() if events]
     if not (effect or stage):  # a command may have executions that no event explains
         names = [name for name in knowledge.by_command if name in (*names, *knowledge.predicted)]

@@ -17,6 +17,7 @@ from drillmaster.cli.common import (
     Kb,
     Maps,
     MaxCommands,
+    Priors,
     Record,
     Seed,
     Selector,
@@ -40,6 +41,7 @@ def plan(
     goal: Goal = None,
     max_commands: MaxCommands = MAX_STEPS,
     selector: Selector = "learned",
+    priors: Priors = True,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the commands, as validators read them.")
     ] = None,
@@ -55,6 +57,7 @@ def plan(
         goal=goal,
         max_commands=max_commands,
         selector=selector,
+        priors=priors,
         seed=seed,
         connect=connect,
         timeout=timeout,
@@ -71,6 +74,7 @@ def play(
     goal: Goal = None,
     max_commands: MaxCommands = MAX_STEPS,
     selector: Selector = "learned",
+    priors: Priors = True,
     learn: Annotated[
         bool, Option("--learn", help="Add what happens to the knowledge base.")
     ] = False,
@@ -94,6 +98,7 @@ def play(
         goal=goal,
         max_commands=max_commands,
         selector=selector,
+        priors=priors,
         learn=learn,
         report=report,
         jobs=jobs,

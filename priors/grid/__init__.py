@@ -6,6 +6,7 @@ worth walking to all follow from the events.
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import Knowledge
+from drillmaster.kb.genres import Unaided
 from drillmaster.kb.notation import term_of
 from drillmaster.kb.relations import MOST, Relation
 from drillmaster.kb.schema import TERRAIN
@@ -15,6 +16,8 @@ from drillmaster.kb.state import State
 def is_grid(state: State, goal: Relation, knowledge: Knowledge) -> bool:
     """The player stands in a cell, faces one and can walk, and the goal speaks of no place or time."""
     schema = state.schema
+    if isinstance(schema, Unaided):
+        return False
     if not (schema.terrain and state.position(schema.player) and state.size):
         return False
     if not state.by_role(schema.player, "facing") or any(c.parameters for c in schema.commands):
