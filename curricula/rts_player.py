@@ -13,15 +13,16 @@ from drillmaster.kb.relations import MOST, Command, Id, Relation, subject, subst
 from drillmaster.kb.state import State, Trace
 from drillmaster.planner.plan import Plan, Step
 from drillmaster.priors.rts.battlefield import life_of
-from drillmaster.priors.rts.drafts import product_of, stock_of
+from drillmaster.priors.rts.drafts import stock_of
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.planning.goals import awaited
 from drillmaster.priors.rts.planning.monitor import Monitor
 from drillmaster.priors.rts.planning.planner import Planner
+from drillmaster.priors.rts.planning.progress import has_happened, product, turns
 from drillmaster.priors.rts.planning.protection import Protection
 from drillmaster.priors.rts.planning.selectors import Selector
 from drillmaster.priors.rts.planning.steps import renamed
-from drillmaster.priors.rts.situation import Situation, is_true
+from drillmaster.priors.rts.situation import is_true
 
 MAX_REPAIRS = 2000
 MAX_REPEATS = 8  # of repairs for one and the same cause, while the plan gets no shorter
@@ -204,20 +205,12 @@ class RtsPlayer(PlanSource):
         return any(not stock_of(step) for step, _ in self._running.values())
 
     def _turns(self) -> Iterator[int]:
-        """The steps whose turn it is. Those of a timetable keep their order."""
         unfinished = {
             *self._waiting,
             *(n for n, (step, _) in self._running.items() if not stock_of(step)),
         }
         blocked = {after for before, after in self._plan.orderings if before in unfinished}
-        state, commands_left, in_order = self.match.state.copy(), self.commands_left, True
-        for number, step in self._waiting.items():
-            timed = step.start is not None
-            due = number not in blocked and (not timed or (in_order and _affordable(step, state)))
-            in_order = in_order and (due or not timed)
-            if due and (commands_left := commands_left - len(step.commands)) >= 0:
-                _pay(step, state)
-                yield number
+        return turns(self._waiting, blocked, self.match.state, self.commands_left)
 
     def _collect(self) -> str | None:
         """Takes in the steps that have finished. Returns the cause if one failed."""
@@ -261,29 +254,13 @@ class RtsPlayer(PlanSource):
         return self.match.state.frame - max(self._revised_at, execution.trace.frame)
 
     def _has_happened(self, step: Step, execution: Execution) -> bool:
-        now = self.match.state
         if step.made:
-            return execution.trace.ended is not None and self._product(step, execution) is not None
-        for effect in step.effects:
-            if effect[0] in ("increase", "decrease", "yields"):
-                before = Situation(execution.trace.start(now.schema))
-                effect = (
-                    "<" if effect[0] == "decrease" else ">",
-                    effect[1],
-                    before.value(effect[1]),
-                )
-            if not is_true(effect, now):
-                return False
-        return True
-
-    def _product(self, step: Step, execution: Execution) -> Id | None:
-        _, kind, owner = product_of(step)
-        old = {entity["id"] for entity in execution.trace.entities} | self._claimed
-        return next((e for e in self.match.state.ready(owner, kind) if e not in old), None)
+            return product(step, execution.trace, self.match.state, self._claimed) is not None
+        return has_happened(step, execution.trace, self.match.state)
 
     def _name(self, step: Step, execution: Execution) -> None:
         """Gives the steps on an entity that did not exist yet its real id."""
-        if (entity := self._product(step, execution)) is not None:
+        if (entity := product(step, execution.trace, self.match.state, self._claimed)) is not None:
             self._claimed.add(entity)
             self._monitor.names[str(step.made)] = entity
             self._waiting = {
@@ -318,14 +295,3 @@ class RtsPlayer(PlanSource):
         if self.match.keep(trace) and (bank := self.experience.bank):
             self.experience.add(trace, self.match.achieved)
             self.planner.knowledge = self.experience.knowledge = bank.knowledge(exact=False)
-
-
-def _affordable(step: Step, state: State) -> bool:
-    return all(is_true(need, state) for need in step.needs)
-
-
-def _pay(step: Step, state: State) -> None:
-    for effect in step.effects:
-        if effect[0] == "decrease" and effect[1][0] in state.schema.stocks:
-            name, player = effect[1]
-            state.set(player, name, state.get(player, name) - effect[2])

@@ -125,6 +125,7 @@ def test_a_guarded_source_is_passed_over_or_else_doubted(play):
 
 def test_it_waits_for_a_frame_and_gets_out_of_harms_way(play):
     assert (play(PAIR, "(= (frame) 77)").frames, play(PAIR, "(> (frame) 77)").frames) == (77, 78)
+    assert play(PAIR, "(most (= (frame) 50) (>= (frame) 100))").achieved
     outcome = play(SIEGE, "(and (alive 1) (>= (frame) 1000))")
     assert (outcome.achieved, outcome.frames) == (True, 1000)
 

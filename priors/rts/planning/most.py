@@ -6,8 +6,8 @@ from dataclasses import replace
 from drillmaster.kb.relations import Relation, subject
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.drafts import UNLIKELY, Draft
-from drillmaster.priors.rts.planning.goals import named_in, resolved, ways
-from drillmaster.priors.rts.planning.search import Search
+from drillmaster.priors.rts.planning.goals import awaited, named_in, resolved, ways
+from drillmaster.priors.rts.planning.search import OutOfTime, Search
 from drillmaster.priors.rts.situation import Situation, is_true
 
 Met = tuple[Draft, Relations]  # a draft, and the simple relations that it was made for
@@ -30,7 +30,10 @@ def most_of(search: Search, parts: Relations, start: Draft) -> Iterator[Met]:
 
 def _part(search: Search, part: Relation, start: Draft) -> Met | None:
     search.effort = 0
-    found = [(draft, way) for way in ways(part) if (draft := search.goal(way, start))]
+    try:
+        found = [(draft, way) for way in ways(part) if (draft := search.goal(way, start))]
+    except OutOfTime:
+        return None
     found = [(draft, way) for draft, way in found if draft.probability]
     draft, way = max(found, key=lambda met: met[0].merit, default=(None, ()))
     return (draft, tuple(resolved(way, Situation(draft.state)))) if draft else None
@@ -49,7 +52,8 @@ def _in_turn(search: Search, parts: Iterable[Relation], draft: Draft) -> tuple[M
     for done, relations in reached:
         draft = _seen_first(relations, done, draft)
     now = Situation(draft.state)
-    return (draft, tuple(r for _, each in reached for r in each if now.value(r))), barred
+    last = (r for _, each in reached for r in each if now.value(r) or awaited(r, search.origin))
+    return (draft, tuple(last)), barred
 
 
 def _seen_first(relations: Relations, done: int, draft: Draft) -> Draft:

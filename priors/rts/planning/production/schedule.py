@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice, product
+from itertools import islice
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id, Relation, least_whole
@@ -19,6 +19,7 @@ from drillmaster.kb.state import State
 from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.drafts import Candidate, Draft, stock_of
+from drillmaster.priors.rts.planning.production.purchases import purchases
 from drillmaster.priors.rts.planning.production.state import Impossible, ProductionState
 from drillmaster.priors.rts.planning.production.timetable import Policy, Start, Timetable
 from drillmaster.priors.rts.planning.projection import place, projected
@@ -115,36 +116,17 @@ class Scheduler:
         )
         short, load = relation[2] - origin.get(player, term[0]) + spent, source.effect[2]
         shop = ProductionState(self.book, draft)
-        for purchase in islice(self._purchases(term[0], -short, load, draft.state), MAX_PURCHASES):
+        for purchase in islice(
+            purchases(self.book, term[0], -short, load, draft.state), MAX_PURCHASES
+        ):
             goal = (*purchase, (">=", *relation[1:]))
-            if table := _timetable(shop, goal, Policy()):
+            if all(map(self.takes, goal)) and (table := _timetable(shop, goal, Policy())):
                 gathered = short + sum(s.recipe.costs.get(term[0], 0) for s in table.starts)
                 if gathered >= 0 and gathered % load == 0:
                     draft = self._written(table, (*purchase, relation), draft)
                     draft.state.set(player, term[0], relation[2])
                     return draft
         return None
-
-    def _purchases(
-        self, stock: str, excess: float, load: float, state: State
-    ) -> Iterator[tuple[Relation, ...]]:
-        """Nothing; then so many of one type and perhaps one of another, the cheapest first."""
-        yield ()
-        costs = {k: c for k, r in self.book.recipes.items() if (c := r.costs.get(stock))}
-        orders = [
-            +Counter({kind: max(0, math.ceil(excess / costs[kind]) - 1) + more}) + Counter(other)
-            for kind, other in product(costs, [(), *zip(costs)])
-            for more in range(math.ceil(load) + 1)
-        ]
-        orders.sort(key=lambda order: sum(costs[kind] * n for kind, n in order.items()))
-        player = state.schema.player
-        yield from dict.fromkeys(
-            tuple(
-                (">=", ("count", k, player), len(state.ready(player, k)) + n) for k, n in o.items()
-            )
-            for o in orders
-            if o.total() <= MAX_WANTED
-        )
 
     def _written(self, table: Timetable, relations: tuple[Relation, ...], draft: Draft) -> Draft:
         shop = table.shop
