@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from drillmaster.kb.operators import operators
 from drillmaster.kb.relations import Command
 from drillmaster.kb.schema import Signature
 from drillmaster.kb.state import State, Trace
+from drillmaster.learner.actors import Actors
+from drillmaster.learner.aspects import Aspects
 from drillmaster.learner.candidates import candidates
 from drillmaster.learner.features import Grammar
 from drillmaster.learner.intake import Entry, Prospect, timeline_of
@@ -24,13 +26,17 @@ from drillmaster.learner.timeline import Floats, Timeline
 from drillmaster.learner.transitions import Transitions
 
 HOPE = 1.3  # by which a gain may have grown since the survey before
-SAMPLED = 40  # states, in which a command's features are looked for
+REFRESH = 8  # executions of a command, after which its arguments are sought again
+SAMPLED_STATES, SAMPLED_ROWS = 40, 300  # in which a command's features are looked for
 
 
 class Trial(NamedTuple):
     state: int  # its place among those that were offered
     command: Command
     gain: float
+
+
+NOTHING = Trial(0, (), 0)
 
 
 class News(NamedTuple):
@@ -50,12 +56,12 @@ class Survey:
     hopes: dict[Question, float]
     game: Shown
     rng: np.random.Generator
-    _options: dict[Question, Options] = field(default_factory=dict)
+    _options: dict[Question, tuple[int, Options | None]] = field(default_factory=dict)  # since when
     _best: dict[tuple[Question, int], Trial] = field(default_factory=dict)
 
     def best(self, bar: float = 0) -> Trial:
         """The most gain for each execution. Below `bar` it is exact."""
-        best = Trial(0, (), 0)
+        best = NOTHING
         for question in sorted(self.hopes, key=self.hopes.__getitem__, reverse=True):
             if best.gain >= max(bar, self.hopes[question]):
                 break
@@ -64,20 +70,28 @@ class Survey:
         return best
 
     def _best_of(self, question: Question) -> Trial:
-        if question not in self._options:
-            rows = candidates(self.states, question.signature, question.promise, self.rng)
-            if not rows.size:
-                return Trial(0, (), 0)
-            self._options[question] = question.options(rows)
-        if (key := (question, question.executions)) not in self._best:
-            options = self._options[question]
-            rows = options.scope
-            gains = question.gains(options, self.game) / self.costs[rows.times]
-            at = int(np.argmax(gains * self.rng.uniform(0.999, 1, rows.size)))
-            arguments = (rows.timeline.codes.decoded(each[at]) for each in rows.bindings.values())
-            command = (question.signature.name, *arguments)
-            self._best[key] = Trial(int(rows.times[at]), command, float(gains[at]))
+        key = (question, question.executions + self.game.actors.tries.total())
+        if key not in self._best:
+            self._best[key] = self._trial(question, self._options_of(question))
         return self._best[key]
+
+    def _options_of(self, question: Question) -> Options | None:
+        since, options = self._options.get(question, (-REFRESH, None))
+        if question.executions >= since + REFRESH:
+            rows = candidates(self.states, question.signature, question.promise, self.rng)
+            options = question.options(rows) if rows.size else None
+            self._options[question] = question.executions, options
+        return options
+
+    def _trial(self, question: Question, options: Options | None) -> Trial:
+        if not options:
+            return NOTHING
+        rows, signature = options.scope, question.signature
+        gains = question.gains(options, self.game) / self.costs[rows.times]
+        at = int(np.argmax(gains * self.rng.uniform(0.999, 1, rows.size)))
+        codes = (rows.bindings[t.Var(p.variable)][at] for p in signature.parameters)
+        command = (signature.name, *map(rows.timeline.codes.decoded, codes))
+        return Trial(int(rows.times[at]), command, float(gains[at]))
 
 
 class Doubts:
@@ -87,7 +101,7 @@ class Doubts:
         self.knowledge, self._rng = knowledge, rng
         self._operators = [operator for _, operator in operators(knowledge)]
         has_chance = any(operator.chance != t.ONE for operator in self._operators)
-        self._game = Shown(has_chance, set(_actors(knowledge)))
+        self._game = Shown(has_chance, Actors(knowledge))
         timeline = timeline_of(knowledge.schema, entries, Prospect(here, [{}]))
         self._codes = timeline.codes
         signatures = (signature for signature in knowledge.schema.commands if not signature.tactic)
@@ -111,39 +125,41 @@ class Doubts:
         else:
             hopes = self._hopes
             hopes |= {question: HOPE * hope + HOPE / 100 for question, hope in hopes.items()}
-        states, costs = (
-            Scope(timeline, np.arange(len(distances)), {}),
-            np.sqrt(np.add(distances, 1)),
-        )
+        states = Scope(timeline, np.arange(len(distances)), {})
+        costs = np.sqrt(np.add(distances, 1))
         return Survey(states, costs, hopes, self._game, self._rng)
 
     def _question(self, timeline: Timeline, signature: Signature) -> Question:
         last = len(timeline.cast_of) - 1
-        times = np.unique(np.linspace(0, last, SAMPLED).astype(np.int64))
+        times = np.unique(np.linspace(0, last, SAMPLED_STATES).astype(np.int64))
         rows = candidates(Scope(timeline, times, {}), signature, None, self._rng)
+        rows = rows.take(np.sort(self._rng.permutation(rows.size)[:SAMPLED_ROWS]))
         if signature.name in timeline.steps:
-            steps = timeline.steps[signature.name]
-            columns = zip(rows.bindings.items(), steps.arguments.T, strict=True)
-            bindings = {variable: np.append(own, given) for (variable, own), given in columns}
-            rows = Scope(timeline, np.append(rows.times, steps.times), bindings)
+            seen = Transitions.of(timeline, signature.name, timeline.steps[signature.name]).before
+            bindings = {v: np.append(own, seen.bindings[v]) for v, own in rows.bindings.items()}
+            rows = Scope(timeline, np.append(rows.times, seen.times), bindings)
         own = [operator for operator in self._operators if operator.command == signature.name]
-        return Question(signature, Grammar.of(rows, signature), own)
+        needs = (need for operator in self._operators for need in t.conjuncts(operator.condition))
+        shared = {n for n in needs if isinstance(n, t.Fluent) and n.symbol in timeline.closed}
+        return Question(signature, Aspects(signature, _grammar(rows, signature), own, shared), own)
 
     def _take(self, timeline: Timeline) -> News:
         world, unexplained, idle = [o for o in self._operators if o.command == WORLD], set(), 0
         for name in (name for name in timeline.steps if name in self._questions):
-            question, seen = (
-                self._questions[name],
-                Transitions.of(timeline, name, timeline.steps[name]),
-            )
+            question = self._questions[name]
+            seen = Transitions.of(timeline, name, timeline.steps[name])
             played = replay(question.operators, world, seen)
             question.add(seen.before, played)
+            self._game.actors.add(question.signature, seen.before)
             unexplained |= set() if played.likelihoods.all() else {name}
             idle += int((played.fits[-1] > 0).sum())
         return News(unexplained, idle)
 
 
-def _actors(knowledge: Knowledge) -> Iterator[str]:
-    for event in (event for event in knowledge.events if event.success and event.command):
-        actor = knowledge.schema.command[event.command].variable("actor")
-        yield from dict(event.entities).get(actor or "", ())
+def _grammar(rows: Scope, signature: Signature) -> Grammar:
+    """Without the player, if the game says nothing of it."""
+    grammar, timeline = Grammar.of(rows, signature), rows.timeline
+    player = t.Const(timeline.schema.player)
+    if (timeline.grounds.arguments == timeline.codes[player.value]).any():
+        return grammar
+    return replace(grammar, roots=tuple(root for root in grammar.roots if root.term != player))

@@ -7,11 +7,12 @@ has all those of some failure.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from drillmaster.learner.timeline import Floats, Ints, Mask, keys, packed
+from drillmaster.learner.timeline import Floats, Ints, Mask, keys, packed, positions
 
 NEEDS = 6.0  # that a command is expected to have at most, among all that held at its successes
 RICHNESS = 0.5  # how much it tells, before a success, that many likely needs are met
@@ -41,13 +42,13 @@ class Hull:
         else:  # any value may be the needed one
             self._low, self._high = np.full((2, len(weights.upper)), 0.5)
             variety = np.ones(len(weights.upper), int)
-        self._allowed = np.unique(pairs(worked))
+        self._allowed = pairs(worked[:, self._is_name])
         self._upper = weights.upper / variety * ~(weights.is_flag & (self._high == 1))
         self._lower = weights.lower / variety * ~(weights.is_flag & (self._low <= 0))
         if self.size:
             scale = min(1, NEEDS / (np.maximum(self._upper, self._lower).clip(max=1).sum() + 1e-9))
             self._upper, self._lower = scale * self._upper, scale * self._lower
-        self._blame(np.unique(self._excess(failed), axis=0))
+        self._blame(self._excess(failed))
 
     def chance(self, rows: Floats, known: Mask | bool = True) -> Floats:
         """By the failure that is most like each row. Only `known` features count."""
@@ -56,22 +57,21 @@ class Hull:
         whole = -np.expm1(-self._totals) if self.size else 1
         return np.asarray(self._prior(excess) * (-np.expm1(-left) / whole).min(axis=1, initial=1))
 
-    def first_chance(self, rows: Floats) -> Floats:
+    def first_chance(self, rows: Floats, factors: Floats) -> Floats:
         """Without a success, it takes all the failures together to tell the likeliest rows apart.
 
         Sets of needs that a row meets are drawn, and count if they explain every failure.
         """
-        bound = self.chance(rows)
+        bound = self.chance(rows) * factors
         best = np.argsort(-bound, kind="stable")[:SIMULATED]
         excess, odds = self._excess(rows[best]), self._shares.max(axis=1, initial=0)
-        draws = np.random.default_rng(0).exponential(size=(DRAWS, rows.shape[1]))
-        drawn = draws[:, self._features] < odds
+        drawn = _draws(rows.shape[1])[:, self._features] < odds
         needs = packed(~self._covers(excess))[:, None] & packed(drawn)
         explains = np.ones(needs.shape[:2], bool)
         for blamed in packed(self._shares.T > 0):
             explains &= (needs & blamed).any(axis=2)
         chances = bound / DRAWS
-        chances[best] += self._prior(excess) * explains.mean(axis=1)
+        chances[best] += factors[best] * self._prior(excess) * explains.mean(axis=1)
         return chances
 
     def _prior(self, excess: Floats) -> Floats:
@@ -101,12 +101,22 @@ class Hull:
     def _excess(self, rows: Floats) -> Floats:
         """How far each value is beyond those of the successes; for a new name, its code."""
         excess = rows - rows.clip(self._low, self._high)
-        is_new = ~np.isin(pairs(rows)[:, self._is_name], self._allowed)
+        is_new = ~among(pairs(rows[:, self._is_name]), self._allowed)
         excess[:, self._is_name] = is_new * (rows[:, self._is_name] - 0.5)
         return np.asarray(excess)
 
     def _weighed(self, excess: Floats) -> Floats:
         return np.asarray((excess > 0) * self._upper + (excess < 0) * self._lower)
+
+
+@lru_cache(maxsize=64)
+def _draws(features: int) -> Floats:
+    return np.random.default_rng(0).exponential(size=(DRAWS, features))
+
+
+def among(wanted: Any, seen: Any) -> Mask:
+    """As `np.isin`, which is slow on small arrays."""
+    return positions(np.sort(seen, axis=None), wanted)[1]
 
 
 def pairs(rows: Floats) -> Ints:

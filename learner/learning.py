@@ -29,6 +29,7 @@ from drillmaster.learner.gates import Way
 from drillmaster.learner.guards import shared_guard
 from drillmaster.learner.hindsight import without_world
 from drillmaster.learner.intake import Entry, timeline_of
+from drillmaster.learner.invariants import inherited
 from drillmaster.learner.outcomes import operators_of
 from drillmaster.learner.presumptions import Presumptions
 from drillmaster.learner.replay import Replay, replay
@@ -197,16 +198,6 @@ def _given(laws: list[Law], timeline: Timeline, seen: dict[str, Transitions]) ->
 def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[Way, list[t.Term]]]:
     background = Background(timeline)
     found = [Presumptions(way, background) for each in ways.values() for way in each]
-    if not timeline.watched:
-        for each in found:
-            presumed, wider = each.of_practice(), each.loosened()
-            cases = [
-                Case(t.conjunction(wider.get(p, p) for p in t.conjuncts(condition)), chance)
-                for condition, chance in each.way.cases
-            ]
-            yield replace(each.way, cases=cases), [*wider, *presumed]
-        return
-    usage = Usage(timeline, [each.way for each in found])
     essential = {
         each.placed(need)
         for each in found
@@ -214,6 +205,17 @@ def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[
         if need not in (*each.implied, *each.deleted)
         and getattr(need, "symbol", "") in timeline.changing
     }
+    if not timeline.watched:
+        for each in found:
+            presumed = each.of_practice(essential, set(inherited(each, found)))
+            wider = each.loosened()
+            cases = [
+                Case(t.conjunction(wider.get(p, p) for p in t.conjuncts(condition)), chance)
+                for condition, chance in each.way.cases
+            ]
+            yield replace(each.way, cases=cases), [*wider, *presumed]
+        return
+    usage = Usage(timeline, [each.way for each in found])
     own = {each: each.of_recordings(essential) for each in found}
     for each in found:
         way = replace(each.way, effects=(*each.way.effects, *each.wiped()))

@@ -1,10 +1,11 @@
 """How likely a command is to need each feature, before anything is known. It only orders trials."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import AHEAD
 from drillmaster.kb.operators import Operator
 from drillmaster.learner.features import FACT, Feature
 from drillmaster.learner.hulls import Weights
@@ -17,11 +18,15 @@ ONLY_FACTS = (0.05, 0.6)  # for a flag, in a game that has nothing else
 ARGUMENT = (1.2, 1.2)  # for the type of an argument, or the name that it is
 IDENTITY = (0.6, 0.05)  # two arguments are seldom the same
 SPENT = (0.0, 4.0)  # what the command ends
+SHARED = (0.02, 3.0)  # a fact that another command needs, until this one has worked
 NEEDS = 1.5  # the odds of all else, in a game with attributes, which has features without number
 RAREST = 0.03  # share of the rows, below which a fact counts as no rarer
 
 
-def weights_of(features: list[Feature], sample: Scope, operators: Sequence[Operator]) -> Weights:
+def weights_of(
+    features: list[Feature], sample: Scope, operators: Sequence[Operator], shared: Set[t.Term]
+) -> Weights:
+    """`shared` are the facts that other commands need, of parameters with the same names."""
     ended = {e for operator in operators for e in operator.effects}
     shares = (sample.values([f.term for f in features]) == 1).sum(axis=1) / max(1, sample.size)
 
@@ -31,6 +36,8 @@ def weights_of(features: list[Feature], sample: Scope, operators: Sequence[Opera
             return IDENTITY
         if isinstance(term, t.Fluent) and t.Assign(term, t.ZERO) in ended:
             return SPENT
+        if term in shared and not operators:
+            return SHARED
         if feature.kind == "name" and feature.cost < FACT:
             return ARGUMENT
         if getattr(term, "symbol", "") in sample.timeline.schema.stocks:
@@ -51,4 +58,10 @@ def weights_of(features: list[Feature], sample: Scope, operators: Sequence[Opera
 
 
 def is_identity(term: t.Term) -> bool:
-    return isinstance(term, t.Compare) and {type(term.left), type(term.right)} == {t.Var}
+    """That two arguments are the same, or that a point is just where an entity stands."""
+    match term:
+        case t.Compare("=", t.Var(), t.Var()):
+            return True
+        case t.And((t.Compare("=", t.Var(), t.Fluent(symbol)), _)):
+            return symbol not in AHEAD
+    return False

@@ -153,13 +153,11 @@ class Presumptions:
         """The fact with each parameter's position for its name."""
         return t.replaced(fact, {v: t.Const(at) for at, (v, _) in enumerate(self.parameters)})
 
-    def of_practice(self) -> list[t.Term]:
+    def of_practice(self, essential: set[t.Term], inherited: set[t.Term]) -> list[t.Term]:
         """A command that has never failed is trusted only where it was tried."""
-        found = [
-            need
-            for need in usual_needs(self.grammar, self.way.effects, self.way.fired)
-            if need not in self.implied
-        ]
+        needless = {need for need in self.implied if self.placed(need) not in essential} | inherited
+        usual = usual_needs(self.grammar, self.way.effects, self.way.fired)
+        found = [need for need in usual if need not in needless]
         if not (self.way.failed & ~self.way.seen.changed).any():
             flags = (
                 f.term

@@ -9,11 +9,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.schema import SIDES
 from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.features import PLACE, Feature, Grammar, Place
 from drillmaster.learner.timeline import Mask, Timeline
 
 MAX_RELATIONS = 5  # that a chain may mix
+MAX_CELLS = 20_000  # a larger map is measured in points, and not walked cell by cell
 ROUTE = 2.6  # nats
 
 Gates = Callable[[t.Var], Iterator[t.Term]]  # conditions on an entity that may let one through it
@@ -38,6 +40,8 @@ def routes(grammar: Grammar, positives: Mask, negatives: Mask, gates: Gates) -> 
 def _walks(grammar: Grammar, score: Callable[[t.Term], float]) -> Iterator[Feature]:
     """Through as few kinds as explain as much; but an entity blocks only if that explains more."""
     timeline = grammar.scope.timeline
+    if (grammar.scope.values([t.Fluent(side) for side in SIDES]).prod(axis=0) > MAX_CELLS).any():
+        return
     places = [place for place in grammar.places if place.cost < PLACE]
     kinds = (*grammar.schema.terrain, *timeline.types)
     for start, goal in product(places[:1], places[1:]):

@@ -223,6 +223,11 @@ class Inner(Scope):
         """For each row of the outer scope."""
         return np.bincount(self.parents, values, self.outer.size).astype(float)
 
+    def values(self, terms: Sequence[t.Term]) -> Floats:
+        if theirs := [e for e in terms if e not in self._known and not self._is_own(e)]:
+            self._known.update(zip(theirs, self.outer.values(theirs)[:, self.parents], strict=True))
+        return super().values(terms)
+
     def _is_own(self, term: t.Term) -> bool:
         return self.variable in variables(term)
 

@@ -70,13 +70,13 @@ def _is_spent(fluent: t.Fluent, grammar: Grammar) -> bool:
 
 
 def _types(grammar: Grammar, fired: Mask) -> Iterator[t.Term]:
-    """A parameter that was always of one type, or of one family."""
+    """A parameter of no declared type that was always of one, or of one family."""
     timeline = grammar.scope.timeline
     for variable, kind, _ in (root for root in grammar.roots if isinstance(root.term, t.Var)):
         seen = types_seen(variable, grammar, fired)
         family = min((f for f in timeline.families if {*seen} <= {*f}), key=len, default=())
         names = seen if len(seen) == 1 else family
-        if names and not timeline.subtypes(kind) <= {*names}:
+        if names and kind == t.ANY and not timeline.subtypes(kind) <= {*names}:
             yield is_one_of(variable, names)
 
 

@@ -76,3 +76,66 @@ def test_a_stage_explores_and_the_same_seed_gives_the_same_events(smithy):
     first, second = (drillmaster.learn("course.yaml", connect=LOCKSMITH) for _ in range(2))
     assert first.executions == 30 and first.knowledge == second.knowledge
     assert any(event.success for event in first.knowledge.by_command["collect"])
+
+
+def explored(folder, actions, init, budget=1000):
+    """The success events of a world of places, by command."""
+    (folder / "d.pddl").write_text(
+        f"""(define (domain d) (:requirements :strips :typing :probabilistic-effects) (:types place)
+        (:predicates (at ?p - place) (paved ?p - place) (lit ?p - place) (next ?a ?b - place)
+                     (fuel ?p - place) (seen ?p - place)) {actions})"""
+    )
+    (folder / "p.pddl").write_text(
+        f"(define (problem p) (:domain d) (:objects a b c d - place) (:init {init}) (:goal (at d)))"
+    )
+    found = drillmaster.explore(folder / "p.pddl", budget=budget, simulate=folder / "d.pddl")
+    by_command = found.knowledge.by_command.items()
+    return {name: [event for event in events if event.success] for name, events in by_command}
+
+
+def test_a_rare_outcome_is_found_with_its_probability(tmp_path):
+    go = """(:action go :parameters (?a ?b - place) :precondition (and (at ?a) (next ?a ?b))
+        :effect (and (at ?b) (not (at ?a)) (probabilistic 0.2 (lit ?b))))"""
+    events = explored(tmp_path, go, "(at a) (next a b) (next b c) (next c d)")["go"]
+    chances = {("lit", "?b") in event.effects: event.probability for event in events}
+    assert chances == pytest.approx({True: 0.2, False: 0.8}, abs=0.1)
+
+
+def test_what_holds_of_wherever_one_can_go_is_not_presumed_of_where_one_is(tmp_path):
+    go = """(:action go :parameters (?a ?b - place) :precondition (and (at ?a) (paved ?b))
+        :effect (and (at ?b) (not (at ?a))))"""
+    [event] = explored(tmp_path, go, "(at a) (paved a) (paved b) (paved c)")["go"]
+    assert sorted(map(str, event.preconditions)) == ["(at ?a)", "(paved ?b)"]
+
+
+def test_a_command_that_needs_one_argument_twice_is_found(tmp_path):
+    burn = """(:action burn :parameters (?a ?b ?c - place)
+        :precondition (and (at ?a) (fuel ?b) (next ?b ?c)) :effect (and (lit ?c) (not (fuel ?b))))"""
+    assert explored(tmp_path, burn, "(at a) (fuel a) (next a b) (next b c)")["burn"]
+
+
+def test_a_skirmish_map_without_a_goal_teaches_something(tmp_path):
+    (tmp_path / "field.yaml").write_text(
+        """game: skirmish
+size: [640, 480]
+units:
+  - {id: 1, type: Terran_Marine, owner: self, x: 100, y: 100}
+  - {id: 2, type: Terran_SCV, owner: enemy, x: 400, y: 300}"""
+    )
+    found = drillmaster.explore(tmp_path / "field.yaml", budget=25)
+    assert found.executions == 25
+    assert {"move", "attack_move"} <= {e.command for e in found.knowledge.events if e.success}
+
+
+def test_a_stage_that_explores_goes_on_where_it_was_stopped(smithy):
+    def stop(_, done, total):
+        if done == 20:
+            raise KeyboardInterrupt
+
+    Path("course.yaml").write_text("game: locksmith\nstages: [{scenario: vault.yaml, explore: 30}]")
+    with pytest.raises(KeyboardInterrupt):
+        drillmaster.learn("course.yaml", "a.kb", connect=LOCKSMITH, progress=stop)
+    resumed, whole = (
+        drillmaster.learn("course.yaml", kb, connect=LOCKSMITH) for kb in ("a.kb", None)
+    )
+    assert resumed.resumed and (resumed.executions, resumed.knowledge) == (30, whole.knowledge)

@@ -1,0 +1,139 @@
+"""What tells the situations of one command apart: a table with a column for each plain feature."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence, Set
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.operators import Operator
+from drillmaster.kb.schema import Signature
+from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
+from drillmaster.learner.hulls import among
+from drillmaster.learner.likely import is_identity, weights_of
+from drillmaster.learner.scope import Scope, variables
+from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
+from drillmaster.learner.writes import moves
+
+MAX_FEATURES = 200
+UNKNOWN, SOMEONE = -1e9, -1.0  # stand for a value that is not known, and for any entity's id
+LARGE = 10  # numbers beyond this are all alike
+
+
+class Aspects:
+    def __init__(
+        self,
+        signature: Signature,
+        grammar: Grammar,
+        operators: Sequence[Operator],
+        shared: Set[t.Term],
+    ) -> None:
+        """The grammar's rows are a sample of those that the command could be given in."""
+        bound = [t.Var(parameter.variable) for parameter in signature.parameters]
+        self.schema = grammar.schema
+        self._effects = tuple(effect for operator in operators for effect in operator.effects)
+        self._is_plain = not any(isinstance(n, t.Create | t.When) for n in t.nodes(self._effects))
+        self._rules = list(dict.fromkeys(t.conjunction(o.preconditions) for o in operators))
+        self._guards = [
+            *(self._rules if len(self._rules) > 1 else ()),
+            *dict.fromkeys(guard for guard in _guards(self._effects) if _free(guard) <= {*bound}),
+        ]
+        parts = (part for each in (*self._rules, *self._guards) for part in t.conjuncts(each))
+        self._literals = list(dict.fromkeys(parts))
+        self.features = features = _features(grammar, self._literals)
+        self.weights = weights = weights_of(features, grammar.scope, operators, shared)
+        self._free = [_free(feature.term) for feature in features]
+        self._numbers = np.flatnonzero(np.logical_not(weights.is_name | weights.is_flag))
+        self.sides = np.append(np.arange(len(features)), self._numbers)  # the columns of `sided`
+        self._identities = np.array([is_identity(feature.term) for feature in features], bool)
+        about = np.array([[v in free for free in self._free] for v in bound], bool)
+        is_fact = weights.is_flag & (weights.lower > weights.upper)
+        self._facts_about = about.reshape(len(bound), len(features)) & is_fact
+
+    def known(self, scope: Scope) -> Mask:
+        """The features whose variables are all bound."""
+        return np.array([free <= scope.bindings.keys() for free in self._free], bool)
+
+    def table(self, scope: Scope) -> Floats:
+        """A feature that is not `known` has 0."""
+        chosen, is_name = np.flatnonzero(self.known(scope)), self.weights.is_name
+        table = np.zeros((scope.size, len(self.features)))
+        table[:, chosen] = scope.values([self.features[at].term for at in chosen]).T
+        names = table[:, is_name]
+        table[:, is_name] = np.where(among(names, scope.timeline.ids), SOMEONE, names)
+        return np.where(np.isnan(table), np.where(self.weights.is_flag, 0, UNKNOWN), table)
+
+    def coarse(self, values: Floats) -> Floats:
+        """Numbers by their magnitude, or an endless stock would be endlessly new."""
+        found, numbers = values.copy(), values[:, self._numbers]
+        levels = np.ceil(1.5 * np.log2(1 + np.abs(numbers).clip(max=LARGE)))
+        found[:, self._numbers] = np.sign(numbers) * levels
+        return found
+
+    def sided(self, values: Floats) -> Floats:
+        """Each number twice: as too small, and as too large."""
+        own = self.coarse(values)
+        large = own[:, self._numbers] + LARGE
+        own[:, self._numbers] -= LARGE
+        return np.hstack([own, large])
+
+    def twins(self, values: Floats) -> Floats:
+        """How many pairs of arguments are the same."""
+        return np.asarray(values[:, self._identities].sum(axis=1))
+
+    def loners(self, values: Floats) -> Ints:
+        """How many arguments there are of which no fact holds, though one could."""
+        none = values @ self._facts_about.T.astype(float) == 0
+        return np.asarray((none & self._facts_about.any(axis=1)).sum(axis=1))
+
+    def contexts(self, scope: Scope) -> Ints:
+        """Stands for the truth of the rules' literals."""
+        return hashed((scope.values(self._literals) == 1).T.astype(np.int64))
+
+    def ways(self, scope: Scope) -> Ints:
+        """Stands for the rules and the conditional effects that apply."""
+        return hashed((scope.values(self._guards) == 1).T.astype(np.int64))
+
+    def unmet(self, scope: Scope) -> Ints:
+        """How many literals the nearest rule lacks."""
+        counts = [(scope.values(t.conjuncts(rule)) != 1).sum(axis=0) for rule in self._rules]
+        return np.asarray(np.min(counts, axis=0) if counts else scope.times * 0)
+
+    def would_show(self, scope: Scope) -> Mask:
+        """Whether the effects would change something."""
+        is_told = self._effects and self._is_plain
+        return moves(self._effects, scope) if is_told else np.ones(scope.size, bool)
+
+
+def hashed(rows: Ints) -> Ints:
+    mixed = (rows ^ rows >> 29) * np.cumprod(np.full(rows.shape[1], MIXER))
+    return np.asarray(mixed.sum(axis=1))
+
+
+def _features(grammar: Grammar, literals: list[t.Term]) -> list[Feature]:
+    """The simplest, and all that the rules speak of."""
+    plain = (f for f in grammar.features if f.cost < COORDINATE)
+    plain = (f for f in plain if not isinstance(f.term, t.Exists))
+    known = {f.term: f for f in sorted(plain, key=lambda feature: feature.cost)[:MAX_FEATURES]}
+    more = (each for each in literals if each not in known and t.negation(each) not in known)
+    return [*known.values(), *(Feature(each, "flag", FACT) for each in more)]
+
+
+def _guards(effects: tuple[t.Effect, ...]) -> list[t.Term]:
+    """The conditions of the effects. One under a quantifier counts as met if any entity meets it."""
+    found: list[t.Term] = []
+    for effect in effects:
+        match effect:
+            case t.When(condition, inner):
+                found += (condition, *_guards(inner))
+            case t.Each(variable, kind, inner):
+                found += (t.Exists(variable, kind, guard) for guard in _guards(inner))
+            case t.Chance(branches):
+                found += (guard for branch in branches for guard in _guards(branch.effects))
+    return found
+
+
+def _free(term: t.Term) -> frozenset[t.Var]:
+    names = ("variable", "source", "target")
+    return variables(term) - {getattr(node, n, None) for node in t.nodes(term) for n in names}
