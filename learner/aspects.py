@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Set
+from itertools import combinations
 
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import NEARBY
 from drillmaster.kb.operators import Operator
-from drillmaster.kb.schema import Signature
+from drillmaster.kb.schema import TERRAIN, Signature
 from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
 from drillmaster.learner.hulls import among
 from drillmaster.learner.likely import is_identity, weights_of
@@ -16,7 +18,7 @@ from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
 from drillmaster.learner.writes import moves
 
-MAX_FEATURES = 200
+MAX_FEATURES, MAX_BASIC = 200, 24
 UNKNOWN, SOMEONE = -1e9, -1.0  # stand for a value that is not known, and for any entity's id
 LARGE = 10  # numbers beyond this are all alike
 
@@ -46,6 +48,8 @@ class Aspects:
         self._free = [_free(feature.term) for feature in features]
         self._numbers = np.flatnonzero(np.logical_not(weights.is_name | weights.is_flag))
         self.sides = np.append(np.arange(len(features)), self._numbers)  # the columns of `sided`
+        basic = [at for at, feature in enumerate(features) if not bound and _is_basic(feature)]
+        self._couples = np.array(list(combinations(basic[:MAX_BASIC], 2)), int).reshape(-1, 2).T
         self._identities = np.array([is_identity(feature.term) for feature in features], bool)
         about = np.array([[v in free for free in self._free] for v in bound], bool)
         is_fact = weights.is_flag & (weights.lower > weights.upper)
@@ -77,6 +81,12 @@ class Aspects:
         large = own[:, self._numbers] + LARGE
         own[:, self._numbers] -= LARGE
         return np.hstack([own, large])
+
+    def couples(self, marks: Ints) -> Ints:
+        """From a hash of each value, one of each two basic ones. Only a command without parameters
+        has few enough situations to try them all.
+        """
+        return np.asarray(marks[:, self._couples[0]] * MIXER + (marks[:, self._couples[1]] >> 7))
 
     def twins(self, values: Floats) -> Floats:
         """How many pairs of arguments are the same."""
@@ -118,6 +128,15 @@ def _features(grammar: Grammar, literals: list[t.Term]) -> list[Feature]:
     known = {f.term: f for f in sorted(plain, key=lambda feature: feature.cost)[:MAX_FEATURES]}
     more = (each for each in literals if each not in known and t.negation(each) not in known)
     return [*known.values(), *(Feature(each, "flag", FACT) for each in more)]
+
+
+def _is_basic(feature: Feature) -> bool:
+    """A flag, a type or a reference of an entity, or a match of two; or the kind of cell ahead."""
+    inner = [node for node in t.nodes(feature.term) if isinstance(node, t.Fluent | t.Arithmetic)]
+    if any(isinstance(node, t.Arithmetic) or node.symbol == NEARBY for node in inner):
+        return False
+    is_kind = getattr(feature.term, "symbol", "") in (t.TYPE, TERRAIN)
+    return not isinstance(feature.term, t.And | t.Or) and (feature.kind in ("flag", "entity") or is_kind)
 
 
 def _guards(effects: tuple[t.Effect, ...]) -> list[t.Term]:

@@ -32,6 +32,7 @@ from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
 # The most that each kind of trial gains.
 FIRST_SUCCESS = 3.0
 NEW_NAME = 2.0
+NEW_COUPLE = 1.0
 NEW_FLAG = 0.7
 NEW_WAY = 0.7
 DOUBT = 0.6
@@ -66,6 +67,7 @@ class Rows(NamedTuple):
     values: Floats  # a column a feature
     marks: Ints  # of each row
     pairs: Ints  # of each value with its feature
+    couples: Ints  # of each two basic values
     triples: Ints  # of each value with the truth of the rules' literals
 
 
@@ -146,6 +148,7 @@ class Question:
         unseen = ~among(rows.triples, self._seen.triples)
         gains = NEW_VALUE * -np.expm1(unseen @ -np.maximum(weights.upper, weights.lower))
         gains *= UNMET_LITERAL ** (options.unmet - 1).clip(0)
+        gains += NEW_COUPLE * (~among(rows.couples, self._seen.couples)).any(axis=1)
         if not self.has_worked:
             gains += FIRST_SUCCESS * self._openings(rows.values) * self._ease(game)
         elif not self._only_facts:
@@ -202,7 +205,8 @@ class Question:
 
     def _rows(self, values: Floats, contexts: Ints) -> Rows:
         exact, triples = pairs(values), pairs(self._aspects.coarse(values))
-        return Rows(values, hashed(exact), exact, triples + contexts[:, None] * MIXER)
+        triples += contexts[:, None] * MIXER
+        return Rows(values, hashed(exact), exact, self._aspects.couples(exact), triples)
 
     @cached_property
     def _has_chance(self) -> bool:
