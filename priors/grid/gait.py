@@ -147,8 +147,13 @@ class Gait:
         return digs
 
     def _suits(self, act: Operator, scope: Scope) -> Mask:
-        ways = t.disjunction(t.conjunction(site.conditions) for site in sites(act.effects))
-        return scope.holds(self.rules.of_place(t.And((act.condition, ways))))
+        """What an effect is on must be there, too."""
+        ways = (
+            t.conjunction((*site.conditions, t.Compare("=", subject, subject)))
+            for site in sites(act.effects)
+            for subject in [getattr(site.effect, "fluent", t.ONE)]
+        )
+        return scope.holds(self.rules.of_place(t.And((act.condition, t.disjunction(ways)))))
 
     def _writes(self, command: str, scope: Scope) -> Writes:
         """The likely changes."""
