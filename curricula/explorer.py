@@ -25,6 +25,7 @@ ROUND = 4  # loads that lower the bar; to give up, it takes every map
 IDLE = 6  # commands that did nothing, after which another map is likelier to teach
 ASTRAY = 3  # ways that led elsewhere, after which the events are refitted at once
 GROWTH = 1.15  # of the evidence, before a further surprise is worth a refit
+EARLIER = 0.15  # the weight in it of executions from before this exploration
 
 
 @dataclass
@@ -122,7 +123,9 @@ class Explorer:
         known = {event.command for event in self._lookout.doubts.knowledge.events if event.success}
         growth = GROWTH if self._surprising else 2
         is_lost = bool(self._surprising) and self._astray >= ASTRAY
-        return is_lost or bool(self._surprising - known) or self.executions > growth * self._fitted
+        earlier = self._earlier * EARLIER
+        has_grown = self.executions + earlier > growth * (self._fitted + earlier)
+        return is_lost or bool(self._surprising - known) or has_grown
 
     def _refit(self) -> None:
         if isinstance(memory := self.bank.learner, Memory):
@@ -134,6 +137,7 @@ class Explorer:
         self._lookout = Lookout(Doubts(knowledge, entries, self._match.state, dice), self._stay)
         self._surprising, self._astray = set(), 0
         self._fitted = self._taken = self.executions
+        self._earlier = len(entries) - self.executions
 
     def _load(self) -> None:
         if left := self._enter():

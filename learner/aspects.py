@@ -42,14 +42,15 @@ class Aspects:
             *dict.fromkeys(guard for guard in _guards(self._effects) if _free(guard) <= {*bound}),
         ]
         parts = (part for each in (*self._rules, *self._guards) for part in t.conjuncts(each))
-        self._literals = list(dict.fromkeys(parts))
+        self._literals = list(dict.fromkeys(leaf for part in parts for leaf in _leaves(part)))
         self.features = features = _features(grammar, self._literals)
         self.weights = weights = weights_of(features, grammar.scope, operators, shared)
         self._free = [_free(feature.term) for feature in features]
         self._numbers = np.flatnonzero(np.logical_not(weights.is_name | weights.is_flag))
         self.sides = np.append(np.arange(len(features)), self._numbers)  # the columns of `sided`
         basic = [at for at, feature in enumerate(features) if not bound and _is_basic(feature)]
-        self._couples = np.array(list(combinations(basic[:MAX_BASIC], 2)), int).reshape(-1, 2).T
+        self.basic = basic[:MAX_BASIC]
+        self._couples = np.array(list(combinations(self.basic, 2)), int).reshape(-1, 2).T
         self._identities = np.array([is_identity(feature.term) for feature in features], bool)
         about = np.array([[v in free for free in self._free] for v in bound], bool)
         is_fact = weights.is_flag & (weights.lower > weights.upper)
@@ -136,7 +137,15 @@ def _is_basic(feature: Feature) -> bool:
     if any(isinstance(node, t.Arithmetic) or node.symbol == NEARBY for node in inner):
         return False
     is_kind = getattr(feature.term, "symbol", "") in (t.TYPE, TERRAIN)
-    return not isinstance(feature.term, t.And | t.Or) and (feature.kind in ("flag", "entity") or is_kind)
+    return not isinstance(feature.term, t.And | t.Or) and (
+        feature.kind in ("flag", "entity") or is_kind
+    )
+
+
+def _leaves(condition: t.Term) -> list[t.Term]:
+    if isinstance(condition, t.And | t.Or):
+        return [leaf for part in condition.parts for leaf in _leaves(part)]
+    return [condition]
 
 
 def _guards(effects: tuple[t.Effect, ...]) -> list[t.Term]:

@@ -98,7 +98,9 @@ class Conditions:
         slopes: bool = True,
         has_dice: bool = False,
         patience: float = PATIENCE,
+        plain: float = PLAIN,
     ) -> None:
+        self._plain = plain
         self._has_dice, self.was_swayed = has_dice, False  # by the bonus, which dice forfeit
         self.is_scarce, self._slopes, self._patience = is_scarce, slopes, patience
         self._table, self._propose = table, propose
@@ -154,7 +156,7 @@ class Conditions:
 
     def _escalated(self, tree: Tree) -> Tree:
         for _ in range(ROUNDS):
-            if tree.is_exact and tree.score <= PLAIN:
+            if tree.is_exact and tree.score <= self._plain:
                 break
             known = len(self.table.features)
             self.table.add(self._propose(list(self._open_questions(tree))))

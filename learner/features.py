@@ -379,7 +379,7 @@ class Grammar:
         assert place.entity
         for kind in self.schema.terrain:
             near = t.Fluent(NEARBY, (place.entity, t.Const(kind)))
-            yield Feature(near, "flag", PLACE + place.cost)
+            yield Feature(near, "flag", PLACE + REFERENCE + place.cost)
         for cell in list(self.cells(place))[-len(HEADINGS) :]:
             yield Feature(t.Fluent(OCCUPANT, cell[:2]), "entity", NAME + cell.cost)
 

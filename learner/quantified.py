@@ -233,21 +233,21 @@ class Quantifiers:
         return self._domains
 
     def propose(self, questions: list[tuple[Mask, Mask]]) -> Iterator[Feature]:
-        # What is out of sight cannot be counted, and no way through it is known.
-        is_partial = has_window(self.scope.timeline.schema)
+        # What is out of sight cannot be counted, and who acts on what it faces needs no route.
+        is_local = has_window(self.scope.timeline.schema) or self.grammar.is_facing
         mixed = {p.tobytes() + n.tobytes(): (p, n) for p, n in questions if p.any() and n.any()}
         for positives, negatives in mixed.values():
             # Among few rows, what is exact may gain less than it costs, and yet be the rule.
             for weight in (1, EAGER) if (positives | negatives).sum() < FEW_ROWS else (1,):
                 for finding in self.search(positives, negatives, partial(_weighted, weight)):
                     yield Feature(finding.term, "flag", finding.cost)
-            if is_partial:
+            if is_local:
                 continue
             sides = positives[self._rows], negatives[self._rows]
             yield from (count for domain in self._domains for count in domain.counts(*sides))
             if not self.scope.timeline.watched:
                 yield from routes(self._sample, *sides, self._gates)
-        if not (self.scope.timeline.watched or is_partial) and self.scope.size <= MAX_INSTANCES / 2:
+        if not (self.scope.timeline.watched or is_local) and self.scope.size <= MAX_INSTANCES / 2:
             yield from self.aggregates
 
     def _gates(self, variable: t.Var) -> Iterator[t.Term]:

@@ -5,6 +5,7 @@
 | has never worked | the chance that it now does, as against its failures so far |
 | has worked | the doubt whether it works in that way here too, or in another; a name it has not met |
 | works here | a flag that it has not worked with; one more draw, until its chances are known |
+| had an unlikely outcome here | a repeat, until one situation has shown two outcomes |
 | any | a value that is new beside the truth of its rules' literals |
 
 The last is needed because a false rule hides its own counterexamples.
@@ -33,6 +34,7 @@ from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
 FIRST_SUCCESS = 3.0
 NEW_NAME = 2.0
 NEW_COUPLE = 1.0
+RECHECK = 1.0
 NEW_FLAG = 0.7
 NEW_WAY = 0.7
 DOUBT = 0.6
@@ -49,6 +51,7 @@ UNMET_LITERAL = 0.3  # each further one that a rule lacks
 GUESS = 0.7  # each argument of any type, and each doubling of the names to choose among
 ODD_ARGUMENT = 0.1  # each that is given twice, or of which no fact holds
 
+RECHECKS = 4  # executions in one situation
 FAIR_SHARE = 8  # executions of a command, beyond which its gains fall
 PATIENCE = 16  # failures, after which one argument twice is no longer odd
 SIMPLE = 0.8  # the cost of a feature, beyond which its new names and flags gain less
@@ -88,7 +91,7 @@ class Question:
         costs = np.array([feature.cost for feature in aspects.features])
         self._simplicity = np.exp(2 * (SIMPLE - costs)).clip(max=1)
         self._ways = np.zeros(0, np.int64)
-        self._worked, self._failed = np.zeros((2, 0), bool)
+        self._worked, self._failed, self._unlikely = np.zeros((3, 0), bool)
         self._seen = self._rows(np.zeros((0, len(aspects.features))), self._ways)
 
     def add(self, scope: Scope, played: Replay) -> None:
@@ -100,7 +103,8 @@ class Question:
         self._ways = np.append(self._ways, aspects.ways(scope))
         self._worked = np.append(self._worked, worked)
         self._failed = np.append(self._failed, ~worked & aspects.would_show(scope))
-        for name in ("_hulls", "_untried"):
+        self._unlikely = np.append(self._unlikely, played.likelihoods < 0.5)
+        for name in ("_hulls", "_untried", "_unsettled"):
             vars(self).pop(name, None)
 
     @property
@@ -139,6 +143,7 @@ class Question:
         gains *= game.actors.odds(self.signature, options.scope)
         if self.has_worked:
             gains += self._confirmations(options, game, is_new) * options.shows
+            gains += RECHECK * among(options.rows.marks, self._unsettled)
         search = self._worked.argmax() if self.has_worked else 0  # a first success starts afresh
         return np.asarray(gains / np.sqrt(1 + (self.executions - search) / FAIR_SHARE))
 
@@ -156,6 +161,7 @@ class Question:
             gains += NEW_NAME * self._strangeness(rows, weights.is_name, slice(None))
             works = options.applies & options.shows
             gains += NEW_FLAG * self._strangeness(rows, weights.is_flag, ~self._failed) * works
+            gains += NEW_COUPLE * unseen[:, self._aspects.basic].any(axis=1) * (1 + works) / 2
         return np.asarray(gains)
 
     def _strangeness(self, rows: Rows, columns: Mask, executions: Mask | slice) -> Floats:
@@ -214,6 +220,17 @@ class Question:
             o.chance != t.ONE or any(isinstance(node, t.Chance) for node in t.nodes(o.effects))
             for o in self.operators
         )
+
+    @cached_property
+    def _unsettled(self) -> Ints:
+        """The situations whose outcome may be either luck or a rule that is still to be found.
+        With parameters there are too many to go back to.
+        """
+        marks = self._seen.marks
+        odd, counts = np.unique(marks[self._unlikely], return_counts=True)
+        if self.signature.parameters or among(odd, marks[~self._unlikely]).any():
+            return odd[:0]
+        return np.asarray(odd[counts < RECHECKS])
 
     @cached_property
     def _hulls(self) -> list[Hull]:

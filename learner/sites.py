@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.conditions import Conditions
+from drillmaster.learner.conditions import PLAIN, Conditions
 from drillmaster.learner.features import Feature, Grammar
 from drillmaster.learner.quantified import Quantifiers, narrowed
 from drillmaster.learner.scope import Inner
@@ -54,7 +54,10 @@ class Site:
         propose = self._proposed if len(self.bound) < 2 else lambda _: ()
         if self.for_rates:
             return Conditions(self._table, propose, slopes=False, has_dice=True, patience=0)
-        return Conditions(self._table, propose, self._is_scarce(), has_dice=self.has_dice)
+        plain = np.inf if self.grammar.is_facing else PLAIN
+        return Conditions(
+            self._table, propose, self._is_scarce(), has_dice=self.has_dice, plain=plain
+        )
 
     @property
     def was_swayed(self) -> bool:
