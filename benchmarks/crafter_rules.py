@@ -35,7 +35,7 @@ MOVES = {  # the facing, the step, and the cell that it leads to
     "move_down": ("south", ("increase", Y, 1), (X, ("+", Y, 1))),
 }
 AWAKE = ("or", ("not", ("sleeping", "self")), (">=", ("energy", "self"), 9))
-GOODS = ("sapling", "wood", "stone", "coal", "iron", "diamond")
+GOODS = ("sapling", "wood", "stone", "coal", "iron", "diamond", "drink")
 
 
 def gain(item, amount):
@@ -128,6 +128,7 @@ def faults(knowledge, swapped=()):
     rules = {
         line(name, [*needs, AWAKE], effects): is_sure
         for name, needs, effects, is_sure in (*true_rules(), *rules_in_code())
+        if other.get(name, name) in knowledge.executions
     }
     return [
         *(f"missing {rule}" for rule in rules if rule not in learned),

@@ -38,9 +38,14 @@ class Bustle(NamedTuple):
     timeline: Timeline  # in which what was set aside happens between the steps
 
     def cleared(self, seen: Transitions) -> Transitions:
-        """With the command's own changes alone."""
-        laws = [law for law in self.laws if seen.command not in law.spared]
+        """With the command's own changes alone. Only a number can have been changed by both."""
+        laws = [law for law in self.laws if law.amounts and seen.command not in law.spared]
         return _without(seen, laws) if laws else seen
+
+    def freshest(self, seen: Transitions, most: int) -> Ints:
+        """The executions least like the one before, so that a long game does not crowd the rest out."""
+        news = np.bincount(self.timeline.changes.times, minlength=len(self.timeline.cast_of))
+        return np.sort(np.argsort(-news[seen.steps.times], kind="stable")[:most])
 
 
 def bustle_of(seen: Mapping[str, Transitions]) -> Bustle | None:
@@ -62,7 +67,7 @@ def bustle_of(seen: Mapping[str, Transitions]) -> Bustle | None:
 def _without(seen: Transitions, laws: Sequence[Law]) -> Transitions:
     """Rates are rough, so a value that they leave in doubt counts as unknown."""
     hindsight = Hindsight(seen, laws)
-    cells = hindsight.cells._replace(new=hindsight.guess)
+    cells = hindsight.cells._replace(new=_with_prices(hindsight))
     kinds, amounts = Kinds.of(seen, cells)
     is_doubtful = np.isin(kinds, [kind for law in laws for kind in law.kinds[1:]])
     for law in laws:
@@ -73,7 +78,19 @@ def _without(seen: Transitions, laws: Sequence[Law]) -> Transitions:
         for size in np.unique(np.abs(law.amounts)):  # as the world does it, where no law says so
             alike = own & (np.abs(amounts) == size)
             is_doubtful |= alike & (alike.sum() <= FEW * seen.size)
-    return hindsight.transitions(np.where(is_doubtful, np.nan, hindsight.guess))
+    return hindsight.transitions(np.where(is_doubtful, np.nan, cells.new))
+
+
+def _with_prices(hindsight: Hindsight) -> Floats:
+    """A change that the world could have made is the command's, if it mostly comes with its work."""
+    cells, worked = hindsight.cells, np.unique(hindsight.others.rows)
+    kinds, amounts = Kinds.of(hindsight.seen, cells)
+    marks = np.where(
+        np.isin(cells.rows, worked) & (amounts != 0), keys("", [amounts], len(kinds)) + kinds, 0
+    )
+    values, counts = np.unique(marks[marks != 0], return_counts=True)
+    usual = values[counts > max(WITNESSES, MOST * len(worked))]
+    return np.where(np.isin(marks, usual), cells.new, hindsight.guess)
 
 
 def pooled(seen: Mapping[str, Transitions]) -> tuple[Transitions, Ints]:

@@ -117,10 +117,13 @@ def _model(timeline: Timeline) -> Model:
         timeline, seen = bustle.timeline, each_command(bustle.timeline)
     most = (
         WINDOW
-        if timeline.watched
+        if timeline.watched or bustle
         else int(np.clip(MAX_INSTANCES / timeline.crowd, MAX_JOINING, WINDOW))
     )
-    windows = {name: _spread(np.arange(each.size), most) for name, each in seen.items()}
+    windows = {
+        name: bustle.freshest(each, most) if bustle else _spread(np.arange(each.size), most)
+        for name, each in seen.items()
+    }
     for _ in range(MAX_FITS):
         shown = {n: s if s.size <= most else s.take(windows[n]) for n, s in seen.items()}
         if bustle:

@@ -30,6 +30,7 @@ from drillmaster.learner.writes import result_of
 
 LEAST = 3  # changes by an amount
 COINCIDENCE = 0.25  # of the rarer of two amounts, as often as which their sum may occur
+LEFTOVER, FAINT = 0.1, 0.01  # a share of the changes, and a chance, that coincidences may reach
 EACH = t.Var("?each")
 
 
@@ -166,7 +167,8 @@ def _caused(
             judged = above
     shown = judged & same(result, subject.new)
     for case in site.conditions.fit(shown, judged & ~changed).cases if shown.any() else ():
-        if case.chance == t.ZERO or not (shown & site.scope.holds(case.condition)).any():
+        holds = site.scope.holds(case.condition)
+        if (shown & holds).sum() <= min(LEFTOVER * shown.sum(), FAINT * (judged & holds).sum()):
             continue
         if site.bound:
             drawn = t.Chance((t.Branch(case.chance, (effect,)),))

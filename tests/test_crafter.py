@@ -9,6 +9,8 @@ import pytest
 from drillmaster.agent_bridge.conformance import Checker
 from drillmaster.agent_bridge.games.crafter.game import Crafter
 from drillmaster.agent_bridge.launch import open_game
+from drillmaster.curricula.curriculum import read_stages
+from drillmaster.curricula.documents import Document
 from drillmaster.curricula.match import Match
 from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.scenario import checked_scenario
@@ -78,3 +80,41 @@ def test_the_missing_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "crafter", None)
     with pytest.raises(GameError, match=r"drillmaster\[crafter\]"):
         Crafter()
+
+
+def varied(tmp_path, client, vary):
+    path = tmp_path / "varied.yaml"
+    path.write_text(f"game: crafter\nstages:\n  - attempts: 2\n    vary: {vary}\n")
+    return read_stages(Document.read(path), client.schema)[0]
+
+
+def test_a_varied_stage_draws_each_value_by_the_seed(tmp_path, client):
+    stage = varied(
+        tmp_path,
+        client,
+        '{terrain: "?? ??", legend: {"?": [grass, sand]}, resources: {any: [1, 2], wood: 7}, '
+        "units: [{id: a, type: [cow, none], x: 0, y: 0}]}",
+    )
+    states = [stage.load(client, seed) for seed in range(20)]
+    assert stage.load(client, 0) == states[0]
+    assert {(s.get("self", "coal"), s.get("self", "wood")) for s in states} == {(1, 7), (2, 7)}
+    assert {state.exists("a") for state in states} == {True, False}
+    assert len({tuple(state.facts.values()) for state in states}) > 4
+
+
+@pytest.mark.parametrize(
+    "vary",
+    [
+        '{terrain: "?", legend: {"?": [grass, sand, mud]}}',
+        '{terrain: "?!", legend: {"?": grass}}',
+        '{terrain: "?", legend: {"?": []}}',
+        "{resources: [1, 2]}",
+        "{resources: {wood: [1, many]}}",
+        "{units: [cow]}",
+        "{weather: [rain]}",
+        "[1, 2]",
+    ],
+)
+def test_a_wrong_variation_is_refused_with_its_line(tmp_path, client, vary):
+    with pytest.raises(InputError, match=r"varied\.yaml:4: "):
+        varied(tmp_path, client, vary)

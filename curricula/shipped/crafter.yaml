@@ -3,7 +3,7 @@
 game: crafter
 stages:
   - name: Little in hand
-    attempts: 220
+    attempts: 280
     vary: &anywhere
       terrain: |
         ???
@@ -15,13 +15,13 @@ stages:
         ".": [grass, grass, grass, grass, grass, grass, grass, grass, sand, lava]
       facing: &ways [north, east, south, west]
       health: [3, 4, 5, 6, 8, 9]
-      resources: {any: [0, 0, 1, 1, 2, 3, 4, 9]}
+      resources: {any: [0, 0, 0, 1, 1, 2, 3, 9]}
 
   - name: Much in hand
     attempts: 220
     vary:
       <<: *anywhere
-      resources: {any: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9]}
+      resources: {any: [0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9]}
       units:
         - {id: above, x: 1, y: 0, type: &seldom [none, none, none, none, none, cow, zombie, skeleton]}
         - {id: right, x: 2, y: 1, type: *seldom}
