@@ -55,7 +55,7 @@ def lesson(tmp_path_factory):
 
 
 def test_the_changed_rules_are_learned_exactly(lesson):
-    assert lesson[1] == []
+    assert lesson[1] == [], "\n".join(lesson[1])
 
 
 def test_the_check_tells_them_from_the_usual_ones(lesson):
