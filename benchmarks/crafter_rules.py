@@ -122,6 +122,8 @@ def faults(knowledge, swapped=()):
         effects = [effect_expression(effect, knowledge.schema) for effect in operator.effects]
         if ("not", ("present", FACED)) in effects:  # a sword makes a kill likelier
             needs = [need for need in needs if "_sword" not in text(need)]
+        if ("sleeping", "self") in effects:  # a player who starves may wake at once
+            needs = [n for n in needs if "(food " not in text(n) and "(drink " not in text(n)]
         if operator.command:
             name = other.get(operator.command, operator.command)
             learned[line(name, needs, effects)] = expression(operator.chance)

@@ -33,7 +33,7 @@ class Variation:
         with document.blamed():
             known = [key for key in scenario_keys(schema) if key not in ("size", "facts")]
             found = cls(document, keyed(document.data, known))
-            for at in range(max(_lengths(found.fields), default=1)):
+            for at in range(max([1, *_lengths(found.fields)])):
                 found._chosen(base, lambda values, at=at: values[at % len(values)])  # type: ignore[misc]
         return found
 

@@ -117,13 +117,17 @@ class _Census:
         is_number = np.isin(names, [n for n, kind in schema.kinds.items() if kind == "number"])
         is_own = grounds.arguments[self.cells.grounds, 0] == timeline.codes[schema.player]
         self.is_number, self.is_own = is_number, is_own
+        self.is_other = np.isin(names, [t.TYPE, *schema.attribute]) & ~is_own
         directions = np.where(is_number, np.sign(self.amounts), self.amounts)
         trends = keys("", np.array([symbols, is_own, directions]), len(symbols))
         self.trends = np.where(np.isnan(self.cells.old) & ~is_own, self.kinds, trends)
 
     @cached_property
     def is_worldly(self) -> Mask:
-        """Whether a change is of a trend that most commands show, or several seldom and alone."""
+        """Whether a change is of a trend that most commands show, or several seldom and alone.
+
+        So is one that a command shows seldom, and never in the cell that the player faces.
+        """
         counts = {trend: self._counts(self.trends == trend) for trend in np.unique(self.trends)}
         wide = [trend for trend, each in counts.items() if (each > 0).mean() >= MOST]
         narrow, worldly = ~np.isin(self.trends, wide), list(wide)
@@ -131,7 +135,9 @@ class _Census:
             others = self.cells.rows[narrow & (self.trends != trend)]
             alone = self._counts((self.trends == trend) & ~np.isin(self.cells.rows, others))
             is_witness = (2 * alone > counts[trend]) & (alone <= SELDOM * self.sizes)
-            worldly += [trend] * int(is_witness.sum() >= WITNESSES)
+            is_seldom = (counts[trend] > 0) & (counts[trend] <= FEW * self.sizes)
+            is_afar = self._are_afar[self.trends == trend].all()
+            worldly += [trend] * int(is_witness.sum() >= WITNESSES or (is_afar and is_seldom.any()))
         return np.isin(self.trends, worldly)
 
     def meddlers(self, kind: int) -> frozenset[str]:
@@ -153,18 +159,23 @@ class _Census:
         for kind, commands in meddlers.items():
             alike = (self.kinds == kind) & self.is_worldly
             theirs = alike & np.isin(names, sorted(commands))
-            is_aimed = (theirs & self._are_faced).sum() > MOST * theirs.sum()
-            found |= alike & ~(theirs & (self._are_faced | ~is_aimed))
+            is_aimed = (theirs & ~self._are_afar).sum() > MOST * theirs.sum()
+            found |= alike & (~theirs | (self._are_afar & is_aimed))
         return found
 
     @cached_property
-    def _are_faced(self) -> Mask:
-        timeline = self.steps.timeline
+    def _are_afar(self) -> Mask:
+        """Whether each is to another entity than the one that is faced, or made there."""
+        timeline, rows = self.steps.timeline, self.cells.rows
         if FACED not in timeline.definitions:
-            return np.zeros(len(self.kinds), bool)
-        faced = self.steps.before.value(t.Fluent(FACED, (t.Const(timeline.schema.player),)))
+            return np.zeros(len(rows), bool)
+        faced = t.Fluent(FACED, (t.Const(timeline.schema.player),))
         subjects = timeline.grounds.arguments[self.cells.grounds, 0]
-        return np.asarray(faced[self.cells.rows] == subjects)
+        is_new = np.isnan(self.cells.old)
+        ahead = np.where(
+            is_new, self.steps.after.value(faced)[rows], self.steps.before.value(faced)[rows]
+        )
+        return np.asarray(self.is_other & (ahead != subjects))
 
     def rates(self, meddlers: Mapping[int, frozenset[str]]) -> Rates:
         """A command that changes what the world does may set a timer back, so that step is left out."""

@@ -38,6 +38,8 @@ def ways_of(seen: Transitions) -> list[Way]:
     grammar = Grammar.of(seen.before, seen.timeline.schema.command[seen.command]).for_rows(fired)
     site = Site(replace(grammar, points=(*grammar.points, *_headings(grammar, seen))))
     ways = _best_ways(site, seen, fired)
+    if _by_what_is_faced(site, seen, fired):  # each way is a rule apart, with or without dice
+        return ways
     if site.was_swayed and not site.conditions.is_scarce and not all(w.is_sure for w in ways):
         # A command that draws anyway has no claim to be without chance elsewhere.
         return _best_ways(Site(site.grammar, has_dice=True), seen, fired)

@@ -88,7 +88,7 @@ def test_hidden_timers_are_learned_as_rates(lesson, effect, cause, rate):
 def test_what_comes_into_sight_or_leaves_it_is_no_change():
     rng = Random(0)
     with serving(Crafter) as address, closing(Client(address)) as client:
-        match = Match(client, client.load(Scenario(), 1))
+        match = Match(client, client.load(Scenario(), 2))
         moves = [rng.choice(["move_left", "move_right", "move_up"]) for _ in range(12)]
         traces = [match.perform((name,)) for name in moves for _ in range(4)]
     reported = {name for trace in traces for _, _, name, _ in trace.changes}
