@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.definitions import FACED
+from drillmaster.kb.definitions import AHEAD, FACED
 from drillmaster.kb.events import WORLD
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.learner.hindsight import Hindsight
 from drillmaster.learner.rates import Rates
 from drillmaster.learner.replay import chances_of
@@ -73,7 +74,7 @@ def _without(seen: Transitions, laws: Sequence[Law]) -> Transitions:
     for law in laws:
         own = kinds == law.kinds[0]
         plain = (o for o in law.operators if isinstance(o.effects[0], t.Increase))
-        unrest = sum((chances_of(o, seen.before) for o in plain), np.zeros(seen.size))
+        unrest = sum((chances_of(o, seen.after) for o in plain), np.zeros(seen.size))
         is_doubtful |= own & (unrest[cells.rows] > RESTLESS)
         for size in np.unique(np.abs(law.amounts)):  # as the world does it, where no law says so
             alike = own & (np.abs(amounts) == size)
@@ -114,12 +115,18 @@ class _Census:
         timeline, grounds = self.steps.timeline, self.steps.timeline.grounds
         schema, symbols = timeline.schema, grounds.symbol[self.cells.grounds]
         names = np.array(grounds.symbols)[symbols]
-        is_number = np.isin(names, [n for n, kind in schema.kinds.items() if kind == "number"])
-        is_own = grounds.arguments[self.cells.grounds, 0] == timeline.codes[schema.player]
-        self.is_number, self.is_own = is_number, is_own
+        self.is_number = is_number = np.isin(
+            names, [n for n, kind in schema.kinds.items() if kind == "number"]
+        )
+        self.is_own = is_own = (
+            grounds.arguments[self.cells.grounds, 0] == timeline.codes[schema.player]
+        )
         self.is_other = np.isin(names, [t.TYPE, *schema.attribute]) & ~is_own
+        self.is_cell = names == TERRAIN
         directions = np.where(is_number, np.sign(self.amounts), self.amounts)
-        trends = keys("", np.array([symbols, is_own, directions]), len(symbols))
+        trends = keys(
+            "", np.array([symbols, is_own, directions, self.is_cell & self._are_afar]), len(symbols)
+        )
         self.trends = np.where(np.isnan(self.cells.old) & ~is_own, self.kinds, trends)
 
     @cached_property
@@ -165,17 +172,22 @@ class _Census:
 
     @cached_property
     def _are_afar(self) -> Mask:
-        """Whether each is to another entity than the one that is faced, or made there."""
-        timeline, rows = self.steps.timeline, self.cells.rows
+        """Whether each is to another cell than the one that the player faces, or to what is there."""
+        timeline, cells = self.steps.timeline, self.cells
         if FACED not in timeline.definitions:
-            return np.zeros(len(rows), bool)
-        faced = t.Fluent(FACED, (t.Const(timeline.schema.player),))
-        subjects = timeline.grounds.arguments[self.cells.grounds, 0]
-        is_new = np.isnan(self.cells.old)
-        ahead = np.where(
-            is_new, self.steps.after.value(faced)[rows], self.steps.before.value(faced)[rows]
+            return np.zeros(len(cells.rows), bool)
+        player, arguments = (
+            (t.Const(timeline.schema.player),),
+            timeline.grounds.arguments[cells.grounds],
         )
-        return np.asarray(self.is_other & (ahead != subjects))
+        before, after = self.steps.before, self.steps.after
+        faced, made = (
+            scope.value(t.Fluent(FACED, player))[cells.rows] for scope in (before, after)
+        )
+        is_aside = np.where(np.isnan(cells.old), made, faced) != arguments[:, 0]
+        ahead = before.values([t.Fluent(axis, player) for axis in AHEAD])[:, cells.rows]
+        is_beside = (ahead.T != arguments[:, :2]).any(axis=1)
+        return np.asarray((self.is_other & is_aside) | (self.is_cell & is_beside))
 
     def rates(self, meddlers: Mapping[int, frozenset[str]]) -> Rates:
         """A command that changes what the world does may set a timer back, so that step is left out."""

@@ -15,13 +15,17 @@ stages:
         ".": [grass, grass, grass, grass, grass, grass, grass, grass, sand, lava]
       facing: &ways [north, east, south, west]
       health: [3, 4, 5, 6, 8, 9]
-      resources: {any: [0, 0, 0, 1, 1, 2, 3, 9]}
+      resources: &stocks
+        any: [0, 0, 0, 1, 1, 2, 3, 9]
+        food: &level [0, 1, 2, 3, 4, 6, 8, 9]
+        drink: *level
+        energy: *level
 
   - name: Much in hand
     attempts: 220
     vary:
       <<: *anywhere
-      resources: {any: [0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9]}
+      resources: {<<: *stocks, any: [0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9]}
       units:
         - {id: above, x: 1, y: 0, type: &seldom [none, none, none, none, none, cow, zombie, skeleton]}
         - {id: right, x: 2, y: 1, type: *seldom}
@@ -29,7 +33,7 @@ stages:
         - {id: left, x: 0, y: 1, type: *seldom}
 
   - name: Company
-    attempts: 260
+    attempts: 300
     vary: &meadow
       <<: *anywhere
       terrain: |
@@ -38,14 +42,13 @@ stages:
         ..@..
         .....
         .....
-      resources:
-        {any: [0, 0, 0, 0, 1, 9], food: &level [0, 1, 2, 4, 6, 8, 9], drink: *level, energy: *level}
+      resources: {<<: *stocks, any: [0, 0, 0, 0, 0, 0, 0, 0, 0, 2]}
       units:
         - &beside
           id: above
           x: 2
           y: 1
-          type: [none, none, none, none, none, none, cow, zombie, skeleton, arrow, plant, plant]
+          type: [none, none, none, none, none, cow, zombie, skeleton, arrow, plant, plant]
           facing: *ways
           ripe: [true, false]
         - {<<: *beside, id: right, x: 3, y: 2}
