@@ -152,6 +152,9 @@ class _Census:
         alike = (self.kinds == kind) & self.is_worldly
         counts = self._counts(alike)
         found = counts > counts.sum() / WITNESSES + 1
+        found &= (counts > SELDOM * self.sizes) | (
+            2 * self._counts(alike & self._are_afar) < counts
+        )
         found |= self._counts((self.kinds == kind) & ~alike & self.is_number) > 1
         # What happens to others goes with the company in which a command is given, so only the
         # player's own changes are compared closely.
