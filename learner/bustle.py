@@ -189,7 +189,7 @@ class _Census:
         )
         is_aside = np.where(np.isnan(cells.old), made, faced) != arguments[:, 0]
         ahead = before.values([t.Fluent(axis, player) for axis in AHEAD])[:, cells.rows]
-        is_beside = (ahead.T != arguments[:, :2]).any(axis=1)
+        is_beside = (arguments[:, :2] != ahead.T).any(axis=1)
         return np.asarray((self.is_other & is_aside) | (self.is_cell & is_beside))
 
     def rates(self, meddlers: Mapping[int, frozenset[str]]) -> Rates:
