@@ -33,6 +33,17 @@ class Numbering(dict[Any, int]):
         return self[key]
 
 
+class GroundNumbers(dict[Any, int]):
+    """A recording names a ground fluent by its text, and a trace by a tuple. Both get one number."""
+
+    def __init__(self) -> None:
+        self.tuples = Numbering()
+
+    def __missing__(self, key: Any) -> int:
+        self[key] = self.tuples[tuple(key.split()) if isinstance(key, str) else key]
+        return self[key]
+
+
 def timeline_of(
     schema: Schema,
     entries: Iterable[Entry],
@@ -67,11 +78,9 @@ def _as_used(predicate: Predicate, timeline: Timeline) -> Predicate:
 
 
 class _Intake:
-    """A recording names a ground fluent by its text, and a trace by a tuple."""
-
     def __init__(self, schema: Schema, codes: Codes) -> None:
         self.schema, self.codes, self.watched = schema, codes, False
-        self.grounds, self.casts = Numbering(), Numbering()
+        self.grounds, self.casts = GroundNumbers(), Numbering()
         self.state: dict[Any, Any] = {}
         self.changed, self.values = array("q"), array("d")
         self.sizes, self.cast_of = array("q"), array("q")  # for each state
@@ -172,7 +181,7 @@ class _Intake:
         return Steps(times, table[:, 4:], sources, table[:, 2], table[:, 3] > 0)
 
     def _ground_table(self) -> Grounds:
-        words: list[Sequence[Any]] = [g.split() if isinstance(g, str) else g for g in self.grounds]
+        words: list[Sequence[Any]] = list(self.grounds.tuples)
         by_symbol: dict[str, list[int]] = defaultdict(list)
         for at, ground in enumerate(words):
             by_symbol[ground[0]].append(at)

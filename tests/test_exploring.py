@@ -139,3 +139,15 @@ def test_a_stage_that_explores_goes_on_where_it_was_stopped(smithy):
         drillmaster.learn("course.yaml", kb, connect=LOCKSMITH) for kb in ("a.kb", None)
     )
     assert resumed.resumed and (resumed.executions, resumed.knowledge) == (30, whole.knowledge)
+
+
+def test_it_goes_on_from_what_was_watched(ferry, tmp_path):
+    domain, problem = ferry
+    rest = "(at van b) (at cab c) (empty) (route a b) (route b c) (route c a) (route b a)"
+    (tmp_path / "trip.txt").write_text(
+        f"(:trajectory (:state (moored a) {rest}) (:action (sail a b)) (:state (moored b) {rest}))"
+    )
+    drillmaster.watch(tmp_path / "trip.txt", kb := tmp_path / "f.kb", domain=domain)
+    found = drillmaster.explore(problem, kb, budget=60, simulate=domain)
+    assert found.knowledge.predicted == found.knowledge.executions
+    assert drillmaster.play(problem, kb, simulate=domain)[0].achieved
