@@ -12,10 +12,11 @@ from drillmaster.kb.definitions import NEARBY
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import TERRAIN, Signature
 from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
-from drillmaster.learner.hulls import among
+from drillmaster.learner.hulls import among, pairs
 from drillmaster.learner.likely import is_identity, weights_of
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
+from drillmaster.learner.witnesses import witnesses
 from drillmaster.learner.writes import moves
 
 MAX_FEATURES, MAX_BASIC = 200, 24
@@ -44,6 +45,7 @@ class Aspects:
         parts = (part for each in (*self._rules, *self._guards) for part in t.conjuncts(each))
         self._literals = list(dict.fromkeys(leaf for part in parts for leaf in _leaves(part)))
         self.features = features = _features(grammar, self._literals)
+        features += [] if operators else witnesses(grammar)
         self.weights = weights = weights_of(features, grammar.scope, operators, shared)
         self._free = [_free(feature.term) for feature in features]
         self._numbers = np.flatnonzero(np.logical_not(weights.is_name | weights.is_flag))
@@ -52,6 +54,7 @@ class Aspects:
         self.basic = basic[:MAX_BASIC]
         self._couples = np.array(list(combinations(self.basic, 2)), int).reshape(-1, 2).T
         self._identities = np.array([is_identity(feature.term) for feature in features], bool)
+        self._kinds = np.array([f.kind == "name" and f.cost < FACT for f in features], bool)
         about = np.array([[v in free for free in self._free] for v in bound], bool)
         is_fact = weights.is_flag & (weights.lower > weights.upper)
         self._facts_about = about.reshape(len(bound), len(features)) & is_fact
@@ -88,6 +91,10 @@ class Aspects:
         has few enough situations to try them all.
         """
         return np.asarray(marks[:, self._couples[0]] * MIXER + (marks[:, self._couples[1]] >> 7))
+
+    def kinds(self, values: Floats) -> Ints:
+        """Stands for the types of the arguments, and the names among them."""
+        return hashed(pairs(values[:, self._kinds]))
 
     def twins(self, values: Floats) -> Floats:
         """How many pairs of arguments are the same."""

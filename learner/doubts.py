@@ -79,7 +79,7 @@ class Survey:
         since, options = self._options.get(question, (-REFRESH, None))
         if question.executions >= since + REFRESH:
             rows = candidates(self.states, question.signature, question.promise, self.rng)
-            options = question.options(rows) if rows.size else None
+            options = question.options(rows, self.rng) if rows.size else None
             self._options[question] = question.executions, options
         return options
 

@@ -74,6 +74,11 @@ class Hull:
         chances[best] += factors[best] * self._prior(excess) * explains.mean(axis=1)
         return chances
 
+    def richness(self, rows: Floats) -> Floats:
+        """How many likely needs each row meets, as against the best failure. At most 1."""
+        against = self._weighed(self._excess(rows)).sum(axis=1)
+        return np.asarray(np.exp(np.minimum(0, self._totals.min(initial=np.inf) - against)))
+
     def _prior(self, excess: Floats) -> Floats:
         """Without a success, it is relative to the usual failure."""
         against = self._weighed(excess).sum(axis=1)

@@ -9,7 +9,7 @@ from drillmaster.kb.definitions import AHEAD
 from drillmaster.kb.operators import Operator
 from drillmaster.learner.features import FACT, Feature
 from drillmaster.learner.hulls import Weights
-from drillmaster.learner.scope import Scope
+from drillmaster.learner.scope import Scope, variables
 
 # The odds that the simplest feature of a kind is bounded from above, and from below.
 FLAG, NUMBER, NAME = (0.15, 0.4), (0.2, 0.35), (0.3, 0.3)
@@ -17,6 +17,7 @@ STOCK = (0.02, 0.4)
 ONLY_FACTS = (0.05, 0.6)  # for a flag, in a game that has nothing else
 ARGUMENT = (1.2, 1.2)  # for the type of an argument, or the name that it is
 IDENTITY = (0.6, 0.05)  # two arguments are seldom the same
+WITNESS = (0.05, 1.2)  # some entity ties two arguments together
 SPENT = (0.0, 4.0)  # what the command ends
 SHARED = (0.02, 3.0)  # a fact that another command needs, until this one has worked
 NEEDS = 1.5  # the odds of all else, in a game with attributes, which has features without number
@@ -38,6 +39,8 @@ def weights_of(
             return SPENT
         if term in shared and not operators:
             return SHARED
+        if isinstance(term, t.Exists) and len(variables(term)) > 2:
+            return WITNESS
         if feature.kind == "name" and feature.cost < FACT:
             return ARGUMENT
         if getattr(term, "symbol", "") in sample.timeline.schema.stocks:

@@ -2,7 +2,7 @@
 
 | The command | It gains by |
 |---|---|
-| has never worked | the chance that it now does, as against its failures so far |
+| has never worked | the chance that it now does, as against its failures so far; a little by any try |
 | has worked | the doubt whether it works in that way here too, or in another; a name it has not met |
 | works here | a flag that it has not worked with; one more draw, until its chances are known |
 | had an unlikely outcome here | a repeat, until one situation has shown two outcomes |
@@ -39,7 +39,9 @@ NEW_FLAG = 0.7
 NEW_WAY = 0.7
 DOUBT = 0.6
 REPEAT = 0.5
+BLIND_TRY = 0.4  # for a cause that no feature shows
 NEW_VALUE = 0.25
+RETRY = 0.06  # for a failure that was bad luck
 
 # The gain of a repeat, times their number.
 DRAW_WITH_CHANCE = 6.0
@@ -124,11 +126,12 @@ class Question:
         chances = self._untried.chance(aspects.sided(values), known[aspects.sides])
         return np.asarray(chances * self._plausibility(aspects.twins(values)))
 
-    def options(self, scope: Scope) -> Options:
-        """Of rows that no feature tells apart, the first."""
+    def options(self, scope: Scope, rng: np.random.Generator) -> Options:
+        """Of rows that no feature tells apart, one from the first state."""
         aspects = self._aspects
         values = aspects.table(scope)
-        first = np.sort(np.unique(hashed(pairs(values)), return_index=True)[1])
+        order = np.lexsort((rng.random(scope.size), scope.times))
+        first = np.sort(order[np.unique(hashed(pairs(values))[order], return_index=True)[1]])
         scope = scope if len(first) == scope.size else scope.take(first)
         rows = self._rows(values[first], aspects.contexts(scope))
         applies = np.zeros(scope.size, bool)
@@ -140,6 +143,8 @@ class Question:
         """Less with each execution, or a command with many features would get them all."""
         is_new = ~among(options.rows.marks, self._seen.marks)
         gains = self._discoveries(options, game) * is_new
+        if not self.has_worked:
+            gains += self._persistence(options.rows, game)
         gains *= game.actors.odds(self.signature, options.scope)
         if self.has_worked:
             gains += self._confirmations(options, game, is_new) * options.shows
@@ -163,6 +168,17 @@ class Question:
             gains += NEW_FLAG * self._strangeness(rows, weights.is_flag, ~self._failed) * works
             gains += NEW_COUPLE * unseen[:, self._aspects.basic].any(axis=1) * (1 + works) / 2
         return np.asarray(gains)
+
+    def _persistence(self, rows: Rows, game: Shown) -> Floats:
+        """The gain from trying what has failed, or what looks just like it."""
+        aspects = self._aspects
+        if self._only_facts:
+            tries = _counts(rows.marks, self._seen.marks)
+            richness = self._untried.richness(aspects.sided(rows.values))
+            return np.asarray(RETRY * richness * (tries > 0) / tries.clip(1))
+        tries = _counts(aspects.kinds(rows.values), aspects.kinds(self._seen.values))
+        odds = self._ease(game) * ODD_ARGUMENT ** aspects.twins(rows.values)
+        return np.asarray(BLIND_TRY * odds / (1 + tries))
 
     def _strangeness(self, rows: Rows, columns: Mask, executions: Mask | slice) -> Floats:
         """How simple the simplest feature is whose value none of these executions had."""
@@ -247,3 +263,8 @@ class Question:
         aspects = self._aspects
         failed = aspects.sided(self._seen.values[self._failed])
         return Hull(failed[:0], failed, aspects.weights.take(aspects.sides))
+
+
+def _counts(wanted: Ints, seen: Ints) -> Ints:
+    ordered = np.sort(seen)
+    return ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)
