@@ -12,7 +12,7 @@ from drillmaster.kb.definitions import NEARBY
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import TERRAIN, Signature
 from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
-from drillmaster.learner.hulls import among, pairs
+from drillmaster.learner.hulls import among, counts, pairs
 from drillmaster.learner.likely import is_identity, weights_of
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
@@ -55,6 +55,8 @@ class Aspects:
         self._couples = np.array(list(combinations(self.basic, 2)), int).reshape(-1, 2).T
         self._identities = np.array([is_identity(feature.term) for feature in features], bool)
         self._kinds = np.array([f.kind == "name" and f.cost < FACT for f in features], bool)
+        symbols = [getattr(feature.term, "symbol", "") for feature in features]
+        self._stocks = np.array([symbol in self.schema.stocks for symbol in symbols], bool)
         about = np.array([[v in free for free in self._free] for v in bound], bool)
         is_fact = weights.is_flag & (weights.lower > weights.upper)
         self._facts_about = about.reshape(len(bound), len(features)) & is_fact
@@ -92,9 +94,17 @@ class Aspects:
         """
         return np.asarray(marks[:, self._couples[0]] * MIXER + (marks[:, self._couples[1]] >> 7))
 
-    def kinds(self, values: Floats) -> Ints:
-        """Stands for the types of the arguments, and the names among them."""
-        return hashed(pairs(values[:, self._kinds]))
+    def tries(self, values: Floats, seen: Floats) -> Ints:
+        """For each row, those seen with the same types and names for arguments: of all of them, or
+        of those with one of the row's stocks, whichever are fewest.
+        """
+
+        def marked(rows: Floats) -> tuple[Ints, Mask]:
+            has = np.hstack([rows[:, self._stocks] > 0, np.ones((len(rows), 1), bool)])
+            return hashed(pairs(rows[:, self._kinds]))[:, None] + np.arange(has.shape[1]), has
+
+        (ours, has), (theirs, had) = marked(values), marked(seen)
+        return np.asarray(counts(ours, theirs[had]).min(axis=1, where=has, initial=len(seen)))
 
     def twins(self, values: Floats) -> Floats:
         """How many pairs of arguments are the same."""

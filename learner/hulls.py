@@ -124,6 +124,11 @@ def among(wanted: Any, seen: Any) -> Mask:
     return positions(np.sort(seen, axis=None), wanted)[1]
 
 
+def counts(wanted: Ints, seen: Ints) -> Ints:
+    ordered = np.sort(seen)
+    return ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)
+
+
 def pairs(rows: Floats) -> Ints:
     """A hash of each value with its feature."""
     scaled = np.where(np.abs(rows) < 2**40, 1024 * rows, rows)

@@ -25,7 +25,7 @@ from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
 from drillmaster.learner.actors import Actors
 from drillmaster.learner.aspects import Aspects, hashed
-from drillmaster.learner.hulls import Hull, among, pairs
+from drillmaster.learner.hulls import Hull, among, counts, pairs
 from drillmaster.learner.replay import Replay
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
@@ -143,8 +143,8 @@ class Question:
         """Less with each execution, or a command with many features would get them all."""
         is_new = ~among(options.rows.marks, self._seen.marks)
         gains = self._discoveries(options, game) * is_new
-        if not self.has_worked:
-            gains += self._persistence(options.rows, game)
+        if not (self.has_worked and self._only_facts):
+            gains += self._persistence(options.rows, game) * ~options.applies
         gains *= game.actors.odds(self.signature, options.scope)
         if self.has_worked:
             gains += self._confirmations(options, game, is_new) * options.shows
@@ -173,12 +173,12 @@ class Question:
         """The gain from trying what has failed, or what looks just like it."""
         aspects = self._aspects
         if self._only_facts:
-            tries = _counts(rows.marks, self._seen.marks)
+            tries = counts(rows.marks, self._seen.marks)
             richness = self._untried.richness(aspects.sided(rows.values))
             return np.asarray(RETRY * richness * (tries > 0) / tries.clip(1))
-        tries = _counts(aspects.kinds(rows.values), aspects.kinds(self._seen.values))
+        tries = aspects.tries(rows.values, self._seen.values)
         odds = self._ease(game) * ODD_ARGUMENT ** aspects.twins(rows.values)
-        return np.asarray(BLIND_TRY * odds / (1 + tries))
+        return np.asarray(BLIND_TRY * odds / (1 + tries) ** (1 + self.has_worked))
 
     def _strangeness(self, rows: Rows, columns: Mask, executions: Mask | slice) -> Floats:
         """How simple the simplest feature is whose value none of these executions had."""
@@ -263,8 +263,3 @@ class Question:
         aspects = self._aspects
         failed = aspects.sided(self._seen.values[self._failed])
         return Hull(failed[:0], failed, aspects.weights.take(aspects.sides))
-
-
-def _counts(wanted: Ints, seen: Ints) -> Ints:
-    ordered = np.sort(seen)
-    return ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)
