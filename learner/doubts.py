@@ -151,7 +151,9 @@ class Doubts:
             played = replay(question.operators, world, seen)
             question.add(seen.before, played)
             self._game.actors.add(question.signature, seen.before)
-            unexplained |= set() if played.likelihoods.all() else {name}
+            if not played.likelihoods.all():
+                unexplained.add(name)
+                self._hopes[question] = np.inf
             idle += int((played.fits[-1] > 0).sum())
         return News(unexplained, idle)
 

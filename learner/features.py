@@ -171,7 +171,7 @@ class Grammar:
             for e in self.entities
             if axes and e not in self._faced
         )
-        return [*(place for place in own if self._is_known(place.x)), *self.points]
+        return [*filter(self._is_on_map, own), *self.points]
 
     @cached_property
     def facts(self) -> list[Feature]:
@@ -405,6 +405,11 @@ class Grammar:
         there = {t.Fluent(axis, (other,)): b[at] for at, axis in enumerate(self.schema.position)}
         body = self.scope.timeline.definitions[metric].applied(named)
         return named if b.entity else t.replaced(body, there)  # type: ignore[arg-type]
+
+    def _is_on_map(self, place: Place) -> bool:
+        """A game may park what is carried or spent at one point beyond the edge."""
+        x = self.scope.value(place.x)
+        return self._is_known(place.x) and not np.nanmin(x) == np.nanmax(x) < 0
 
     def _is_known(self, term: t.Term) -> bool:
         return not np.isnan(self.scope.value(term)).all()

@@ -5,7 +5,7 @@
 | has never worked | the chance that it now does, as against its failures so far; a little by any try |
 | has worked | the doubt whether it works in that way here too, or in another; a name it has not met |
 | works here | a flag that it has not worked with; one more draw, until its chances are known |
-| had an unlikely outcome here | a repeat, until one situation has shown two outcomes |
+| had an unlikely outcome here | a repeat, unless it has had a likely one too |
 | any | a value that is new beside the truth of its rules' literals |
 
 The last is needed because a false rule hides its own counterexamples.
@@ -148,9 +148,9 @@ class Question:
         gains *= game.actors.odds(self.signature, options.scope)
         if self.has_worked:
             gains += self._confirmations(options, game, is_new) * options.shows
-            gains += RECHECK * among(options.rows.marks, self._unsettled)
         search = self._worked.argmax() if self.has_worked else 0  # a first success starts afresh
-        return np.asarray(gains / np.sqrt(1 + (self.executions - search) / FAIR_SHARE))
+        gains /= np.sqrt(1 + (self.executions - search) / FAIR_SHARE)
+        return np.asarray(gains + RECHECK * among(options.rows.marks, self._unsettled))
 
     def _discoveries(self, options: Options, game: Shown) -> Floats:
         """The gain from what the rules do not speak of."""
@@ -243,10 +243,10 @@ class Question:
         With parameters there are too many to go back to.
         """
         marks = self._seen.marks
+        if self.signature.parameters or not self.has_worked:
+            return marks[:0]
         odd, counts = np.unique(marks[self._unlikely], return_counts=True)
-        if self.signature.parameters or among(odd, marks[~self._unlikely]).any():
-            return odd[:0]
-        return np.asarray(odd[counts < RECHECKS])
+        return np.asarray(odd[(counts < RECHECKS) & ~among(odd, marks[~self._unlikely])])
 
     @cached_property
     def _hulls(self) -> list[Hull]:

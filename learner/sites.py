@@ -78,7 +78,9 @@ class Site:
 
     def _is_scarce(self) -> bool:
         timeline = self.scope.timeline
-        return len(np.unique(self.rows)) <= FEW and not (timeline.watched or timeline.shows_chance)
+        if timeline.watched or timeline.shows_chance:
+            return False
+        return len(np.unique(self.rows)) <= FEW or timeline.is_repeatable
 
     def each(self, variable: t.Var, kind: str, among: tuple[str, ...] = ()) -> Site:
         """With `among`, only for the entities of those types."""

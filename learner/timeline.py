@@ -25,6 +25,7 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 FIRST_NAME = 2**50  # above any number that a game or a file may give
+MANY_REPEATS = 50
 MIXER = np.int64(-0x61C8864680B583EB)
 
 
@@ -261,6 +262,16 @@ class Timeline:
     @cached_property
     def shows_chance(self) -> bool:
         """Whether one command has led from one state to two different ones."""
+        return self._repeats[1] > 0
+
+    @cached_property
+    def is_repeatable(self) -> bool:
+        """Whether commands have often been given again in one state, and always to the same end."""
+        return self._repeats[0] >= MANY_REPEATS and not self.shows_chance
+
+    @cached_property
+    def _repeats(self) -> tuple[int, int]:
+        """Of a command that changes a state, and of any with another end than before."""
         changes, order = self.changes, np.argsort(self.changes.grounds, kind="stable")
         marks = keys(
             "", [np.where(changes.values < FIRST_NAME, 1000, 1) * changes.values], len(order)
@@ -272,11 +283,14 @@ class Timeline:
         states = np.zeros(len(self.cast_of), np.int64)
         np.add.at(states, changes.times[order], marks[order] - earlier)
         states = states.cumsum()
+        alike = unlike = 0
         for steps in self.steps.values():
-            starts = keys("", steps.arguments.T, len(steps.times)) * MIXER + states[steps.times]
-            if len(np.unique(starts * MIXER + states[steps.times + 1])) > len(np.unique(starts)):
-                return True
-        return False
+            before, after = states[steps.times], states[steps.times + 1]
+            starts = keys("", steps.arguments.T, len(steps.times)) * MIXER + before
+            moving = starts[before != after]
+            alike += len(moving) - len(np.unique(moving))
+            unlike += len(np.unique(starts * MIXER + after)) - len(np.unique(starts))
+        return alike, unlike
 
     def is_signed(self, symbol: str) -> bool:
         return bool((self.changes.values[self.history(symbol)] < 0).any())

@@ -131,10 +131,19 @@ def _fitted(site: Site, seen: Transitions, split: Split) -> Iterator[list[Way]]:
     if len(ways) > 1 and failed.any():
         fit = site.conditions.fit(fired, failed)
         needs = (need for case in fit.cases for need in t.conjuncts(case.condition))
-        if shared := [need for need in dict.fromkeys(needs) if site.scope.holds(need)[fired].all()]:
+        if shared := [need for need in dict.fromkeys(needs) if _is_shared(need, ways)]:
             cost = site.conditions.cost(shared) / len(ways)
             ways = [way_of(site, seen, *each, shared) for each in split]
             yield [replace(way, score=way.score + cost) for way in ways]
+
+
+def _is_shared(need: t.Term, ways: list[Way]) -> bool:
+    """Alternatives are shared only if each has served every way."""
+    holds, options = ways[0].site.scope.holds, need.parts if isinstance(need, t.Or) else ()
+    return all(
+        holds(need)[way.fired].all() and all(holds(each)[way.fired].any() for each in options)
+        for way in ways
+    )
 
 
 def _clusters(parts: list[Part], fired: Mask) -> list[Mask]:
