@@ -255,12 +255,15 @@ class Grammar:
         ]
         found = [f for f in found if self.has_numbers or f.kind != "number"]
         found = [f for f in found if not (has_window(self.schema) and self._is_absolute(f.term))]
+        found = [f for f in found if not (self.is_facing and self._is_coordinate(f.term))]
         return [f for f in found if self.focus is None or self.focus in variables(f.term)]
 
     def _is_absolute(self, term: t.Term) -> bool:
         """Whether it tells where on the map something is."""
-        is_coordinate = getattr(term, "symbol", None) in (*self.schema.position, *AHEAD)
-        return is_coordinate or any(t.Fluent(side) in t.nodes(term) for side in SIDES)
+        return self._is_coordinate(term) or any(t.Fluent(side) in t.nodes(term) for side in SIDES)
+
+    def _is_coordinate(self, term: t.Term) -> bool:
+        return getattr(term, "symbol", None) in (*self.schema.position, *AHEAD)
 
     def cells(self, place: Place) -> Iterator[Place]:
         """A place, those beside it, and the one that its entity faces."""
