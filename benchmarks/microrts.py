@@ -6,18 +6,19 @@ The variants A to F of the basesWorkers maps were used in tuning, so they are le
 import time
 from collections import Counter
 from itertools import product
+from random import Random
 
 import numpy as np
 
 import drillmaster
 from drillmaster.agent_bridge.launch import open_game
 from drillmaster.curricula.contest import Contest
+from drillmaster.curricula.dispatch import executor_for
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
-from drillmaster.curricula.rts_player import RtsPlayer
 
 VARIANTS = ["", *"GHIJKL"]
 OTHERS = [
@@ -65,7 +66,7 @@ if __name__ == "__main__":
             failed = []
             for name in names:
                 match = start(client, name, goal)
-                Executor(RtsPlayer(match, Experience(knowledge))).run()
+                executor_for(match, Experience(knowledge), Random(0)).run()
                 failed += [] if match.achieved else [name]
             print(
                 f"PassiveAI, {goal}: {len(names) - len(failed)} of {len(names)}; not {failed}",
