@@ -20,6 +20,7 @@ TERMS = {
     "walkable": "(walkable X Y X2 Y2 (through KIND...)) says that a path over only those joins them",
     "terrain": "(terrain X Y) is the kind of that cell",
     "faced": "the entity in the cell that an entity faces, or nothing",
+    "underfoot": "the other entity in an entity's cell, or nothing",
     "occupant": "(occupant X Y) is the entity in that cell, or nothing",
     "nearby": "(nearby A KIND) holds if A's cell, or one of the eight around it, is of that kind",
     "ahead_x": "the x of the cell that the entity faces",

@@ -18,6 +18,7 @@ METRICS = {
 AHEAD = ("ahead_x", "ahead_y")  # of the cell that an entity faces
 OCCUPANT = "occupant"  # the entity at an x and a y
 FACED = "faced"  # the occupant of the cell that an entity faces
+UNDERFOOT = "underfoot"  # the other entity in an entity's cell
 NEARBY = "nearby"  # that an entity's cell, or one of the eight around it, is of a kind
 
 
@@ -91,4 +92,9 @@ def _cells(x: str, y: str) -> dict[str, str]:
     there = f"(and (= ({x} ?there) ?a) (= ({y} ?there) ?b))"
     around = product((-1, 0, 1), repeat=2)
     kinds = (f"(= ({TERRAIN} (+ ({x} ?a) {dx}) (+ ({y} ?a) {dy})) ?b)" for dx, dy in around)
-    return {OCCUPANT: f"(one (?there - object) {there} ?there)", NEARBY: f"(or {' '.join(kinds)})"}
+    shares = f"(and (= ({x} ?there) ({x} ?a)) (= ({y} ?there) ({y} ?a)) (not (= ?there ?a)))"
+    return {
+        OCCUPANT: f"(one (?there - object) {there} ?there)",
+        UNDERFOOT: f"(one (?there - object) {shares} ?there)",
+        NEARBY: f"(or {' '.join(kinds)})",
+    }

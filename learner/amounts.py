@@ -14,7 +14,7 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import AHEAD
 from drillmaster.learner.bases import CONSTANT, Bases, Parts
-from drillmaster.learner.features import COORDINATE, Feature, ceiling
+from drillmaster.learner.features import COORDINATE, Feature, ceiling, is_overhead
 from drillmaster.learner.formulas import combination, number
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Floats, Ints, Mask
@@ -74,6 +74,8 @@ class Amounts:
         self.old = scope.value(fluent)
         self.rows = np.flatnonzero(changed)[:: int(changed.sum()) // MAX_ROWS + 1]
         self.is_place = fluent.symbol in scope.timeline.schema.position
+        # The map's edge is a need of a step. As a limit, it would be this map's size.
+        self.is_step = self.is_place and is_overhead(scope.timeline.schema)
         # A declared ceiling counts, at no cost, unless the number has passed it.
         self.ceiling = ceiling(fluent, scope.timeline.schema)
         if self.ceiling and not (new <= scope.value(self.ceiling))[~np.isnan(new)].all():
@@ -90,7 +92,7 @@ class Amounts:
             for name in axis
         }
         numbers = [f for f in numbers if getattr(f.term, "symbol", None) not in across]
-        limits = [None, *self._limits(numbers)]
+        limits = [None, *(() if self.is_step else self._limits(numbers))]
         for stage, bases in enumerate(self._stages(numbers, more)):
             found += (
                 rival
@@ -188,7 +190,7 @@ class Amounts:
     def _capped(self, rival: Rival, numbers: list[Feature]) -> Iterator[Rival]:
         """A rise that never overshot a cap shows it only by not occurring there."""
         [effect] = rival.effects
-        if not isinstance(effect, t.Increase) or effect.limit or effect.sign < 0:
+        if not isinstance(effect, t.Increase) or effect.limit or effect.sign < 0 or self.is_step:
             return
         terms = [
             number(np.nanmax(self.new)),

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT
+from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT, UNDERFOOT
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.schema import (
     HEADINGS,
@@ -52,7 +52,7 @@ TYPE, FACT, RELATION, NAME, NUMBER, PLACE, DIFFERENCE, COORDINATE = (
 ALIKE = 3.0  # more for two entities being of one type, which small maps often make a stand-in
 REFERENCE, ONLY_ONE = 1.0, 0.7  # more for each step through an attribute, and for `(the TYPE)`
 COMPASS = 2.5  # for the way that an entity faces, on which few rules hang
-FACING = 0.1  # and for what an entity faces
+FACING = 0.1  # and for what an entity faces, or stands on
 
 
 class Feature(NamedTuple):
@@ -127,7 +127,7 @@ class Grammar:
     @cached_property
     def entities(self) -> list[Entity]:
         """The roots, and what one or two references lead to from them."""
-        found, latest, timeline = [*self.roots, *self._faced], self.roots, self.scope.timeline
+        found, latest, timeline = [*self.roots, *self._met], self.roots, self.scope.timeline
         for _ in range(1 if self.focus else 2):
             steps = product(latest, timeline.references)
             reached = (
@@ -164,12 +164,21 @@ class Grammar:
         return [e for e in found if np.isin(self.scope.value(e.term), timeline.ids).any()]
 
     @cached_property
+    def _met(self) -> list[Entity]:
+        """What the roots face or, in a game without a facing, what the player stands on."""
+        timeline, term = self.scope.timeline, t.Fluent(UNDERFOOT, (t.Const(self.schema.player),))
+        if timeline.watched or not is_overhead(self.schema):
+            return self._faced
+        is_met = np.isin(self.scope.value(term), timeline.ids).any()
+        return [Entity(term, t.ANY, FACING)] if is_met else []
+
+    @cached_property
     def places(self) -> list[Place]:
         axes = self.schema.position
         own = (
             Place(t.Fluent(axes[0], (e.term,)), t.Fluent(axes[1], (e.term,)), e.term, e.cost)
             for e in self.entities
-            if axes and e not in self._faced
+            if axes and e not in self._met
         )
         return [*filter(self._is_on_map, own), *self.points]
 
@@ -190,7 +199,7 @@ class Grammar:
                 cost = COORDINATE if each.name in self.schema.position else cost
                 cost = COMPASS if each.role == "facing" else cost
                 found.append(Feature(t.Fluent(each.name, (entity.term,)), kind, cost + entity.cost))
-        found += [Feature(entity.term, "entity", FACT + entity.cost) for entity in self._faced]
+        found += [Feature(entity.term, "entity", FACT + entity.cost) for entity in self._met]
         known = ~np.isnan(self.scope.values([feature.term for feature in found]))
         return [*(found[at] for at in np.flatnonzero(known.any(axis=1))), *self.given]
 
@@ -421,6 +430,11 @@ class Grammar:
 def has_window(schema: Schema) -> bool:
     """Whether the player sees only the cells around it."""
     return bool(schema.terrain) and {"sight", "visible"} <= schema.role.keys()
+
+
+def is_overhead(schema: Schema) -> bool:
+    """Whether the game has cells and no facing, so that it is all told from above."""
+    return bool(schema.terrain and schema.position) and "facing" not in schema.role
 
 
 def ceiling(fluent: t.Fluent, schema: Schema) -> t.Fluent | None:

@@ -186,7 +186,7 @@ class _Intake:
         for at, ground in enumerate(words):
             by_symbol[ground[0]].append(at)
         symbol, hashes = np.zeros((2, len(words)), np.int64)
-        arguments = np.full((len(words), max(map(len, words), default=1) - 1), np.nan)
+        arguments = np.full((len(words), max([2, *map(len, words)]) - 1), np.nan)
         for number, (name, rows) in enumerate(by_symbol.items()):
             names = chain.from_iterable(words[at][1:] for at in rows)
             table = np.fromiter(map(self.codes.__getitem__, names), float).reshape(len(rows), -1)

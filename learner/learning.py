@@ -21,6 +21,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Schema
 from drillmaster.learner import smoothing
+from drillmaster.learner.arrivals import are_steps, arrival_laws
 from drillmaster.learner.background import Background
 from drillmaster.learner.bounds import Bounds, Usage
 from drillmaster.learner.bustle import Bustle, bustle_of
@@ -34,6 +35,7 @@ from drillmaster.learner.outcomes import operators_of
 from drillmaster.learner.presumptions import Presumptions
 from drillmaster.learner.replay import Replay, replay
 from drillmaster.learner.revision import loss, revised, told
+from drillmaster.learner.slips import slips
 from drillmaster.learner.tally import command_events, world_events
 from drillmaster.learner.timeline import Ints, Timeline
 from drillmaster.learner.transitions import Transitions, each_command
@@ -163,15 +165,31 @@ def _amid(bustle: Bustle, shown: dict[str, Transitions], seen: dict[str, Transit
 
 
 def _fitted(timeline: Timeline, seen: dict[str, Transitions]) -> Model:
+    if timeline.watched:
+        return _given([], timeline, seen)
+    arrivals = arrival_laws(seen)
+    laws = laws_of(seen, {}, [], arrivals)
+    best = _in_turn(laws, arrivals, timeline, seen)
+    still = [law for law in laws if not are_steps(law.rows).any()]
+    if slipping := slips(seen, still):
+        rest = _given(still, timeline, {n: each for n, each in seen.items() if n not in slipping})
+        other = Model(seen, still, rest.operators | slipping, rest.score)
+        return min(best, other, key=lambda model: model.length)
+    return best
+
+
+def _in_turn(
+    laws: list[Law], arrivals: list[Law], timeline: Timeline, seen: dict[str, Transitions]
+) -> Model:
     """The world's laws and the commands' operators are each fitted given the others, in turn."""
-    best = _given([] if timeline.watched else laws_of(seen, {}, []), timeline, seen)
+    best = _given(laws, timeline, seen)
     if best.laws and not all(best.operators.values()):  # they may have taken a command's own work
         sure = [law for law in best.laws if law.is_sure]
         unsure = sum(law.score for law in best.laws if not law.is_sure)
         if unsure and (other := _given(sure, timeline, seen)).score < best.score + unsure:
             return other
     for _ in range(MAX_TURNS if best.laws else 0):
-        laws = laws_of(seen, best.operators, best.laws)
+        laws = laws_of(seen, best.operators, best.laws, arrivals)
         if [law.operators for law in laws] == [law.operators for law in best.laws]:
             return replace(best, laws=laws)
         other = _given(laws, timeline, seen)

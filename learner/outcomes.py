@@ -41,7 +41,7 @@ def operators_of(
             if not effects or not (seen.before.holds(plain.condition) & way.fired).any():
                 continue
             outcomes = [replace(plain, effects=each) for each in _outcomes(effects) if each]
-            for operator in [plain] if outcomes == [plain] else _weighed(outcomes, world, seen):
+            for operator in [plain] if outcomes == [plain] else weighed(outcomes, world, seen):
                 yield from _by_formula(operator)
 
 
@@ -120,7 +120,7 @@ def _alternatives(effect: t.Effect) -> list[Outcome]:
     return [(effect,)]
 
 
-def _weighed(
+def weighed(
     outcomes: list[Operator], world: Sequence[Operator], seen: Transitions
 ) -> list[Operator]:
     """The least likely outcome goes, until each accounts for some execution."""

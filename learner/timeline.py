@@ -113,7 +113,7 @@ class Grounds(NamedTuple):
 
     symbols: Sequence[str]
     symbol: Ints  # of each, as a place in `symbols`
-    arguments: Floats  # padded with NaN
+    arguments: Floats  # padded with NaN, to one column at least
     keys: Ints
 
 

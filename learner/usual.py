@@ -7,7 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.features import FACT, RELATION, Grammar
+from drillmaster.kb.schema import SIDES, Schema
+from drillmaster.learner.features import FACT, RELATION, Grammar, is_overhead
+from drillmaster.learner.formulas import combination
 from drillmaster.learner.scope import variables
 from drillmaster.learner.timeline import Mask
 
@@ -33,9 +35,19 @@ def usual_needs(grammar: Grammar, effects: tuple[t.Effect, ...], fired: Mask) ->
             for f in grammar.relations
             if f.cost <= RELATION + 0.5 and len(variables(f.term)) > 1
         ]
-        found += _types(grammar, fired)
+        found += [*_types(grammar, fired), *edges(effects, grammar.schema)]
     holds = (scope.values(found)[:, fired] == 1).all(axis=1)
     return list(dict.fromkeys(found[at] for at in np.flatnonzero(holds)))
+
+
+def edges(effects: tuple[t.Effect, ...], schema: Schema) -> Iterator[t.Term]:
+    """A step must end on the map."""
+    sides = dict(zip(schema.position, SIDES, strict=True)) if is_overhead(schema) else {}
+    for effect in effects:
+        match effect:
+            case t.Increase(axis, t.Const() as step, sign, None) if axis.symbol in sides:
+                end, side = combination([(1, axis), (1, step)]), t.Fluent(sides[axis.symbol])
+                yield t.Compare("<", end, side) if sign > 0 else t.Compare(">=", axis, step)
 
 
 def _prices(

@@ -86,10 +86,25 @@ def laws_of(
     seen: Mapping[str, Transitions],
     commands: Mapping[str, Sequence[Operator]],
     earlier: Sequence[Law],
+    known: Sequence[Law] = (),
 ) -> list[Law]:
-    """With the commands' operators and earlier laws, their own changes are known and allowed for."""
+    """With the commands' operators and earlier laws, their own changes are known and allowed for.
+
+    The `known` laws come first, and their kinds of change are not fitted again.
+    """
+    taken = {kind for law in known for kind in law.kinds}
+    shared = {kind: names for kind, names in _shared_kinds(seen) if kind not in taken}
+    return [*known, *laws_for(shared, seen, commands, earlier)]
+
+
+def laws_for(
+    meddlers: Mapping[int, set[str]],
+    seen: Mapping[str, Transitions],
+    commands: Mapping[str, Sequence[Operator]],
+    earlier: Sequence[Law],
+) -> list[Law]:
+    """For these kinds of change, each with the commands that make it too."""
     changes = {name: Kinds.of(each, each.changes) for name, each in seen.items()}
-    meddlers = dict(_shared_kinds(seen, changes))
     middles = {
         name: _Middle.of(each, changes[name], list(meddlers), commands.get(name), earlier)
         for name, each in seen.items()
@@ -102,10 +117,9 @@ def laws_of(
     return [law for law in laws if law and law.operators]
 
 
-def _shared_kinds(
-    seen: Mapping[str, Transitions], changes: Mapping[str, Kinds]
-) -> Iterator[tuple[int, set[str]]]:
+def _shared_kinds(seen: Mapping[str, Transitions]) -> Iterator[tuple[int, set[str]]]:
     """Each kind of change that the world makes, with the commands that seem to make it too."""
+    changes = {name: Kinds.of(each, each.changes) for name, each in seen.items()}
     sizes = np.array([each.size for each in seen.values()])
     spread = Counter(kind for each in changes.values() for kind in set(each.kinds.tolist()))
     rare = [kind for kind, commands in spread.items() if commands < MOST * len(seen)]
