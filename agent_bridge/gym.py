@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from drillmaster.agent_bridge.game import Game
 from drillmaster.agent_bridge.protocol import Frames, View
+from drillmaster.kb.errors import GameError
 from drillmaster.kb.relations import Command, Value
 from drillmaster.kb.scenario import Scenario, whole
 from drillmaster.kb.schema import Attribute, Schema
@@ -65,7 +66,7 @@ class GymGame(Game):
 
     def load(self, scenario: Scenario, seed: int) -> None:
         seed = whole(scenario.settings.get(SEED, seed), SEED, (SEED,), 0, MAX_SEED)
-        env = self.make(scenario)
+        env = self._made(scenario)
         self.close()
         self.env, self.fog = env, scenario.fog
         self._frame, self._orders = 0, list[Command]()
@@ -109,6 +110,20 @@ class GymGame(Game):
             self.env.close()
             self.env = None
 
+    def _made(self, scenario: Scenario) -> Any:
+        try:
+            env = self.make(scenario)
+        except ModuleNotFoundError as fault:
+            raise GameError(f"{self.schema.game} needs {fault.name}; install it") from None
+        commands, actions = len(self.schema.commands), getattr(env.action_space, "n", None)
+        if type(self).action is GymGame.action and actions != commands:
+            env.close()
+            raise GameError(
+                f"the schema has {commands} commands, but the action space is {env.action_space}; "
+                "declare one for each action, in order, or override `action`"
+            )
+        return env
+
     def _see(self, observation: Any) -> Cells:
         """Takes an observation in, and gives the cells that are news.
 
@@ -116,7 +131,10 @@ class GymGame(Game):
         """
         role, player, cells = self.schema.role, self.schema.player, self.cells(observation)
         exists, visible = ([role[r]] if r in role else [] for r in ("existence", "visible"))
-        seen = {e["id"]: dict.fromkeys(exists + visible, 1) | e for e in self.entities(observation)}
+        entities = list(self.entities(observation))
+        if not all(isinstance(e, Mapping) and "id" in e for e in entities):
+            raise GameError('`entities` must give dicts with an id, as in [{"id": "self", "x": 0}]')
+        seen = {e["id"]: dict.fromkeys(exists + visible, 1) | e for e in entities}
         own = seen.get(player, {"id": player})
         seen[player] = {n: v for n, v in own.items() if n not in exists + visible} | self._ending
         for entity, old in self._known.items():

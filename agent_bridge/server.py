@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 from drillmaster.agent_bridge import protocol as p
 from drillmaster.agent_bridge.game import Game
-from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.errors import GameError, InputError, pick
 from drillmaster.kb.language import Reader
 from drillmaster.kb.relations import text
 from drillmaster.kb.scenario import checked_resources, checked_units, number
@@ -84,6 +84,8 @@ class Host:
                 yield self._reply(request)
         except InputError as fault:
             yield p.Error(str(fault), "input", fault.place)
+        except GameError as fault:
+            yield p.Error(str(fault))
         except Exception as fault:  # a game's bug reaches the user as an error, not a hang
             yield p.Error(f"{type(fault).__name__}: {fault}")
 

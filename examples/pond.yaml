@@ -1,0 +1,3 @@
+game: lake
+rows: SFFF FHFH FFFH HFFG
+goal: (won)

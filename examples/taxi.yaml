@@ -1,0 +1,2 @@
+game: taxi
+goal: (won)
