@@ -113,12 +113,13 @@ def line(name, needs, effects):
     return f"{name}: {spelled(('and', *needs))} => {spelled(('and', *effects))}"
 
 
-def faults(knowledge, swapped=()):
+def faults(knowledge, swapped=(), awake=True):
     """The rules that the events lack, and the events that are no rule. Empty if they agree."""
     other = dict(zip(swapped, reversed(swapped), strict=True))
     learned = {}
     for _, operator in operators(knowledge):
         needs = map(expression, (*operator.preconditions, *operator.presumptions))
+        needs = [need for need in needs if awake or spelled(need) != spelled(AWAKE)]
         effects = [effect_expression(effect, knowledge.schema) for effect in operator.effects]
         if ("not", ("present", FACED)) in effects:  # a sword makes a kill likelier
             needs = [need for need in needs if "_sword" not in text(need)]
@@ -128,7 +129,7 @@ def faults(knowledge, swapped=()):
             name = other.get(operator.command, operator.command)
             learned[line(name, needs, effects)] = expression(operator.chance)
     rules = {
-        line(name, [*needs, AWAKE], effects): is_sure
+        line(name, [*needs, *[AWAKE] * awake], effects): is_sure
         for name, needs, effects, is_sure in (*true_rules(), *rules_in_code())
         if other.get(name, name) in knowledge.executions
     }

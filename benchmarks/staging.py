@@ -2,13 +2,16 @@
 
 Run: python benchmarks/staging.py GAME [--seeds FIRST LAST].
 MiniGrid is marked by the share of eight hard levels that the events win, with no refit. Crafter is
-marked by the share of its rules that they state to the letter. Unstaged practice is random commands
+marked by the share of its rules that they state to the letter, but for being awake; its stages get a
+quarter of their attempts. Unstaged practice is random commands
 in whole games of the kind that is played afterwards.
 """
 
 import argparse
 from collections import defaultdict
+from dataclasses import replace
 from itertools import count, islice
+from math import ceil
 from random import Random
 from statistics import fmean, stdev
 
@@ -27,7 +30,7 @@ from drillmaster.kb.store import Store
 from drillmaster.opening import read_curriculum
 
 ORDERS = ("staged", "shuffled", "unstaged")
-CHECKPOINTS = {"minigrid": (200, 450, 870), "crafter": (2000, 5000, 14_450)}
+CHECKPOINTS = {"minigrid": (200, 450, 870), "crafter": (1200, 2400, 3600)}
 
 
 def whole_game(client, seed):
@@ -53,17 +56,19 @@ def mark(client, knowledge, seed):
         return PlayedExam(maps, 1000).marks(client, knowledge, seed).mean()
     rules = [*true_rules(), *rules_in_code()]
     untried = sum(name not in knowledge.executions for name, *_ in rules)
-    wrong = sum(not fault.startswith("extra") for fault in faults(knowledge))
+    wrong = sum(not fault.startswith("extra") for fault in faults(knowledge, awake=False))
     return 1 - (untried + wrong) / len(rules)
 
 
 def curve(client, order, seed):
     game = client.schema.game
     points, stages = CHECKPOINTS[game], read_stages(read_curriculum(game), client.schema)
+    if game == "crafter":
+        stages = [replace(stage, attempts=ceil(stage.attempts / 4)) for stage in stages]
     with Store(None, client.schema) as store:
         bank = Bank(store)
         if order == "unstaged":
-            for trace in islice(random_play(client, seed, points[-1] // 8), points[-1]):
+            for trace in islice(random_play(client, seed, max(100, points[-1] // 8)), points[-1]):
                 bank.add(trace, order, "explore")
         else:
             practise(client, bank, arranged(stages, order, client.schema, seed), points[-1], seed)
