@@ -115,8 +115,8 @@ class GymGame(Game):
             env = self.make(scenario)
         except ModuleNotFoundError as fault:
             raise GameError(f"{self.schema.game} needs {fault.name}; install it") from None
-        commands, actions = len(self.schema.commands), getattr(env.action_space, "n", None)
-        if type(self).action is GymGame.action and actions != commands:
+        commands, is_indexed = len(self.schema.commands), type(self).action is GymGame.action
+        if is_indexed and getattr(env.action_space, "n", None) != commands:
             env.close()
             raise GameError(
                 f"the schema has {commands} commands, but the action space is {env.action_space}; "
