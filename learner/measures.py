@@ -7,7 +7,7 @@ few levels, and `margins` then finds the place of a bound among the true values.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -144,6 +144,10 @@ class _Priced(Table):
                 for v, expr in measures.variables.items()
             ),
         )
+
+    def sets(self, positives: Mask, negatives: Mask) -> Iterator[Feature]:
+        """None, since each feature here must be one of the measures."""
+        return iter(())
 
     def _costs(self, features: list[Feature], column: Ints, level: Floats) -> Floats:
         exprs = [self._measures.variables[feature.term] for feature in features]  # type: ignore[index]
