@@ -5,18 +5,23 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from drillmaster.agent_bridge.client import Client
-from drillmaster.agent_bridge.game import installed_game
+from drillmaster.agent_bridge.game import Game, installed_game
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.kb.errors import GameError, InputError
+
+# HOST:PORT, an installed game's name or `module:Class`; or a game, or its class, in this process.
+Connection = str | Game | type[Game]
 
 START_SECONDS = 300  # a first start may compile or fetch an engine
 
 
 @contextmanager
-def open_game(name: str, connect: str | None = None, timeout: float = TIMEOUT) -> Iterator[Client]:
+def open_game(
+    name: str, connect: Connection | None = None, timeout: float = TIMEOUT
+) -> Iterator[Client]:
     """`name` comes from a file, so it can only name an installed game. `connect` comes from the user."""
     with open_agent(connect or installed_game(name), timeout) as client:
         if client.schema.game.lower() != name.lower():
@@ -28,12 +33,38 @@ def open_game(name: str, connect: str | None = None, timeout: float = TIMEOUT) -
 
 
 @contextmanager
-def open_agent(where: str, timeout: float = TIMEOUT) -> Iterator[Client]:
-    """The agent at HOST:PORT, or a new process for an installed game or `module:Class`."""
-    with ExitStack() as stack:
-        is_address = where.rpartition(":")[2].isdecimal()
-        address = where if is_address else stack.enter_context(_process(where))
-        yield stack.enter_context(closing(Client(address, timeout)))
+def open_agent(where: Connection, timeout: float = TIMEOUT) -> Iterator[Client]:
+    with serve(where) as address, closing(Client(address, timeout)) as client:
+        yield client
+
+
+@contextmanager
+def serve(game: Connection) -> Iterator[str]:
+    """Keeps a game running, and gives its address for `connect`.
+
+    An installed game's name, or `module:Class`, starts a process. A `Game` or its class runs in a thread.
+    """
+    if not isinstance(game, str):
+        yield from _thread(game)
+    elif game.rpartition(":")[2].isdecimal():
+        yield game
+    else:
+        with _process(game) as address:
+            yield address
+
+
+def _thread(game: Game | type[Game]) -> Iterator[str]:
+    from drillmaster.agent_bridge.server import Server
+
+    if not issubclass(game if isinstance(game, type) else type(game), Game):
+        raise InputError(f"{game!r} is no Game; give a subclass of it, or an object of one")
+    with Server(game if isinstance(game, type) else lambda: game) as server:
+        server.closes_games = isinstance(game, type)  # an object stays its owner's
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        try:
+            yield server.address
+        finally:
+            server.shutdown()
 
 
 @contextmanager

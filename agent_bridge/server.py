@@ -3,7 +3,7 @@
 import os
 import socketserver
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from itertools import count
 from typing import Any
 from weakref import WeakSet
@@ -23,6 +23,7 @@ MAX_RUN = 1_000_000
 class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = os.name == "posix"  # on Windows it would share a port that is in use
     daemon_threads = True
+    closes_games = True
 
     def __init__(self, make_game: Callable[[], Game], host: str = "127.0.0.1", port: int = 0):
         self.make_game = make_game
@@ -51,7 +52,7 @@ class Server(socketserver.ThreadingTCPServer):
         except Exception as fault:
             return channel.send(p.Error(str(fault)))
         self._games.add(game)
-        with closing(game):
+        with closing(game) if self.closes_games else nullcontext():
             channel.send(p.Welcome(p.VERSION, game.schema, list(game.capabilities)))
             host = Host(game)
             while True:
@@ -60,7 +61,7 @@ class Server(socketserver.ThreadingTCPServer):
 
     def server_close(self) -> None:
         super().server_close()
-        for game in list(self._games):
+        for game in list(self._games) if self.closes_games else ():
             game.close()
 
 

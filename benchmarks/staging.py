@@ -30,7 +30,7 @@ from drillmaster.kb.store import Store
 from drillmaster.opening import read_curriculum
 
 ORDERS = ("staged", "shuffled", "unstaged")
-CHECKPOINTS = {"minigrid": (200, 450, 870), "crafter": (1200, 2400, 3600)}
+CHECKPOINTS = {"minigrid": (200, 450, 870), "crafter": (1800, 3600)}
 
 
 def whole_game(client, seed):

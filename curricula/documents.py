@@ -5,8 +5,9 @@ Values stay text, since only the reader of a key knows whether `no` or `1.10` is
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
@@ -78,7 +79,23 @@ class Document:
     @classmethod
     def of(cls, name: str, data: Any) -> Document:
         """Data that comes from no file."""
-        return cls(name, data, {(): 1})
+        return cls(name, data, {})
+
+    @classmethod
+    def given(cls, name: str, data: Mapping[str, Any]) -> Document:
+        """A user's Python value. It is copied, with lists for its tuples and arrays."""
+        try:
+            plain = json.loads(json.dumps(dict(data), default=_plain))
+        except (TypeError, ValueError, RecursionError) as fault:
+            raise InputError(f"{name}: {fault}; give only text, numbers, lists and dicts") from None
+        return cls(name, plain, {}, folder=Path.cwd())
+
+    def given_too(self, values: Mapping[str, Any]) -> Document:
+        """With these keys in place of its own."""
+        if not values:
+            return self
+        with self.blamed():
+            return replace(self, data=self.split(*map(str.lower, values))[1] | dict(values))
 
     def part(self, data: Any, *place: str | int) -> Document:
         return replace(self, data=data, place=self.place + place)
@@ -98,15 +115,25 @@ class Document:
         except _PlacedError:
             raise
         except InputError as fault:
-            full = _folded(self.place + place + fault.place)
-            line = next(
-                self.lines[full[:n]] for n in range(len(full), -1, -1) if full[:n] in self.lines
-            )
-            raise _PlacedError(f"{self.path}:{line}: {fault}") from None
+            raise _PlacedError(f"{self.path}{self._where(*place, *fault.place)}: {fault}") from None
+
+    def _where(self, *place: str | int) -> str:
+        """Its line; in a Python value, its keys."""
+        full = _folded(self.place + place)
+        lines = (self.lines[full[:n]] for n in range(len(full), -1, -1) if full[:n] in self.lines)
+        return f":{next(lines)}" if self.lines else "".join(f"[{key!r}]" for key in full)
 
 
 class _PlacedError(InputError):
     """Names its file and line already."""
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if hasattr(value, "tolist"):  # numpy's numbers and arrays
+        return value.tolist()
+    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 def _composed(raw: bytes) -> yaml.Node | None:

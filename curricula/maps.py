@@ -104,6 +104,8 @@ class ProblemMap(Map):
             raise InputError(
                 f"{document.path}: {schema.game} has no predicates; give a scenario file"
             )
+        if document.data:
+            raise InputError(f"{document.path}: a PDDL problem takes no settings; drop them")
         problem = read_problem(Path(document.path), schema)
         if schema.player in problem.state.entities:
             raise InputError(

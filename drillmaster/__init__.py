@@ -6,9 +6,10 @@ import os
 if os.path.isdir(os.path.join(_checkout := os.path.dirname(__path__[0]), ".ci")):
     __path__.append(_checkout)
 
-from drillmaster import notebook
+from drillmaster import display
 from drillmaster.agent_bridge.game import Game
 from drillmaster.agent_bridge.gym import GymGame
+from drillmaster.agent_bridge.launch import serve
 from drillmaster.agent_bridge.protocol import Edit, Frames, View
 from drillmaster.api import (
     check,
@@ -26,6 +27,7 @@ from drillmaster.api import (
     new,
     plan,
     play,
+    predict,
     read_plan,
     tactics,
     watch,
@@ -45,7 +47,7 @@ from drillmaster.kb.schema import (
     Schema,
     Signature,
 )
-from drillmaster.planner.plan import Link, Plan, Step
+from drillmaster.planner.plan import Link, Plan, Prediction, Step
 from drillmaster.results import Evaluation, Exploration, Lesson, Outcome, Viewing
 
 __all__ = [
@@ -70,6 +72,7 @@ __all__ = [
     "Plan",
     "Precondition",
     "Predicate",
+    "Prediction",
     "Scenario",
     "Schema",
     "Signature",
@@ -91,7 +94,9 @@ __all__ = [
     "new",
     "plan",
     "play",
+    "predict",
     "read_plan",
+    "serve",
     "tactics",
     "text",
     "watch",
@@ -99,4 +104,12 @@ __all__ = [
     "write_report",
 ]
 
-notebook.install()
+display.install()
+
+
+def __getattr__(name: str) -> str:
+    if name != "__version__":
+        raise AttributeError(f"module 'drillmaster' has no attribute {name!r}")
+    from importlib.metadata import version  # slow to import
+
+    return version("drillmaster")

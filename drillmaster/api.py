@@ -3,19 +3,21 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from drillmaster.agent_bridge.launch import Connection
 from drillmaster.agent_bridge.protocol import TIMEOUT
-from drillmaster.files import File, listed
+from drillmaster.files import Data, File, listed
 from drillmaster.history import Difference
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
+from drillmaster.kb.state import State
 from drillmaster.kb.store import Store
 from drillmaster.kb.trace_files import trace_lines
 from drillmaster.knowledge import current, knowledge_for
 from drillmaster.output_kinds import PLAN, RECORD, REPORT
 from drillmaster.outputs import Outputs
-from drillmaster.planner.plan import MAX_STEPS, Plan
+from drillmaster.planner.plan import MAX_STEPS, Plan, Prediction
 from drillmaster.results import (
     Evaluation,
     Explanation,
@@ -26,19 +28,22 @@ from drillmaster.results import (
     Viewing,
 )
 
+if TYPE_CHECKING:
+    from drillmaster.priors.rts.planning.selectors import Ranking
+
 BUDGET = 1000  # executions, for exploring
 MAP_SECONDS = 0.03  # that a map is taken to need, in deciding whether to use several cores
 
 
 def learn(
-    curriculum: File,
+    curriculum: Data,
     kb: File | None = None,
     *,
     seed: int = 0,
     experiments: bool = True,
     priors: bool = True,
     settings: Mapping[str, int | float | str] | None = None,
-    connect: str | None = None,
+    connect: Connection | None = None,
     timeout: float = TIMEOUT,
     progress: Progress | None = None,
 ) -> Lesson:
@@ -53,7 +58,7 @@ def learn(
 
     path = None if kb is None else Path(kb)
     return run_curriculum(
-        Path(curriculum),
+        curriculum,
         path,
         seed,
         experiments,
@@ -66,13 +71,13 @@ def learn(
 
 
 def explore(
-    maps: File | Iterable[File],
+    maps: Data | Iterable[Data],
     kb: File | None = None,
     *,
     budget: int = BUDGET,
     simulate: File | None = None,
     seed: int = 0,
-    connect: str | None = None,
+    connect: Connection | None = None,
     timeout: float = TIMEOUT,
     progress: Progress | None = None,
 ) -> Exploration:
@@ -95,15 +100,15 @@ def load(kb: File, *, priors: bool = True) -> Knowledge:
 
 
 def plan(
-    map: File,
+    map: Data,
     kb: File | Knowledge,
     *,
     goal: str | None = None,
     max_commands: int = MAX_STEPS,
-    selector: str = "learned",
+    selector: "Ranking" = "learned",
     priors: bool = True,
     seed: int = 0,
-    connect: str | None = None,
+    connect: Connection | None = None,
     timeout: float = TIMEOUT,
     out: File | None = None,
 ) -> Plan:
@@ -118,7 +123,7 @@ def plan(
     from drillmaster.rules import knowledge_on
 
     chooser, outputs = selector_named(selector, seed), Outputs({PLAN: out}, [kb, map])
-    if is_pddl(Path(map)):
+    if not isinstance(map, Mapping) and is_pddl(Path(map)):
         from drillmaster.problems import plan_problem
 
         result = plan_problem(Path(map), kb, goal, max_commands)
@@ -132,17 +137,19 @@ def plan(
 
 
 def play(
-    maps: File | Iterable[File],
+    maps: Data | Iterable[Data],
     kb: File | Knowledge,
     *,
     goal: str | None = None,
     max_commands: int = MAX_STEPS,
-    selector: str = "learned",
+    selector: "Ranking" = "learned",
     priors: bool = True,
     learn: bool = False,
     report: File | None = None,
+    settings: Mapping[str, int | float | str] | None = None,
     seed: int = 0,
-    connect: str | None = None,
+    seeds: int | Iterable[int] = 1,
+    connect: Connection | None = None,
     simulate: File | None = None,
     timeout: float = TIMEOUT,
     record: File | None = None,
@@ -151,8 +158,9 @@ def play(
     keep: bool = True,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
-    """Plans, acts and replans, one try a map. Writes to `kb` only with `learn`.
+    """Plans, acts and replans, one try for each map and seed. Writes to `kb` only with `learn`.
 
+    `seeds` lists them, or says how many there are from `seed` on. `settings` go into every map.
     With `simulate`, that PDDL domain is the game, and the maps are its problems.
     Without `keep`, outcomes go to `on_outcome` alone, so that a long run does not grow in memory.
     """
@@ -168,12 +176,14 @@ def play(
     # A cluster's workers cannot read the file.
     file = None if cluster or isinstance(kb, Knowledge) else Path(kb).absolute()
     paths = listed(maps)
-    rules = Rules(max_commands, selector, seed, bool(report), bool(record), file)
+    if not (tries := range(seed, seed + seeds) if isinstance(seeds, int) else list(seeds)):
+        raise InputError("give at least one seed")
+    rules = Rules(max_commands, selector, tries, bool(report), bool(record), file)
     outputs = Outputs({RECORD: record, REPORT: report}, [kb, simulate, *paths])
     agent = replace(Agent.of(read_maps(paths[:1])[0], connect, timeout, simulate), priors=priors)
-    jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths))
+    jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths) * len(tries))
     with workers(agent, jobs, cluster) as spread:
-        found = checked_maps(spread, paths, goal, remote=bool(cluster))
+        found = checked_maps(spread, paths, goal, settings or {}, remote=bool(cluster))
         schema, played = ruled(found), play_maps(spread, found, kb, learn, rules)
         outcomes = told(played, on_outcome, bool(keep or report or record))
     outputs.write(RECORD, lambda: trace_lines(schema, (t for o in outcomes for t in o.traces)))
@@ -185,24 +195,27 @@ def play(
 
 
 def do(
-    maps: File | Iterable[File],
-    commands: str | Iterable[str],
+    maps: Data | Iterable[Data],
+    commands: str | Iterable[str | Iterable[str]],
     *,
     kb: File | Knowledge | None = None,
     goal: str | None = None,
     seed: int = 0,
-    connect: str | None = None,
+    connect: Connection | None = None,
     simulate: File | None = None,
     timeout: float = TIMEOUT,
     record: File | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
-    """Runs the commands in turn on each map, with no planning. Only a tactic needs `kb`."""
+    """Runs the commands in turn on each map, with no planning. Only a tactic needs `kb`.
+
+    The commands in an inner list are given at the same time.
+    """
     from drillmaster.opening import opened_maps
     from drillmaster.playing import do_commands, told
     from drillmaster.rules import ruled
 
-    sources = [commands] if isinstance(commands, str) else list(commands)
+    sources = [listed(group) for group in listed(commands)]  # type: ignore[type-var]
     paths = listed(maps)
     outputs = Outputs({RECORD: record}, [kb, simulate, *paths])
     with opened_maps(paths, goal, connect, timeout, simulate) as (client, found):
@@ -233,11 +246,11 @@ def export(
     kb: File | Knowledge,
     pddl: File,
     *,
-    map: File | None = None,
+    map: Data | None = None,
     problem: File | None = None,
     goal: str | None = None,
     ppddl: bool = False,
-    connect: str | None = None,
+    connect: Connection | None = None,
 ) -> list[str]:
     """Writes the events as a PDDL domain, and a map as a problem. Returns what PDDL cannot say."""
     from drillmaster import exporting
@@ -248,7 +261,7 @@ def export(
 
 
 def read_plan(
-    plan: File, map: File, kb: File | Knowledge, *, connect: str | None = None
+    plan: File, map: Data, kb: File | Knowledge, *, connect: Connection | None = None
 ) -> list[str]:
     """The commands that a PDDL planner's plan for an exported problem stands for."""
     from drillmaster import exporting
@@ -267,12 +280,21 @@ def write_report(kb: File, out: File) -> None:
 
 
 def explain(
-    map: File, kb: File | Knowledge, command: str, *, connect: str | None = None
+    map: Data | State, kb: File | Knowledge, command: str, *, connect: Connection | None = None
 ) -> list[Explanation]:
     """For a command on a map, which preconditions of its events hold, and by how much."""
     from drillmaster import inspection
 
     return inspection.explain(map, kb, command, connect)
+
+
+def predict(
+    map: Data | State, kb: File | Knowledge, command: str, *, connect: Connection | None = None
+) -> list[Prediction]:
+    """The outcomes of a command with their probabilities, on a map or in a prediction's `state`."""
+    from drillmaster import inspection
+
+    return inspection.predict(map, kb, command, connect)
 
 
 def diff(
@@ -302,7 +324,7 @@ def forget(kb: File, stage: str) -> int:
 
 
 def evaluate(
-    curriculum: File = "combat",
+    curriculum: Data = "combat",
     kb: File | Knowledge | None = None,
     *,
     exam: File | None = None,
@@ -315,7 +337,7 @@ def evaluate(
     seed: int = 0,
     jobs: int | None = None,
     cluster: str | None = None,
-    connect: str | None = None,
+    connect: Connection | None = None,
     simulate: File | None = None,
     timeout: float = TIMEOUT,
     progress: Progress | None = None,
@@ -370,7 +392,7 @@ def new(file: File, kind: str = "curriculum") -> None:
 
 
 def check(
-    files: File | Iterable[File], *, connect: str | None = None, timeout: float = TIMEOUT
+    files: File | Iterable[File], *, connect: Connection | None = None, timeout: float = TIMEOUT
 ) -> dict[str, str | None]:
     """For each scenario or curriculum, its first fault, or None. No command is run."""
     from drillmaster.checking import file_problems
@@ -380,7 +402,7 @@ def check(
 
 def check_agent(
     agent: str = "",
-    map: File | None = None,
+    map: Data | None = None,
     *,
     simulate: File | None = None,
     timeout: float = TIMEOUT,

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.conformance import Checker
+from drillmaster.agent_bridge.launch import Connection
 from drillmaster.curricula.curriculum import STARTERS, find_curriculum, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
-from drillmaster.files import File, write_whole
+from drillmaster.files import Data, File, write_whole
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.opening import Agent, read_map
 
@@ -23,7 +24,7 @@ def new_file(path: Path, kind: str) -> None:
 
 
 def file_problems(
-    files: Iterable[File], connect: str | None, timeout: float
+    files: Iterable[File], connect: Connection | None, timeout: float
 ) -> dict[str, str | None]:
     problems: dict[str, str | None] = {}
     clients: dict[Agent, Client] = {}
@@ -53,7 +54,7 @@ def _check(document: Document, client: Client) -> None:
 
 
 def agent_problems(
-    agent: str, map: File | None, timeout: float, simulate: File | None
+    agent: str, map: Data | None, timeout: float, simulate: File | None
 ) -> dict[str, str | None]:
     if not (agent or simulate):
         raise InputError("name a game or module:Class, or give --connect or --simulate")

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from drillmaster.files import File
+from drillmaster.agent_bridge.launch import Connection
+from drillmaster.files import Data, File
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.pddl.export import live
@@ -19,11 +20,11 @@ from drillmaster.priors.rts import pddl as rts
 def export(
     kb: File | Knowledge,
     pddl: Path,
-    map: File | None,
+    map: Data | None,
     problem: Path | None,
     goal: str | None,
     ppddl: bool,
-    connect: str | None,
+    connect: Connection | None,
 ) -> list[str]:
     knowledge = knowledge_for(kb)
     if (map is None) != (problem is None):
@@ -46,7 +47,9 @@ def export(
     return domain.omissions
 
 
-def plan_commands(plan: Path, map: File, kb: File | Knowledge, connect: str | None) -> list[str]:
+def plan_commands(
+    plan: Path, map: Data, kb: File | Knowledge, connect: Connection | None
+) -> list[str]:
     from drillmaster.opening import opened_maps
     from drillmaster.rules import knowledge_on
 

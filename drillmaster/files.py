@@ -3,18 +3,22 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from drillmaster.kb.errors import InputError
 
 File = str | PathLike[str]
+Data = File | Mapping[str, Any]  # a map or a curriculum: its file, or what that would hold
+
+D = TypeVar("D", bound=Data)
 
 
-def listed(files: File | Iterable[File]) -> list[File]:
-    return [files] if isinstance(files, str | PathLike) else list(files)
+def listed(files: D | Iterable[D]) -> list[D]:
+    return [cast(D, files)] if isinstance(files, str | PathLike | Mapping) else list(files)
 
 
 def real(path: Path) -> Path:

@@ -1,19 +1,24 @@
 """Questions to a knowledge base, and taking a stage out of it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from drillmaster.files import File
+from drillmaster.agent_bridge.launch import Connection
+from drillmaster.files import Data, File
 from drillmaster.history import Difference, differences, stage_named
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import OTHERWISE, Knowledge, Precondition
+from drillmaster.kb.language import Reader
 from drillmaster.kb.relations import Command, Value, text
 from drillmaster.kb.runs import busy_error, is_busy
 from drillmaster.kb.sources import remove, sources
 from drillmaster.kb.state import State, Trace
 from drillmaster.kb.store import Store
 from drillmaster.knowledge import derived, knowledge_for, rebuild
+from drillmaster.plan_files import is_pddl
+from drillmaster.planner.plan import Prediction
 from drillmaster.priors.rts import is_rts
 from drillmaster.results import Check, Explanation
 
@@ -34,19 +39,35 @@ def filtered(kb: File, effect: str | None, stage: str | None, priors: bool = Tru
 
 
 def explain(
-    map: File, kb: File | Knowledge, command: str, connect: str | None
+    map: Data | State, kb: File | Knowledge, command: str, connect: Connection | None
 ) -> list[Explanation]:
     knowledge, state, order = _case(map, kb, command, connect)
     return (_explained_by_prior if is_rts(state.schema) else _explained)(knowledge, state, order)
 
 
+def predict(
+    start: Data | State, kb: File | Knowledge, command: str, connect: Connection | None
+) -> list[Prediction]:
+    from drillmaster.planner.successors import successors
+
+    knowledge, state, order = _case(start, kb, command, connect)
+    if is_rts(state.schema):
+        raise InputError(
+            f"in {state.schema.game}, events give no whole state; use `explain` for their chances"
+        )
+    return successors(knowledge, state, order)
+
+
 def _case(
-    map: File, kb: File | Knowledge, command: str, connect: str | None
+    map: Data | State, kb: File | Knowledge, command: str, connect: Connection | None
 ) -> tuple[Knowledge, State, Command]:
     from drillmaster.opening import opened_maps, read_command
     from drillmaster.rules import knowledge_on
 
-    if Path(map).suffix.lower() == ".pddl":
+    if isinstance(map, State):
+        types = {name: own["type"] for name, own in map.entities.items() if "type" in own}
+        return knowledge_for(kb), map, Reader(map.schema, types, map.size).command(command)
+    if not isinstance(map, Mapping) and is_pddl(Path(map)):
         from drillmaster.problems import opened_problem
 
         knowledge = knowledge_for(kb)

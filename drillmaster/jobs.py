@@ -38,6 +38,8 @@ def worthwhile(jobs: int | None, agent: Agent, seconds: float) -> int:
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs is {jobs}; use 1 or more")
+    if (jobs or 1) > 1 and not isinstance(agent.connect or "", str):
+        raise InputError("a Game object lives in this process; give `module:Class`, or drop jobs")
     if jobs or agent.connect or seconds < 2 * START_SECONDS:
         return jobs or 1
     return int(min(_cores(), seconds // START_SECONDS))

@@ -8,12 +8,14 @@ from itertools import accumulate
 from pathlib import Path
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.launch import Connection
 from drillmaster.curricula.audit import audit, played, sample
 from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import SHIPPED, fingerprint, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.scripts import Recorder
 from drillmaster.curricula.teacher import Bookmark, StageResult, Teacher
+from drillmaster.files import Data
 from drillmaster.kb import store as storage
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Value, text
@@ -30,12 +32,12 @@ from drillmaster.rules import ruled
 
 
 def run_curriculum(
-    curriculum: Path,
+    curriculum: Data,
     kb: Path | None,
     seed: int,
     experiments: bool,
     settings: dict[str, Value],
-    connect: str | None,
+    connect: Connection | None,
     timeout: float,
     progress: Progress | None,
     priors: bool = True,
@@ -65,17 +67,25 @@ def _course(
     # The game may refuse a map; find out before anything is stored.
     starts = [stage.load(client, seed) for stage in stages]
     work = [stage.work(start) for stage, start in zip(stages, starts, strict=True)]
-    schema, path = ruled([stage.map for stage in stages]), Path(document.path)
+    schema = ruled([stage.map for stage in stages])
     options = [f"{k}={v}" for k, v in sorted(settings.items()) if k not in schema.rules]
-    run = (
-        Source("run", path.stem, path.stem) if path.parent == SHIPPED else located("run", path, kb)
-    )
-    run = run._replace(
+    run = _source(document, edition, kb)._replace(
         options=", ".join([f"seed {seed}", *options]),
         edition=edition,
         digest=fingerprint(stages, stamp(schema), seed, work),
     )
     return Course(run, schema, seed, stages, starts, work)
+
+
+def _source(document: Document, edition: str, kb: Path | None) -> Source:
+    """A Python value is known by its `name`. Without one, only its equal can replace it."""
+    if not document.lines:
+        name = f"<{document.split('name')[0].get('name') or edition[:8]}>"
+        return Source("run", name, name)
+    path = Path(document.path)
+    return (
+        Source("run", path.stem, path.stem) if path.parent == SHIPPED else located("run", path, kb)
+    )
 
 
 def _begun(store: Store, client: Client, course: Course, progress: Progress | None) -> Update:

@@ -1,6 +1,6 @@
 """Opens games, and the maps and curricula that are for them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from os import fspath
@@ -8,12 +8,12 @@ from pathlib import Path
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.game import installed_game
-from drillmaster.agent_bridge.launch import open_agent, open_game, open_simulation
+from drillmaster.agent_bridge.launch import Connection, open_agent, open_game, open_simulation
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.curricula.curriculum import find_curriculum
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map, ProblemFile, game_of
-from drillmaster.files import File, is_same, listed
+from drillmaster.files import Data, File, is_same, listed
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.genres import without_priors
 from drillmaster.kb.relations import Command
@@ -28,7 +28,7 @@ class Agent:
     """How to get at a game."""
 
     game: str | None  # None where the maps do not name it
-    connect: str | None = None
+    connect: Connection | None = None
     timeout: float = TIMEOUT
     simulate: str | None = None  # the PDDL domain that is the game
     priors: bool = True
@@ -37,7 +37,7 @@ class Agent:
     def of(
         cls,
         document: Document,
-        connect: str | None = None,
+        connect: Connection | None = None,
         timeout: float = TIMEOUT,
         simulate: File | None = None,
     ) -> "Agent":
@@ -52,7 +52,7 @@ class Agent:
             return cls(name if connect else installed_game(name), connect, timeout)
 
     @classmethod
-    def simulating(cls, domain: File, connect: str | None, timeout: float) -> "Agent":
+    def simulating(cls, domain: File, connect: Connection | None, timeout: float) -> "Agent":
         if connect:
             raise InputError("--simulate starts an agent of its own; drop it, or the other agent")
         return cls(None, None, timeout, fspath(domain))
@@ -73,17 +73,21 @@ class Agent:
         return open_game(self.game, self.connect, self.timeout)
 
 
-def read_curriculum(name: File) -> Document:
+def read_curriculum(name: Data) -> Document:
+    if isinstance(name, Mapping):
+        return Document.given("the curriculum", name)
     return Document.read(find_curriculum(Path(name)))
 
 
-def read_map(file: File) -> Document:
-    """A scenario file, or a PDDL problem."""
+def read_map(file: Data, number: int = 1) -> Document:
+    """A scenario, or a PDDL problem. A Python value is known by its `name`, or else its number."""
+    if isinstance(file, Mapping):
+        return Document.given(str(file.get("name") or f"map {number}"), file)
     return ProblemFile.of(fspath(file), {}) if is_pddl(Path(file)) else Document.read(file)
 
 
-def read_maps(files: File | Iterable[File]) -> list[Document]:
-    if documents := [read_map(path) for path in listed(files)]:
+def read_maps(files: Data | Iterable[Data], first: int = 1) -> list[Document]:
+    if documents := [read_map(each, number) for number, each in enumerate(listed(files), first)]:
         return documents
     raise InputError("give at least one map")
 
@@ -106,9 +110,9 @@ def _is_curriculum(document: Document) -> bool:
 
 @contextmanager
 def opened_maps(
-    files: File | Iterable[File],
+    files: Data | Iterable[Data],
     goal: str | None,
-    connect: str | None,
+    connect: Connection | None,
     timeout: float = TIMEOUT,
     simulate: File | None = None,
     priors: bool = True,

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import permutations
+from os import PathLike
 from pathlib import Path
 
 from drillmaster.files import File, check_writable, is_same, real, write_whole, writing
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.events import Knowledge
 from drillmaster.output_kinds import Kind
 
 
 class Outputs:
     """Make it before the work, so that a refusal costs nothing and changes nothing."""
 
-    def __init__(
-        self, files: Mapping[Kind, File | None], inputs: Iterable[File | Knowledge | None]
-    ) -> None:
+    def __init__(self, files: Mapping[Kind, File | None], inputs: Iterable[object]) -> None:
         self.paths = {kind: Path(file) for kind, file in files.items() if file is not None}
-        self.inputs = [Path(each) for each in inputs if each and not isinstance(each, Knowledge)]
+        self.inputs = [Path(each) for each in inputs if isinstance(each, str | PathLike)]
         for kind in self.paths:
             self._check(kind)
         for (kind, path), (other, place) in permutations(self.paths.items(), 2):

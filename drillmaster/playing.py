@@ -1,11 +1,12 @@
 """Plays maps for the API: by planning, or by given commands."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from drillmaster.additions import adding
 from drillmaster.agent_bridge.client import Client
@@ -14,15 +15,15 @@ from drillmaster.curricula.dispatch import executor_for
 from drillmaster.curricula.experience import Entries, Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
-from drillmaster.files import File
+from drillmaster.files import Data, File
 from drillmaster.jobs import Spread, batches, schema_of
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Command, text
+from drillmaster.kb.relations import Command, Value, text
 from drillmaster.kb.state import State, Trace
 from drillmaster.kb.store import Store
 from drillmaster.opening import read_command, read_maps
-from drillmaster.priors.rts.planning.selectors import selector_named
+from drillmaster.priors.rts.planning.selectors import Ranking, selector_named
 from drillmaster.results import Outcome
 from drillmaster.rules import knowledge_on
 
@@ -30,22 +31,28 @@ MAX_FILMS = 20
 BATCH = 200  # files to read in one piece of work
 
 
+class Job(NamedTuple):
+    number: int
+    map: Map
+    seed: int
+
+
 @dataclass(frozen=True)
 class Rules:
     """How each map is to be played, and what is kept of it."""
 
     max_commands: int
-    selector: str
-    seed: int
+    selector: Ranking
+    seeds: Sequence[int]
     film: bool
     traces: bool
     kb: Path | None = None  # whose executions the events are refitted on, after a surprise
 
-    def play(self, source: Knowledge | Bank, client: Client, job: tuple[int, Map]) -> Outcome:
-        (number, found), bank = job, source if isinstance(source, Bank) else None
+    def play(self, source: Knowledge | Bank, client: Client, job: Job) -> Outcome:
+        (number, found, seed), bank = job, source if isinstance(source, Bank) else None
         knowledge = source.knowledge(exact=number == 0) if isinstance(source, Bank) else source
-        selector = selector_named(self.selector, self.seed + number)
-        start, goal = found.load(client, self.seed), found.needed_goal()
+        selector = selector_named(self.selector, seed + number)
+        start, goal = found.load(client, seed), found.needed_goal()
         match = Match(client, start, goal)
         if self.film and number < MAX_FILMS:
             facts = [(*fact, value) for fact, value in start.facts.items()]
@@ -53,9 +60,12 @@ class Rules:
                 (), list(start.entities.values()), start.size, start.frame, facts=facts
             )
         experience = Experience(knowledge, bank, found.name, self._evidence)
-        executor = executor_for(match, experience, Random(self.seed), self.max_commands, selector)
-        outcome = _outcome(found, start, match, executor.run(), self.traces)
+        executor = executor_for(match, experience, Random(seed), self.max_commands, selector)
+        outcome = _outcome(found, start, match, executor.run(), self.traces, seed)
         return replace(outcome, revisions=tuple(executor.revisions))
+
+    def jobs(self, maps: list[Map]) -> Iterator[Job]:
+        return (Job(number, *each) for number, each in enumerate(product(maps, self.seeds)))
 
     def _evidence(self) -> Entries:
         if self.kb:
@@ -63,16 +73,22 @@ class Rules:
                 yield from store.experience()
 
 
-def checked_maps(spread: Spread, paths: list[File], goal: str | None, remote: bool) -> list[Map]:
+def checked_maps(
+    spread: Spread, maps: list[Data], goal: str | None, settings: Mapping[str, Value], remote: bool
+) -> list[Map]:
     """The workers read the files, unless they are on other machines."""
     if remote:
         schema = schema_of(spread)
-        return [Map.checked(document, schema, goal) for document in read_maps(paths)]
-    return list(chain.from_iterable(spread(partial(_checked, goal), batches(paths, BATCH))))
+        return [Map.checked(each.given_too(settings), schema, goal) for each in read_maps(maps)]
+    pieces = enumerate(batches(maps, BATCH))
+    return list(chain.from_iterable(spread(partial(_checked, goal, settings), pieces)))
 
 
-def _checked(goal: str | None, client: Client, paths: list[File]) -> list[Map]:
-    return [Map.checked(document, client.schema, goal) for document in read_maps(paths)]
+def _checked(
+    goal: str | None, settings: Mapping[str, Value], client: Client, piece: tuple[int, list[Data]]
+) -> list[Map]:
+    documents = read_maps(piece[1], first=piece[0] * BATCH + 1)
+    return [Map.checked(each.given_too(settings), client.schema, goal) for each in documents]
 
 
 def play_maps(
@@ -84,12 +100,12 @@ def play_maps(
     if learn:
         yield from chain.from_iterable(spread(partial(_learning, _file(kb), rules), [maps]))
     else:
-        yield from spread(partial(rules.play, knowledge_on(kb, maps, spread)), enumerate(maps))
+        yield from spread(partial(rules.play, knowledge_on(kb, maps, spread)), rules.jobs(maps))
 
 
 def _learning(kb: Path, rules: Rules, client: Client, maps: list[Map]) -> Iterator[Outcome]:
-    with adding(kb, "play", client, maps, rules.seed) as (bank, recorder):
-        yield from (rules.play(bank, recorder, job) for job in enumerate(maps))
+    with adding(kb, "play", client, maps, rules.seeds[0]) as (bank, recorder):
+        yield from (rules.play(bank, recorder, job) for job in rules.jobs(maps))
 
 
 def _file(kb: File | Knowledge) -> Path:
@@ -101,7 +117,7 @@ def _file(kb: File | Knowledge) -> Path:
 def do_commands(
     client: Client,
     maps: list[Map],
-    sources: list[str],
+    sources: list[list[str]],
     seed: int,
     kb: File | Knowledge | None,
     traces: bool,
@@ -111,14 +127,18 @@ def do_commands(
     for found, commands in zip(maps, scripts, strict=True):
         start = found.load(client, seed)
         match = Match(client, start, found.goal, knowledge)
-        for number, command in enumerate(commands, 1):
-            [execution] = match.start([command])
-            last = number == len(commands)
-            while not match.settled(execution) and (last or execution.trace.ended is None):
-                match.advance()
-            match.keep(match.stop(execution))
+        for number, together in enumerate(commands, 1):
+            _run(match, together, is_last=number == len(commands))
         verdict = "achieved" if match.achieved else "the commands ran out" if found.goal else "done"
-        yield _outcome(found, start, match, verdict, traces)
+        yield _outcome(found, start, match, verdict, traces, seed)
+
+
+def _run(match: Match, commands: list[Command], is_last: bool) -> None:
+    """Gives the commands at once, and waits for each."""
+    for execution in match.start(commands):
+        while not match.settled(execution) and (is_last or execution.trace.ended is None):
+            match.advance()
+        match.keep(match.stop(execution))
 
 
 def told(
@@ -132,15 +152,21 @@ def told(
     return heard
 
 
-def _script(found: Map, sources: list[str]) -> Iterator[Command]:
-    for source in sources:
-        yield (command := read_command(found, source))
-        if found.reader.schema.command[command[0]].variable("type"):
+def _script(found: Map, sources: list[list[str]]) -> Iterator[list[Command]]:
+    schema = found.reader.schema
+    for group in sources:
+        together = [read_command(found, source) for source in group]
+        if len({schema.actor(command) for command in together}) < len(together):
+            raise InputError(f"{' and '.join(group)} have one actor; give them one after another")
+        yield together
+        if any(schema.command[command[0]].variable("type") for command in together):
             # Later ones may name what it makes.
             found = replace(found, reader=replace(found.reader, units=None))
 
 
-def _outcome(found: Map, start: State, match: Match, verdict: str, traces: bool) -> Outcome:
+def _outcome(
+    found: Map, start: State, match: Match, verdict: str, traces: bool, seed: int
+) -> Outcome:
     end = match.state.frame if match.achieved_at is None else match.achieved_at
     return Outcome(
         str(found.document.path),
@@ -155,4 +181,5 @@ def _outcome(found: Map, start: State, match: Match, verdict: str, traces: bool)
         match.film,
         result=match.result,
         reached=tuple(map(text, match.reached)),
+        seed=seed,
     )

@@ -8,7 +8,7 @@ from drillmaster.indenting import laid_out, packed
 from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.relations import text
 from drillmaster.kb.schema import Schema
-from drillmaster.planner.plan import Plan
+from drillmaster.planner.plan import Plan, Prediction
 from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
 from drillmaster.results import Check, Explanation, Exploration, Lesson, Outcome, Viewing
@@ -178,6 +178,14 @@ def _finding(check: Check) -> str:
     value = f"{check.value:.3g}" if isinstance(check.value, float) else check.value
     margin = "" if check.margin is None else f", by {abs(check.margin):.3g}"
     return f"it is {value}, so this {verdict}{margin}"
+
+
+def prediction_lines(prediction: Prediction) -> Iterator[str]:
+    changes = (
+        text(("changes", fluent) if value is None else ("=", fluent, value))
+        for fluent, value in prediction.changes.items()
+    )
+    yield f"{prediction.probability:.2f}: {' '.join(changes) or 'nothing changes'}"
 
 
 def difference_lines(differences: list[Difference]) -> Iterator[str]:

@@ -30,7 +30,7 @@ class Lesson:
 
     executions: int
     stages: tuple[StageSummary, ...]
-    knowledge: Knowledge
+    knowledge: Knowledge = field(repr=False)
     resumed: int = 0  # of the executions, those that an earlier call had stored
     replaced: dict[str, int] = field(default_factory=dict)  # executions, by earlier run
     set_aside: dict[str, int] = field(default_factory=dict)  # that the game contradicts, by source
@@ -41,14 +41,14 @@ class Exploration:
     executions: int  # that were added
     loads: int  # of a map
     sure: bool  # it stopped with nothing in reach left in doubt, and not for its budget
-    knowledge: Knowledge
+    knowledge: Knowledge = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Viewing:
     executions: int  # that were added
     skipped: tuple[str, ...]  # files that had been watched before
-    knowledge: Knowledge
+    knowledge: Knowledge = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,19 @@ class Outcome:
     commands: tuple[str, ...]
     frames: int
     verdict: str
-    before: dict[Id, Entity]
-    after: dict[Id, Entity]
+    before: dict[Id, Entity] = field(repr=False)
+    after: dict[Id, Entity] = field(repr=False)
     traces: tuple[Trace, ...] = field(default=(), repr=False)
     timeline: tuple[tuple[Command, int, int], ...] = field(default=(), repr=False)
     film: Trace | None = field(
         default=None, repr=False
     )  # the whole game, if a report was asked for
-    revisions: tuple[Revision, ...] = ()  # the first plan, then each repair
+    revisions: tuple[Revision, ...] = field(
+        default=(), repr=False
+    )  # the first plan, then each repair
     result: str | None = None  # won, lost or drawn, if the game has ended
     reached: tuple[str, ...] = ()  # the parts of a `most` that came true
+    seed: int = 0
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from drillmaster.history import Difference
 from drillmaster.kb.events import WORLD, Event, Knowledge
 from drillmaster.kb.relations import text
 from drillmaster.kb.schema import Schema
-from drillmaster.planner.plan import Plan, Step
+from drillmaster.planner.plan import Plan, Prediction, Step
 from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
 from drillmaster.results import Explanation, Exploration, Lesson, Outcome, Viewing
@@ -166,6 +166,7 @@ def _step(plan: Plan, number: int, step: Step) -> Json:
 def outcome_json(outcome: Outcome) -> Json:
     return {
         "map": outcome.map,
+        "seed": outcome.seed,
         "achieved": outcome.achieved,
         "commands": outcome.commands,
         "frames": outcome.frames,
@@ -175,3 +176,8 @@ def outcome_json(outcome: Outcome) -> Json:
         "repairs": [{"frame": r.frame, "cause": r.cause} for r in outcome.revisions[1:]],
         "entities": list(outcome.after.values()),
     }
+
+
+def prediction_json(prediction: Prediction) -> Json:
+    changes = {text(fluent): value for fluent, value in prediction.changes.items()}
+    return {"probability": prediction.probability, "changes": changes}

@@ -96,7 +96,9 @@ class Grounding:
             yield from ((signature.name, *row) for row in islice(product(*ranges), limit))
 
     def _actions(self) -> list[Action]:
-        tables = {operator: self._tables(operator) for operator in self.operators}
+        only = self.request.only
+        chosen = (o for o in self.operators if not only or o.command in (WORLD, only[0]))
+        tables = {operator: self._tables(operator) for operator in chosen}
         for symbol in list(self._atoms):
             for arguments, value in self.universe.tables[symbol].items():
                 if value:
@@ -159,9 +161,13 @@ class Grounding:
         return fact in self.reached or fact[0] not in self._atoms
 
     def _tables(self, operator: Lifted) -> list[Table]:
+        ranges = self.analysis.ranges[operator]
+        if self.request.only:
+            given = zip(operator.parameters, self.request.only[1:], strict=False)
+            ranges = {parameter.variable: [value] for parameter, value in given}
         allowed = {
             variable: dict.fromkeys(map(self.circuit.constant, values))
-            for variable, values in self.analysis.ranges[operator].items()
+            for variable, values in ranges.items()
         }
         found = (self._table(condition, allowed) for condition in operator.conditions)
         tables = [table for table in found if table]

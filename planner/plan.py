@@ -6,14 +6,22 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from drillmaster.kb.events import Event
-from drillmaster.kb.relations import Command, Id, Relation, text
+from drillmaster.kb.relations import Command, Id, Relation, Value, text
 from drillmaster.kb.schema import Schema
+from drillmaster.kb.state import Ground, State
 
 Status = Literal["planned", "unlikely", "no_command", "impossible", "out_of_time", "unseen"]
 End = int | Literal["start", "goal"]
 Relations = tuple[Relation, ...]
 
 MAX_STEPS = 100_000
+
+
+@dataclass(frozen=True)
+class Prediction:
+    probability: float
+    changes: dict[Ground, Value | None]  # None where the new value is not known
+    state: State = field(repr=False)
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,7 @@ class Request:
     work: float = math.inf  # for a search, if that is to be less than the planner's own limit
     margins: bool = False  # every bound is to hold wherever in its estimate a value lies
     waived: Relation | None = None  # what nothing brings about, and a step may try to do without
+    only: Command | None = None  # the one command to ground
 
 
 @dataclass

@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import drillmaster
+from drillmaster.kb.relations import Value
+
 NOT_ACHIEVED, BAD_INPUT, GAME_FAILED = 1, 2, 3
 
 app = typer.Typer(
@@ -44,7 +47,31 @@ Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler
 MaxCommands = Annotated[int, Option(min=1, help="The most commands to give on a map.")]
 Priors = Annotated[bool, Option(help="Use what is built in about the game's genre.")]
 Record = Annotated[Path | None, Option(metavar="OUT.jsonl", help="Write the traces, for `watch`.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting for every map.")
+]
 Selector = Annotated[str, Option(metavar="learned|thesis|random", help="How to choose a command.")]
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print("drillmaster", drillmaster.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def settings_of(pairs: list[str] | None) -> dict[str, Value]:
+    from drillmaster.kb.syntax import number_or_name
+
+    return {key: number_or_name(value) for key, _, value in (s.partition("=") for s in pairs or ())}
 
 
 def finish(achieved: bool) -> None:

@@ -19,10 +19,12 @@ from drillmaster.cli.common import (
     MaxCommands,
     Priors,
     Seed,
+    Settings,
     Simulate,
     Timeout,
     app,
     finish,
+    settings_of,
 )
 from drillmaster.demo import comparison, comparison_lines
 from drillmaster.kb.errors import pick
@@ -55,20 +57,13 @@ def learn(
     kb: Kb,
     experiments: Annotated[bool, Option(help="Let the learner edit the stages.")] = True,
     priors: Priors = True,
-    set: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE", help="A setting for every stage's map.")
-    ] = None,
+    settings: Settings = None,
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Run a curriculum and add to a knowledge base."""
-    from drillmaster.kb.syntax import number_or_name
-
-    settings = {
-        key: number_or_name(value) for key, _, value in (s.partition("=") for s in set or ())
-    }
     with progress_bar() as progress:
         lesson = api.learn(
             curriculum,
@@ -76,7 +71,7 @@ def learn(
             seed=seed,
             experiments=experiments,
             priors=priors,
-            settings=settings,
+            settings=settings_of(settings),
             connect=connect,
             timeout=timeout,
             progress=progress,

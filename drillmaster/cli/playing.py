@@ -21,10 +21,12 @@ from drillmaster.cli.common import (
     Record,
     Seed,
     Selector,
+    Settings,
     Simulate,
     Timeout,
     app,
     finish,
+    settings_of,
 )
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import text
@@ -84,6 +86,8 @@ def play(
     record: Record = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
+    settings: Settings = None,
+    seeds: Annotated[int, Option(min=1, help="Play each map with so many seeds.")] = 1,
     json: Json = False,
     seed: Seed = 0,
     connect: Connect = None,
@@ -103,6 +107,8 @@ def play(
         report=report,
         jobs=jobs,
         cluster=cluster,
+        settings=settings_of(settings),
+        seeds=seeds,
         seed=seed,
         connect=connect,
         simulate=simulate,
@@ -124,6 +130,9 @@ def do(
         Path | None,
         Option(metavar="FILE", help="A PDDL plan for the problem, or the exported map."),
     ] = None,
+    together: Annotated[
+        bool, Option("--together", help="Give all the commands at the same time.")
+    ] = False,
     kb: Annotated[Path | None, Option(help="Needed only for --plan, or a tactic.")] = None,
     record: Record = None,
     goal: Goal = None,
@@ -143,7 +152,7 @@ def do(
     printer = _Printer(json, has_files=bool(record))
     api.do(
         maps,
-        command,
+        [command] if together else command,
         kb=kb,
         goal=goal,
         seed=seed,

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from random import Random
 from statistics import fmean
+from typing import NamedTuple
 
 from drillmaster.kb.errors import pick
 from drillmaster.kb.events import Event
-from drillmaster.priors.rts.chance import obstacles
+from drillmaster.kb.relations import Command
+from drillmaster.kb.state import State
+from drillmaster.priors.rts.chance import chance_of, obstacles
 from drillmaster.priors.rts.drafts import Candidate
 from drillmaster.priors.rts.situation import Situation
 
@@ -14,7 +17,28 @@ from drillmaster.priors.rts.situation import Situation
 Selector = Callable[[Candidate, list[Event], Situation], float] | None
 
 
-def selector_named(name: str, seed: int = 0) -> Selector:
+class Choice(NamedTuple):
+    """A command that has a wanted effect, as a user's own selector sees it."""
+
+    command: Command
+    event: Event
+    probability: float  # that the events give to the effect here
+    state: State
+
+
+Ranking = str | Callable[[Choice], float]
+
+
+def selector_named(name: Ranking, seed: int = 0) -> Selector:
+    if callable(name):
+        return lambda candidate, events, at: name(
+            Choice(
+                candidate.command,
+                candidate.event,
+                chance_of(candidate.effect, events, at),
+                at.state,
+            )
+        )
     rng = Random(seed)
     selectors: dict[str, Selector] = {
         "learned": None,

@@ -1,0 +1,60 @@
+"""Lets results print themselves, turn into plain dicts, and show in a notebook.
+
+Some of their classes live below this package and cannot import its views, so the methods are added here.
+"""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from importlib import import_module
+from typing import Any
+
+from drillmaster.kb.events import WORLD, Knowledge
+from drillmaster.planner.plan import Plan, Prediction
+from drillmaster.results import Evaluation, Exploration, Lesson, Outcome, Viewing
+
+# Each has `NAME_lines` in `prose`, and `NAME_json` in `views`.
+NAMES = {
+    Knowledge: "knowledge",
+    Plan: "plan",
+    Lesson: "lesson",
+    Exploration: "exploration",
+    Viewing: "viewing",
+    Outcome: "outcome",
+    Prediction: "prediction",
+}
+
+
+def _rendered(result: Any, module: str, suffix: str) -> Any:
+    render: Callable[..., Any] = getattr(
+        import_module(f"drillmaster.{module}"), f"{NAMES[type(result)]}_{suffix}"
+    )
+    if isinstance(result, Knowledge):
+        return render(result, [*result.executions, *[WORLD] * bool(result.world)])
+    return render(result)
+
+
+def _text(result: Any) -> str:
+    lines: Iterable[str] = _rendered(result, "prose", "lines")
+    return "\n".join(lines)
+
+
+def _to_dict(result: Any) -> Any:
+    """What `--json` prints."""
+    data = asdict(result) if isinstance(result, Evaluation) else _rendered(result, "views", "json")
+    return json.loads(json.dumps(data))
+
+
+def _html(result: Knowledge | Plan) -> str:
+    from drillmaster.report.page import rendered
+
+    return rendered(
+        "notebook.html", **{"knowledge": None, "plan": None, NAMES[type(result)]: result}
+    )
+
+
+def install() -> None:
+    methods = {"__str__": (_text, NAMES), "to_dict": (_to_dict, (*NAMES, Evaluation))}
+    for name, (method, kinds) in {**methods, "_repr_html_": (_html, (Knowledge, Plan))}.items():
+        for kind in kinds:
+            setattr(kind, name, method)
