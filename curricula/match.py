@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.facts import facts_of
 from drillmaster.agent_bridge.protocol import Frames
+from drillmaster.curricula.film import Film
 from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.genres import Unaided
@@ -45,7 +46,7 @@ class Match:
         self.client, self.state, self.goal = client, state.copy(), goal
         self._facts = {f: (*f, value) for f, value in state.facts.items()}  # which traces share
         self.commands: list[Command] = []
-        self.film: Trace | None = None  # set it to have every change recorded there
+        self.film: Film | None = None  # set it to have every change recorded there
         self.timeline: list[
             tuple[Command, int, int]
         ] = []  # each order, with its first and last frame
@@ -166,9 +167,7 @@ class Match:
             actor: at for actor, at in self._open.items() if actor not in (*run.ended, None)
         }
         if self.film:
-            self.film.changes += run.changes
-            self.film.fact_changes += facts
-            self.film.frames = run.frame - self.film.frame
+            self.film.add(run.frame, run.changes, facts)
         for execution in self.running:
             trace = execution.trace
             trace.changes += run.changes

@@ -262,6 +262,8 @@ class RtsPlayer(PlanSource):
         """Gives the steps on an entity that did not exist yet its real id."""
         if (entity := product(step, execution.trace, self.match.state, self._claimed)) is not None:
             self._claimed.add(entity)
+            if self.match.film:
+                self.match.film.names.append((self.match.state.frame, str(step.made), entity))
             self._monitor.names[str(step.made)] = entity
             self._waiting = {
                 n: renamed(s, {str(step.made): entity}) for n, s in self._waiting.items()

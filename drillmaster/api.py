@@ -15,7 +15,7 @@ from drillmaster.kb.state import State
 from drillmaster.kb.store import Store
 from drillmaster.kb.trace_files import trace_lines
 from drillmaster.knowledge import current, knowledge_for
-from drillmaster.output_kinds import PLAN, RECORD, REPORT
+from drillmaster.output_kinds import GIF, PLAN, RECORD, REPORT
 from drillmaster.outputs import Outputs
 from drillmaster.planner.plan import MAX_STEPS, Plan, Prediction
 from drillmaster.results import (
@@ -146,6 +146,7 @@ def play(
     priors: bool = True,
     learn: bool = False,
     report: File | None = None,
+    gif: File | None = None,
     settings: Mapping[str, int | float | str] | None = None,
     seed: int = 0,
     seeds: int | Iterable[int] = 1,
@@ -178,19 +179,27 @@ def play(
     paths = listed(maps)
     if not (tries := range(seed, seed + seeds) if isinstance(seeds, int) else list(seeds)):
         raise InputError("give at least one seed")
-    rules = Rules(max_commands, selector, tries, bool(report), bool(record), file)
-    outputs = Outputs({RECORD: record, REPORT: report}, [kb, simulate, *paths])
+    if gif and len(paths) * len(tries) > 1:
+        raise InputError("a GIF shows one game; give one map and one seed, or use --report")
+    rules = Rules(max_commands, selector, tries, bool(report or gif), bool(record), file)
+    outputs = Outputs({RECORD: record, REPORT: report, GIF: gif}, [kb, simulate, *paths])
     agent = replace(Agent.of(read_maps(paths[:1])[0], connect, timeout, simulate), priors=priors)
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths) * len(tries))
     with workers(agent, jobs, cluster) as spread:
         found = checked_maps(spread, paths, goal, settings or {}, remote=bool(cluster))
         schema, played = ruled(found), play_maps(spread, found, kb, learn, rules)
-        outcomes = told(played, on_outcome, bool(keep or report or record))
+        if gif and not schema.position:
+            raise InputError(f"{schema.game} has no map to draw in a GIF; use --report")
+        outcomes = told(played, on_outcome, bool(keep or outputs.paths))
     outputs.write(RECORD, lambda: trace_lines(schema, (t for o in outcomes for t in o.traces)))
     if report:
         from drillmaster.report.game import game_html
 
         outputs.write(REPORT, lambda: game_html(outcomes, schema))
+    if gif:
+        from drillmaster.report.gif import animation
+
+        outputs.write(GIF, lambda: animation(outcomes[0], schema))
     return outcomes
 
 

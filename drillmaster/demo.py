@@ -1,9 +1,14 @@
 """The thesis's results, set beside ours."""
 
+import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from drillmaster.kb.events import Knowledge
+from drillmaster.reading import headline
 from drillmaster.results import Lesson
+from drillmaster.words import evidence
 
 COMMANDS = ("move", "attack_move", "attack")
 
@@ -57,3 +62,18 @@ def comparison_lines(compared: dict[str, Any]) -> Iterator[str]:
         yield f"{test['stage']}: picked {test['ours']} (thesis: {test['thesis']}), {result}"
     yield ""
     yield f"{compared['executions']} executions."
+
+
+def learned_lines(knowledge: Knowledge) -> Iterator[str]:
+    yield "Drillmaster tried commands on five small maps, learned these rules, and planned two tests."
+    for event in (event for event in knowledge.events if event.effects):
+        said = f"{headline(event, knowledge.schema)} ({evidence(event).rpartition(' ')[0]})"
+        start = f"  {event.command:<13}"
+        yield from textwrap.wrap(
+            said, 100, initial_indent=start, subsequent_indent=" " * len(start)
+        )
+
+
+def next_lines(kb: Path, report: Path) -> Iterator[str]:
+    yield f"The rules in full: drillmaster show --kb {kb}"
+    yield f"The report: {report.as_uri()}"

@@ -15,6 +15,7 @@ TERMS = {
     "imply": "(imply A B) says that B holds if A does",
     "total": "(total (?v - TYPE) C TERM) adds TERM up over each ?v for which C holds",
     "minimum": "(minimum (?v - TYPE) C TERM) is the least TERM among the ?v for which C holds",
+    "one": "(one (?v - TYPE) C TERM) is TERM for the only ?v for which C holds, or else nothing",
     "the": "(the TYPE) is the map's only entity of the type",
     "reachable": "(reachable A B (?p ?q - TYPE) C) says that steps ?p to ?q with C lead from A to B",
     "walkable": "(walkable X Y X2 Y2 (through KIND...)) says that a path over only those joins them",
@@ -37,6 +38,10 @@ TERMS = {
 }
 RTS_TERMS = {
     "?aim": "the enemy that stands at the command's point",
+    "about": "(about TERM) is an estimate",
+    "near": "(near A B) says that A ends up within reach of B",
+    "count": "(count TYPE OWNER) is the number of the owner's finished units of the type",
+    "unchanged": "(unchanged X) says that the command leaves X as it was",
     "clears_path": "the enemies that it meets on the way are gone",
     "yields": "raises a stock by so much in each round, until the unit gets another order",
     "nearest": "(nearest TYPE ENTITY) is the gap from the entity to our nearest unit of the type",
@@ -55,16 +60,24 @@ RTS_TERMS = {
     "clearing_to_aim": "dealing with each enemy met, until done with the target",
     "arriving": "walking there without a stop, then dealing with the enemies there",
 }
-WAY_AS_TERM = "(WAY ?e) is the frames for which ?e has the unit within reach, on that way"
+WAY_AS_TERM = {"(WAY ?e)": "the frames for which ?e has the unit within reach, on that way"}
 
 
 def glossary_lines(schema: Schema, events: list[Event]) -> Iterator[str]:
     if not all(p.confirmed for event in events for p in event.preconditions):
         yield "An unconfirmed precondition held in every success; no failure shows that it matters."
-    if terms := _terms(schema, tuple(part for event in events for part in _parts(event))):
+    if any(p.spread for event in events for p in event.preconditions):
+        yield "A bound marked ±5% is uncertain by that much; so near it, either may happen."
+    if any(set(e.holds) - {p.relation for p in e.preconditions} for e in events):
+        yield "Holds are so before the command and still after it; no precondition is repeated there."
+    if terms := meanings(schema, events):
         yield "Terms"
         yield from (f"  {term:<19}{meaning}" for term, meaning in terms.items())
-        yield from [f"  {'':<19}{WAY_AS_TERM}"] if is_rts(schema) and "sum" in terms else []
+
+
+def meanings(schema: Schema, events: list[Event]) -> dict[str, str]:
+    terms = _terms(schema, tuple(part for event in events for part in _parts(event)))
+    return terms | (WAY_AS_TERM if is_rts(schema) and "sum" in terms else {})
 
 
 def _terms(schema: Schema, parts: tuple[Expr, ...]) -> dict[str, str]:
@@ -83,6 +96,7 @@ def _terms(schema: Schema, parts: tuple[Expr, ...]) -> dict[str, str]:
 def _parts(event: Event) -> Iterator[Expr]:
     yield from (precondition.relation for precondition in event.preconditions)
     yield from (*event.effects, *event.side_effects, event.duration, event.chance)
+    yield from (*event.holds, *event.prevents)
 
 
 def _heads(expr: Expr) -> Iterator[Expr]:

@@ -16,6 +16,7 @@ from drillmaster.kb.trace_files import MAX_LINE
 
 MAX_READ = 2**28
 SEAL = "Written by Drillmaster, which replaces it unless it is edited:"
+GIF_COMMENT = "A replay written by Drillmaster"
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ RECORD = Kind("record", _is_record)
 SCORES = Kind("table of scores", _layout(_SCORES))
 REPORT = Kind("report", _layout(_REPORT), "<!-- {} -->")
 PLOT = Kind("plot", _layout(_PLOT), "<!-- {} -->")
+GIF = Kind("GIF", lambda file: (head := file.read(2000)).startswith("GIF") and GIF_COMMENT in head)
 PLAN = Kind("plan", lambda _: False, "; {}")
 PROBLEM = Kind("PDDL problem", _layout(_PROBLEM), "; {}")
 DOMAIN = Kind("PDDL domain", _layout(rf"(; Left out: .*\n)+{_DOMAIN}"), "; {}")

@@ -25,10 +25,11 @@ class Outputs:
                     "give each a name of its own"
                 )
 
-    def write(self, kind: Kind, content: Callable[[], str]) -> None:
+    def write(self, kind: Kind, content: Callable[[], str | bytes]) -> None:
         """Does nothing if that output was not asked for."""
         if path := self.paths.get(kind):
-            sealed = kind.sealed(content())
+            made = content()
+            sealed = made if isinstance(made, bytes) else kind.sealed(made)
             self._check(kind)  # the user may have saved something there meanwhile
             write_whole(path, sealed, self.inputs)
 

@@ -13,6 +13,7 @@ from drillmaster.agent_bridge.client import Client
 from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.dispatch import executor_for
 from drillmaster.curricula.experience import Entries, Experience
+from drillmaster.curricula.film import Film
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.files import Data, File
@@ -20,14 +21,13 @@ from drillmaster.jobs import Spread, batches, schema_of
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command, Value, text
-from drillmaster.kb.state import State, Trace
+from drillmaster.kb.state import State
 from drillmaster.kb.store import Store
 from drillmaster.opening import read_command, read_maps
 from drillmaster.priors.rts.planning.selectors import Ranking, selector_named
-from drillmaster.results import Outcome
+from drillmaster.results import MAX_FILMS, Outcome
 from drillmaster.rules import knowledge_on
 
-MAX_FILMS = 20
 BATCH = 200  # files to read in one piece of work
 
 
@@ -54,15 +54,13 @@ class Rules:
         selector = selector_named(self.selector, seed + number)
         start, goal = found.load(client, seed), found.needed_goal()
         match = Match(client, start, goal)
-        if self.film and number < MAX_FILMS:
-            facts = [(*fact, value) for fact, value in start.facts.items()]
-            match.film = Trace(
-                (), list(start.entities.values()), start.size, start.frame, facts=facts
-            )
+        match.film = Film.of(start) if self.film else None
         experience = Experience(knowledge, bank, found.name, self._evidence)
         executor = executor_for(match, experience, Random(seed), self.max_commands, selector)
         outcome = _outcome(found, start, match, executor.run(), self.traces, seed)
-        return replace(outcome, revisions=tuple(executor.revisions))
+        # The page shows failures first, so those keep their films however late they come.
+        film = outcome.film if number < MAX_FILMS or not outcome.achieved else None
+        return replace(outcome, revisions=tuple(executor.revisions), film=film)
 
     def jobs(self, maps: list[Map]) -> Iterator[Job]:
         return (Job(number, *each) for number, each in enumerate(product(maps, self.seeds)))
@@ -97,10 +95,15 @@ def play_maps(
     selector_named(rules.selector)  # what can be refused is, before any map is played
     for found in maps:
         found.needed_goal()
+    outcomes: Iterable[Outcome]
     if learn:
-        yield from chain.from_iterable(spread(partial(_learning, _file(kb), rules), [maps]))
+        outcomes = chain.from_iterable(spread(partial(_learning, _file(kb), rules), [maps]))
     else:
-        yield from spread(partial(rules.play, knowledge_on(kb, maps, spread)), rules.jobs(maps))
+        outcomes = spread(partial(rules.play, knowledge_on(kb, maps, spread)), rules.jobs(maps))
+    failures = 0
+    for outcome in outcomes:
+        failures += not outcome.achieved
+        yield replace(outcome, film=None) if failures > MAX_FILMS and outcome.film else outcome
 
 
 def _learning(kb: Path, rules: Rules, client: Client, maps: list[Map]) -> Iterator[Outcome]:
@@ -182,4 +185,19 @@ def _outcome(
         result=match.result,
         reached=tuple(map(text, match.reached)),
         seed=seed,
+        goal=text(found.goal) if found.goal else None,
+        opponent=str(found.scenario.settings.get("opponent", "")),
+        cause=_cause(match) if match.result in ("lost", "drawn") else "",
     )
+
+
+def _cause(match: Match) -> str:
+    state, player = match.state, match.state.schema.player
+    if match.losses() and not state.living(player):
+        whose = "both sides'" if match.result == "drawn" else "our"
+        return f"all {whose} units were destroyed"
+    if spent := [life for life in state.schema.lives if state.get(player, life) == 0]:
+        return f"the player's {spent[0]} fell to 0"
+    if state.by_role(player, "expired"):
+        return "the game's time ran out"
+    return "the game ended with no winner" if match.result == "drawn" else "the game ended"

@@ -1,5 +1,6 @@
 """Results as text, for people."""
 
+import textwrap
 from collections.abc import Iterable, Iterator
 
 from drillmaster.glossary import glossary_lines
@@ -11,8 +12,9 @@ from drillmaster.kb.schema import Schema
 from drillmaster.planner.plan import Plan, Prediction
 from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
+from drillmaster.reading import headline, rule
 from drillmaster.results import Check, Explanation, Exploration, Lesson, Outcome, Viewing
-from drillmaster.words import command_of, counted, evidence, share
+from drillmaster.words import command_of, counted, evidence, odds, share
 
 MAX_LISTED = 60
 PRIOR = "(prior)"
@@ -90,7 +92,10 @@ def _heading(knowledge: Knowledge, name: str) -> str:
 def _event_lines(event: Event, schema: Schema) -> Iterator[str]:
     kind = "World" if event.command == WORLD else "Success" if event.success else "Fail"
     average = "" if event.formula is None else " on average"
-    yield f"  {kind} event, probability {event.probability:.2f}{average}, from {evidence(event)}"
+    yield f"  {kind} event, probability {odds(event.probability)}{average}, from {evidence(event)}"
+    yield from textwrap.wrap(
+        headline(event, schema), 100, initial_indent=" " * 4, subsequent_indent=" " * 4
+    )
     entities = [
         f"{v} ({types[0] if len(types) == 1 else f'{len(types)} types'})"
         for v, types in event.entities
@@ -106,13 +111,14 @@ def _event_lines(event: Event, schema: Schema) -> Iterator[str]:
         for each in (*event.effects, *event.side_effects)
         for line in _marked(laid_out(each), detects_effect(each, schema))
     ]
+    needed = [each.relation for each in event.preconditions]
     frames = _marked(laid_out(event.duration), offers_quantity(event.duration, schema))
     yield from _section("Entities", [", ".join(entities)])
     yield from _section("Preconditions", needs or ["none"])
     yield from _section("Chance", _chance(event))
     yield from _section("Effects", effects or ["none"])
     yield from _section("Prevents", packed(event.prevents))
-    yield from _section("Holds", packed(event.holds))
+    yield from _section("Holds", packed(hold for hold in event.holds if hold not in needed))
     yield from _section("Frames", frames if kind == "Success" else [])
 
 
@@ -193,15 +199,7 @@ def difference_lines(differences: list[Difference]) -> Iterator[str]:
         yield "The events are the same."
     for difference in differences:
         for sign, event in (("-", difference.old), ("+", difference.new)):
-            if event:
-                needs, result = (
-                    " ".join(map(str, event.preconditions)),
-                    " ".join(map(text, event.effects)),
-                )
-                kind = "success" if event.success else "fail"
-                rule = f"{needs or 'always'} -> {result or 'nothing'}"
-                odds = f"{event.probability:.2f}" if event.formula is None else text(event.formula)
-                yield f"{sign} {command_of(event)}, {kind} {odds}: {rule}"
+            yield from [f"{sign} {rule(event)}"] if event else []
         yield ""
 
 
@@ -234,8 +232,13 @@ def plan_lines(plan: Plan) -> Iterator[str]:
     yield from (f"  {k.source} --{text(k.relation)}--> {k.target}" for k in plan.links)
 
 
+def why(outcome: Outcome) -> str:
+    against = f" against {outcome.opponent}" if outcome.opponent else ""
+    return f"{outcome.result}{against}: {outcome.cause}" if outcome.cause else outcome.verdict
+
+
 def outcome_lines(outcome: Outcome) -> Iterator[str]:
-    verdict = f"not achieved ({outcome.verdict})" if outcome.achieved is False else outcome.verdict
+    verdict = f"not achieved ({why(outcome)})" if outcome.achieved is False else outcome.verdict
     yield f"{outcome.map}: {verdict}, {counted(outcome.frames, 'frame')}"
     yield from (f"  {command}" for command in outcome.commands[:MAX_LISTED])
     if len(outcome.commands) > MAX_LISTED or len(outcome.after) > MAX_LISTED:

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from drillmaster.curricula.film import Film
 from drillmaster.kb.events import Event, Knowledge, Precondition
 from drillmaster.kb.relations import Command, Id, Value
 from drillmaster.kb.state import Entity, Trace
 from drillmaster.planner.plan import Revision
 
 Progress = Callable[[str, int, int], None]  # hears a label, the work done and the total
+
+MAX_FILMS = 20  # maps that a report replays
 
 
 @dataclass(frozen=True)
@@ -64,15 +67,14 @@ class Outcome:
     after: dict[Id, Entity] = field(repr=False)
     traces: tuple[Trace, ...] = field(default=(), repr=False)
     timeline: tuple[tuple[Command, int, int], ...] = field(default=(), repr=False)
-    film: Trace | None = field(
-        default=None, repr=False
-    )  # the whole game, if a report was asked for
-    revisions: tuple[Revision, ...] = field(
-        default=(), repr=False
-    )  # the first plan, then each repair
+    film: Film | None = field(default=None, repr=False)  # the whole game, for a report or a GIF
+    revisions: tuple[Revision, ...] = field(default=(), repr=False)  # the plan, then each repair
     result: str | None = None  # won, lost or drawn, if the game has ended
     reached: tuple[str, ...] = ()  # the parts of a `most` that came true
     seed: int = 0
+    goal: str | None = None
+    opponent: str = ""  # as the scenario names it
+    cause: str = ""  # why the game ended, if it was lost or drawn
 
 
 @dataclass(frozen=True)

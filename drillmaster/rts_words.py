@@ -2,7 +2,7 @@
 
 import re
 
-from drillmaster.kb.events import Event, Precondition
+from drillmaster.kb.events import Precondition
 from drillmaster.kb.relations import Expr, Relation, is_variable, text
 from drillmaster.kb.schema import Schema
 
@@ -18,6 +18,13 @@ WAYS = {
     "clearing_to_aim": "deals with each enemy that it meets, until done with the target",
     "arriving": "walks there without a stop, then deals with the enemies there",
 }
+MET = {
+    "passing": "that it passes",
+    "approaching": "met on its approach",
+    "clearing": "that it fights on the way",
+    "clearing_to_aim": "that it fights",
+    "arriving": "on its way and at the end",
+}
 NAMES = {"?aim": "the enemy at the point", "?e": "an enemy"}
 MEASURES = {
     "path_gap": "{0}'s distance from the path",
@@ -31,22 +38,20 @@ MEASURES = {
 }
 
 
-def clause(event: Event, schema: Schema) -> str:
-    conditions = " and ".join(condition(p, schema) for p in event.preconditions)
-    results = list(dict.fromkeys(effect(each, schema) for each in event.effects)) or [
-        "nothing comes of it"
-    ]
-    result = ", ".join(results[:-1]) + " and " * (len(results) > 1) + results[-1]
-    if event.prevents:
-        wanted = effect(event.prevents[0], schema)
-        result = f"{result} before {wanted}," if event.effects else f"it is not so that {wanted},"
-    return f"{result} if {conditions}" if conditions else result
-
-
 def condition(precondition: Precondition, schema: Schema) -> str:
     quantity, bound = precondition.quantity, precondition.bound
     if precondition.flag:
         return _flag(quantity, precondition.op == ">=")
+    match quantity, precondition.op:
+        case ("sum", way, (figure, "?e", _, (_, "?e"))), ">=" | "<=" if (
+            way in MET and figure == schema.role.get("over_time")
+        ):
+            limit = "at least" if precondition.op == ">=" else "at most"
+            return f"the enemies {MET[way]} would take {limit} {bound:.0%} of its life"
+        case ("count", kind, schema.player), ">=" if bound == 1:
+            return f"we have a {kind}"
+        case ("type", entity), "in":
+            return f"{phrase(entity, schema)} is a {' or '.join(map(str, bound))}"
     if precondition.op in (">=", "<="):
         limit = "at least" if precondition.op == ">=" else "at most"
         about = "about " if precondition.spread else ""
@@ -70,6 +75,10 @@ def effect(relation: Relation, schema: Schema) -> str:
             return f"{phrase(term, schema)} rises by {amount} in each round"
         case ("not", (name, unit)) if name == schema.role.get("existence"):
             return f"{phrase(unit, schema)} is killed"
+        case ("near", unit, other):
+            return f"{phrase(unit, schema)} ends up near {phrase(other, schema)}"
+        case ("clears_path",):
+            return "the enemies met on the way are gone"
         case ("not", fact):
             return f"{text(fact)} ends"
     return f"{text(relation)} comes to hold"
@@ -80,6 +89,8 @@ def phrase(expr: Expr, schema: Schema) -> str:
         return NAMES.get(expr, f"the {expr[1:]}") if is_variable(expr) else text(expr)
     head, *parts = expr
     words = [phrase(part, schema) for part in parts]
+    if expr == ("least", "enemies", ("end_gap", "?e")):
+        return "the nearest enemy's distance from the point"
     if head in ("sum", "least"):
         group = GROUPS.get(parts[0]) or f"the enemies met if the unit {WAYS[parts[0]]}"
         if parts[1] == 1:
@@ -102,8 +113,6 @@ def phrase(expr: Expr, schema: Schema) -> str:
 
 
 def _flag(quantity: Expr, holds: bool) -> str:
-    if quantity == ("otherwise",):
-        return "no success event applies"
     if quantity[0] == "possible":
         return f"the unit {'can' if holds else 'cannot'} get at the target"
     return f"{text(quantity)} {'holds' if holds else 'does not hold'}"

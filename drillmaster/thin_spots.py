@@ -10,6 +10,7 @@ from drillmaster.kb.operators import Operator
 from drillmaster.kb.relations import text
 from drillmaster.kb.store import Entry
 from drillmaster.priors.rts import is_rts
+from drillmaster.reading import gist
 
 FEW = 3
 WIDE = 0.18
@@ -103,8 +104,8 @@ class Adviser:
             advice = (
                 "Give its stage `experiments`." if can_edit else f"{self.add} that shows it again."
             )
-            result = words.results(event, self.schema)
-            yield f'"{result}" rests on {event.support} execution(s). {advice}'
+            result = gist(event, self.schema)
+            yield f'"{result}" rests on {words.counted(event.support, "execution")}. {advice}'
 
     def _unknown(self, event: Event) -> Iterator[str]:
         for node in t.nodes(Operator.of(event, self.schema).effects):

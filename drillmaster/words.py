@@ -1,19 +1,16 @@
 """Events in plain words."""
 
-from collections.abc import Iterable
-
 from drillmaster import rts_words
 from drillmaster.kb import terms as t
-from drillmaster.kb.events import OTHERWISE, WORLD, Event
-from drillmaster.kb.notation import expression
-from drillmaster.kb.operators import Operator
-from drillmaster.kb.relations import text
+from drillmaster.kb.events import OTHERWISE, WORLD, Event, Precondition
+from drillmaster.kb.notation import effects_of
+from drillmaster.kb.operators import condition_of
+from drillmaster.kb.relations import Relation, subject, text
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.state import THE
 from drillmaster.priors.rts import is_rts
+from drillmaster.wording import Wording
 
 ANY_COMMAND = "(world)"  # stands where a world event has no command; no command can be called so
-COMPARISONS = {"=": "is", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
 
 
 def command_of(event: Event) -> str:
@@ -37,107 +34,32 @@ def share(part: int, whole: int) -> str:
     return f"{min(99, max(1, percent)) if 0 < part < whole else percent}%"
 
 
-def sentence(event: Event, schema: Schema) -> str:
+def odds(probability: float) -> str:
+    """What happens at all is never 0.00."""
+    return f"{probability:.1g}" if 0 < probability < 0.005 else f"{probability:.2f}"
+
+
+def need(precondition: Precondition, event: Event, schema: Schema, alone: bool = True) -> str:
+    if precondition == OTHERWISE:
+        return "no success event applies"
     if is_rts(schema):
-        whole = rts_words.clause(event, schema)
-    elif OTHERWISE in event.preconditions:
-        whole = "nothing comes of it if no success event applies"
-    else:
-        whole = Wording(schema, event).clause()
-    return f"{whole[0].upper()}{whole[1:]}."
+        return rts_words.condition(precondition, schema)
+    wording, term = Wording(schema, event), condition_of(precondition, schema)
+    return wording.condition(term) if alone else wording.part(term)
 
 
-def results(event: Event, schema: Schema) -> str:
-    """What the event does; in a game of the RTS prior, the chief part of that."""
+def result(effect: Relation, event: Event, schema: Schema) -> str:
     if is_rts(schema):
-        return rts_words.effect(event.effects[-1], schema)
-    wording = Wording(schema, event)
-    return wording.effects(wording.operator.effects)
+        return rts_words.effect(effect, schema)
+    return Wording(schema, event).effects(effects_of([effect], schema))
 
 
-class Wording:
-    """Brackets keep a nested condition or effect apart from what follows it."""
-
-    def __init__(self, schema: Schema, event: Event) -> None:
-        self.schema, self.operator = schema, Operator.of(event, schema)
-        signature = schema.command.get(event.command)
-        self._parameters = {p.variable for p in signature.parameters} if signature else set()
-
-    def clause(self) -> str:
-        result = self.effects(self.operator.effects)
-        needs = " and ".join(map(self._part, t.conjuncts(self.operator.condition)))
-        return f"{result} if {needs}" if needs else result
-
-    def effects(self, effects: Iterable[t.Effect]) -> str:
-        *first, last = [*map(self._effect, effects)] or ["nothing comes of it"]
-        return f"{', '.join(first)} and {last}" if first else last
-
-    def _effect(self, effect: t.Effect) -> str:
-        match effect:
-            case t.Assign(fluent, value) if self.schema.kinds.get(fluent.symbol) == "flag":
-                if fluent.symbol == self.schema.role.get("existence") and value != t.ONE:
-                    return f"{self._term(fluent.args[0])} is gone"
-                return f"{_text(fluent)} {'comes to hold' if value == t.ONE else 'ends'}"
-            case t.Assign(fluent, value):
-                return f"{self._term(fluent)} becomes {self._term(value)}"
-            case t.Increase(fluent, amount, sign, limit):
-                verb, way = ("rises", "up") if sign > 0 else ("falls", "down")
-                stop = "" if limit is None else f" ({way} to {self._term(limit)})"
-                return f"{self._term(fluent)} {verb} by {self._term(amount)}{stop}"
-            case t.Vary(fluent):
-                return f"{self._term(fluent)} may change"
-            case t.Create(variable, kind):
-                return f"an entity {variable.name} appears whose type is {self._term(kind)}"
-            case t.When(condition, effects):
-                return f"[when {self._condition(condition)}, {self.effects(effects)}]"
-            case t.Each(variable, kind, effects):
-                return f"[for each {kind} {variable.name}, {self.effects(effects)}]"
-            case t.Chance(branches):
-                ways = (
-                    f"with probability {self._term(b.probability)}, {self.effects(b.effects)}"
-                    for b in branches
-                )
-                return f"[{'; or '.join(ways)}]"
-
-    def _part(self, term: t.Term) -> str:
-        inner = term.part if isinstance(term, t.Not) else term
-        nested = isinstance(inner, t.And | t.Or | t.Exists | t.ForAll)
-        return f"[{self._condition(term)}]" if nested else self._condition(term)
-
-    def _condition(self, term: t.Term) -> str:
-        match term:
-            case t.Compare(op, left, right):
-                return f"{self._term(left)} {COMPARISONS[op]} {self._term(right)}"
-            case t.Not(t.Compare("=", left, right)):
-                return f"{self._term(left)} is not {self._term(right)}"
-            case t.And(parts) | t.Or(parts) if parts:
-                return (" and " if isinstance(term, t.And) else " or ").join(map(self._part, parts))
-            case t.Exists(variable, kind, body) | t.Not(t.Exists(variable, kind, body)):
-                which = "" if body == t.TRUE else f" {variable.name} where {self._condition(body)}"
-                return f"there is {'no' if isinstance(term, t.Not) else 'some'} {kind}{which}"
-            case t.ForAll(variable, kind, given, body):
-                which = "" if given == t.TRUE else f" where {self._part(given)}"
-                return f"for every {kind} {variable.name}{which}, {self._condition(body)}"
-            case t.Not(t.And() | t.Or() | t.ForAll() as part):
-                return f"it is not so that {self._condition(part)}"
-            case t.Not(part):
-                return f"{_text(part)} does not hold"
-        return f"{_text(term)} holds"
-
-    def _term(self, term: t.Term) -> str:
-        match term:
-            case t.Var(name) if name in self._parameters and len(name) > 2:  # not "the a"
-                return f"the {name[1:]}"
-            case t.About(inner, tolerance):
-                return f"{self._term(inner)}, give or take {tolerance:g}"
-            case t.Fluent(symbol, (t.Const(self.schema.player),)) if symbol in self.schema.stocks:
-                return f"the stock of {symbol}"
-            case t.Fluent(symbol, (owner,)) if symbol in (t.TYPE, *self.schema.attribute):
-                return f"{self._term(owner)}'s {symbol}"
-            case t.Fluent(symbol, (kind,)) if symbol == THE and THE not in self.schema.kinds:
-                return f"the only {_text(kind)}"
-        return _text(term)
-
-
-def _text(term: t.Term) -> str:
-    return text(expression(term))
+def changed(event: Event, schema: Schema) -> list[str]:
+    """What its effects bear on, however deep they lie."""
+    if is_rts(schema):
+        return [text(subject(effect)) for effect in event.effects]
+    effects, wording = effects_of(event.effects, schema), Wording(schema, event)
+    nodes = list(t.nodes(effects))
+    fluents = [n.fluent for n in nodes if isinstance(n, t.Assign | t.Increase | t.Vary)]
+    wording.names |= {n.variable.name: f"each {n.type}" for n in nodes if isinstance(n, t.Each)}
+    return list(dict.fromkeys(map(wording.noun, fluents))) or ["the number of entities"]

@@ -11,7 +11,17 @@ from own_games import Fight
 from test_watch import DOMAIN, trajectory
 
 import drillmaster
-from drillmaster import Attribute, EntityType, Parameter, Schema, Signature, prose, text, words
+from drillmaster import (
+    Attribute,
+    EntityType,
+    Parameter,
+    Schema,
+    Signature,
+    prose,
+    reading,
+    text,
+    words,
+)
 from drillmaster.indenting import laid_out
 from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.state import Trace
@@ -151,7 +161,7 @@ def test_a_long_effect_is_laid_out_and_its_words_explained():
     assert any("Chance:" in line and "(* 0.1 (hunger self))" in line for line in shown)
     explained = {line.split()[0] for line in shown[shown.index("Terms") + 1 :]}
     assert explained == {"forall", "when", "about", "probabilistic", "up_to", "changes", "the"}
-    assert words.sentence(event, KILN).endswith("if the only pot's heat is at least 3.")
+    assert reading.headline(event, KILN).endswith("if the only pot's heat is at least 3.")
 
 
 def test_a_share_is_never_rounded_to_all_or_none():

@@ -2,20 +2,26 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 
 import pytest
+import yaml
 from conftest import cli, unit
+from PIL import Image, ImageColor
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import Select
+from selenium.webdriver.support.ui import Select, WebDriverWait
 from test_docs import blocks
 from test_economy import BASE
 
 import drillmaster
+from drillmaster import prose
 from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.report.looks import OURS
+from drillmaster.report.reel import FOG
 
 NASTY = "</script><b>x"
 TRIAL = SHIPPED / "thesis" / "trial-2.yaml"
@@ -58,31 +64,181 @@ def picture(browser):
     return browser.execute_script("return document.querySelector('canvas').toDataURL()")
 
 
-def test_a_newcomer_finds_when_attack_move_kills_and_replays_it(browser, full_kb, tmp_path):
-    drillmaster.write_report(full_kb, tmp_path / "a.html")
-    browser.get((tmp_path / "a.html").as_uri())
+def texts(browser, selector):
+    script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent.trim())"
+    return browser.execute_script(script, selector)
+
+
+def crossings(browser):
+    """The boxes that an arrow runs through, or that their text sticks out of."""
+    return browser.execute_script("""
+    return [...document.querySelectorAll(".graph")].flatMap((graph) => {
+      const points = [...graph.querySelectorAll(".arrow")].flatMap((path) =>
+        Array.from({ length: 60 }, (_, at) =>
+          path.getPointAtLength((path.getTotalLength() * at) / 59).matrixTransform(path.getScreenCTM())));
+      return [...graph.querySelectorAll("a")].filter((box) => {
+        const { left, right, top, bottom } = box.querySelector("rect").getBoundingClientRect();
+        const inside = ({ x, y }) => x > left + 2 && x < right - 2 && y > top + 2 && y < bottom - 2;
+        return points.some(inside) || box.getBoundingClientRect().right > right + 2;
+      }).map((box) => box.textContent);
+    })""")
+
+
+def pixel(browser, x, y, side):
+    """The colour in the middle of a cell, on a map of so many cells across."""
+    script = """const [x, y, side] = arguments, canvas = document.querySelector("canvas");
+    const at = (cell) => ((cell + 0.5) * canvas.width) / side;
+    return [...canvas.getContext("2d").getImageData(at(x), at(y), 1, 1).data].slice(0, 3)"""
+    return tuple(browser.execute_script(script, x, y, side))
+
+
+@pytest.fixture(scope="module")
+def full_page(full_kb, tmp_path_factory):
+    path = tmp_path_factory.mktemp("page") / "full.html"
+    drillmaster.write_report(full_kb, path)
+    return path.as_uri()
+
+
+def test_a_newcomer_finds_when_attack_move_kills_and_replays_it(browser, full_page):
+    browser.get(full_page)
     Select(browser.find_element(By.NAME, "command")).select_by_visible_text("attack_move")
     Select(browser.find_element(By.NAME, "kind")).select_by_visible_text("fail")
     browser.find_element(By.NAME, "text").send_keys("unit is killed")
     cards = shown(browser, ".event")
     assert 0 < len(cards) < 5
+    cards[0].find_element(By.TAG_NAME, "summary").click()
     assert all(words in cards[0].text for words in ("shoots off", "95% interval", "First seen in"))
     assert cards[0].find_elements(By.TAG_NAME, "circle")
 
     cards[0].find_element(By.TAG_NAME, "button").click()
     start = picture(browser)
-    [slider] = shown(browser, "dialog input")
+    [slider] = shown(browser, "dialog [type=range]")
     slider.send_keys(Keys.END)
     last = slider.get_attribute("max")
     assert shown(browser, "dialog output")[0].text == f"frame {last} of {last}"
     assert picture(browser) != start
     shown(browser, "dialog form button")[0].click()
 
-    [link] = [a for a in shown(browser, ".graph a") if "Terran_Firebat" in a.text]
+    [link] = [a for a in shown(browser, ".graph .box") if "Terran_Firebat" in a.text]
     link.click()
     assert "Terran_Academy" in shown(browser, ".event:target")[0].text
     browser.set_window_size(420, 800)
     assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
+
+
+def test_the_page_has_the_banks_counts_short_sentences_and_clear_arrows(
+    browser, full_kb, full_page
+):
+    browser.get(full_page)
+    events = drillmaster.load(full_kb).events
+    counts = [re.findall(r"\d+", count.replace(",", "")) for count in texts(browser, ".count")]
+    assert counts == [[str(event.matched), str(event.tried)] for event in events]
+    assert max(len(sentence.split()) - 1 for sentence in texts(browser, ".sentence")) <= 30
+    assert len(shown(browser, ".arrow")) > 20
+    assert crossings(browser) == []
+
+
+def test_the_stages_are_those_of_diff(browser, full_kb, full_page):
+    browser.get(full_page)
+    chapters = browser.find_elements(By.CLASS_NAME, "chapter")
+    assert len(chapters) == 13
+    for chapter in chapters[2:5] + chapters[-1:]:
+        since, until = (chapter.get_attribute(f"data-{name}") for name in ("since", "until"))
+        lines = prose.difference_lines(drillmaster.diff(full_kb, since=since, until=until))
+        listed = [
+            e.get_attribute("textContent") for e in chapter.find_elements(By.TAG_NAME, "code")
+        ]
+        assert sorted(listed) == sorted(line[2:] for line in lines if line.startswith(("+", "-")))
+
+
+def test_filters_outlast_back_and_a_reload_and_search_what_an_event_says(browser, full_page):
+    def commands():
+        return {event.get_attribute("data-command") for event in shown(browser, ".event")}
+
+    browser.get(full_page)
+    browser.find_element(By.NAME, "text").send_keys("attack")
+    assert commands() == {"attack", "attack_move"}
+    shown(browser, ".graph .box")[0].click()
+    assert shown(browser, ".event:target")
+    for way in (browser.back, browser.refresh):
+        way()
+        assert commands() == {"attack", "attack_move"}
+        assert browser.find_element(By.NAME, "text").get_attribute("value") == "attack"
+    browser.find_element(By.NAME, "text").send_keys(Keys.BACKSPACE * 6, "fail")
+    assert commands() == set()
+
+
+def test_a_late_failure_comes_first_with_its_cause_and_its_dead_are_gone(
+    browser, combat_kb, write_map, tmp_path, address
+):
+    marine = unit(1, "Marine", "self", 100, 100)
+    easy = [write_map([marine], "(= (x 1) 130)", f"{n}.yaml") for n in range(21)]
+    doomed = [marine, *(unit(2 + n, "Zealot", "enemy", 160, 60 + 30 * n) for n in range(4))]
+    lost = write_map(doomed, "(= (x 1) 900)", "lost.yaml", opponent="closest")
+    drillmaster.play([*easy, lost], combat_kb, report=tmp_path / "a.html", connect=address, jobs=1)
+    browser.get((tmp_path / "a.html").as_uri())
+    _, first, *others = texts(browser, ".maps tr")
+    assert len(others) == 21
+    for words in (
+        "lost.yaml",
+        "lost, goal not",
+        "units were destroyed",
+        "(= (x 1) 900)",
+        "closest",
+    ):
+        assert words in first
+    assert "lost.yaml" in texts(browser, ".game h2")[0]
+    standing = "const reel = reels['map-0']; return [...sceneAt(reel, arguments[0]).marks.keys()]"
+    assert "1" in browser.execute_script(standing, 0)
+    assert "1" not in browser.execute_script(standing, 10**6)
+
+
+def test_a_grid_is_drawn_as_it_is_seen_on_the_page_and_in_a_gif(browser, tmp_path):
+    kb, page, gif, map = (tmp_path / name for name in ("a.kb", "a.html", "a.gif", "map.yaml"))
+    map.write_text("{game: minigrid, level: MiniGrid-Empty-16x16-v0, fog: true, goal: (won)}")
+    course = yaml.safe_load((SHIPPED / "minigrid.yaml").read_text())
+    (tmp_path / "room.yaml").write_text(json.dumps(course | {"stages": course["stages"][:1]}))
+    drillmaster.learn(tmp_path / "room.yaml", kb)
+    [outcome] = drillmaster.play(map, kb, report=page, gif=gif, jobs=1)
+    assert outcome.achieved
+    browser.get(page.as_uri())
+    fog, player = ImageColor.getrgb(FOG), ImageColor.getrgb(OURS)
+    assert (pixel(browser, 1, 1, 16), pixel(browser, 14, 14, 16)) == (player, fog)
+    shown(browser, "[type=range]")[0].send_keys(Keys.END)
+    assert pixel(browser, 14, 14, 16) == player
+    assert {"wall", "goal", "self"} <= set(texts(browser, ".legend li"))
+    assert len(outcome.revisions) - 1 == len(texts(browser, ".repair > p:first-of-type")) > 0
+    with Image.open(gif) as animation:
+        assert animation.n_frames == outcome.frames + 1
+        animation.seek(outcome.frames)
+        assert animation.convert("RGB").getpixel((478, 478)) == pytest.approx(player, abs=12)
+    drillmaster.play(map, kb, gif=gif, jobs=1)  # its own output is replaced, but not the user's
+    Image.new("RGB", (1, 1)).save(gif)
+    with pytest.raises(drillmaster.InputError, match="not a GIF as Drillmaster wrote it"):
+        drillmaster.play(map, kb, gif=gif)
+
+
+def test_a_game_without_a_map_gets_a_table_of_changes(browser, tmp_path):
+    domain, problem, kb, page = (tmp_path / name for name in ("d.pddl", "p.pddl", "a.kb", "a.html"))
+    domain.write_text("""(define (domain hand) (:predicates (empty) (held ?a))
+      (:action take :parameters (?a) :precondition (empty) :effect (and (held ?a) (not (empty))))
+      (:action put :parameters (?a) :precondition (held ?a) :effect (and (empty) (not (held ?a)))))""")
+    problem.write_text(
+        "(define (problem p) (:domain hand) (:objects a b) (:init (held a)) (:goal (held b)))"
+    )
+    drillmaster.explore([problem], kb, budget=30, simulate=domain)
+    drillmaster.write_report(kb, page)
+    browser.get(page.as_uri())
+    assert "(empty) holds" in texts(browser, ".graph .label")
+    drillmaster.play(problem, kb, simulate=domain, report=page)
+    browser.get(page.as_uri())
+    rows = {row.text for row in shown(browser, ".changes tbody tr")}
+    assert {"1 (empty) false true", "2 (empty) true false", "2 (held b) false true"} < rows
+    Select(shown(browser, ".speed")[0]).select_by_value("16")
+    shown(browser, ".play")[0].click()
+    WebDriverWait(browser, 5, 0.05).until(lambda _: texts(browser, "output") == ["frame 2 of 2"])
+    with pytest.raises(drillmaster.InputError, match="no map"):
+        drillmaster.play(problem, kb, simulate=domain, gif=tmp_path / "a.gif")
 
 
 def test_users_names_stay_text(browser, tmp_path):
@@ -96,7 +252,8 @@ def test_users_names_stay_text(browser, tmp_path):
     browser.get((tmp_path / "a.html").as_uri())
     assert "First seen in <b>x.jsonl" in shown(browser, ".event")[0].text
     shown(browser, "[data-replay]")[0].click()
-    assert NASTY in shown(browser, ".status")[0].text
+    shown(browser, ".start summary")[0].click()
+    assert NASTY in shown(browser, ".start")[0].text
 
 
 def test_the_page_of_a_game_has_its_plan_and_a_timeline_that_seeks(
@@ -105,7 +262,11 @@ def test_the_page_of_a_game_has_its_plan_and_a_timeline_that_seeks(
     path = write_map(BASE, "(>= (count Terran_Marine self) 1)")
     [outcome] = drillmaster.play(path, full_kb, report=tmp_path / "a.html", connect=address)
     browser.get((tmp_path / "a.html").as_uri())
-    assert len(shown(browser, ".graph rect")) == len(outcome.revisions[0].plan.steps) + 2
+    assert len(shown(browser, ".graph .box")) == len(outcome.revisions[0].plan.steps) + 1
+    assert crossings(browser) == []
+    [barracks] = [id for id, e in outcome.after.items() if e.get("type") == "Terran_Barracks"]
+    [step] = [s for s in outcome.revisions[0].plan.steps if "Terran_Barracks" in s.command]
+    assert f"{barracks} = {step.made} Terran_Barracks" in texts(browser, ".lane")
     start = picture(browser)
     shown(browser, ".timeline button")[-1].click()
     assert "Terran_Marine" in shown(browser, ".status")[0].text

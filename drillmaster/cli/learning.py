@@ -26,7 +26,7 @@ from drillmaster.cli.common import (
     finish,
     settings_of,
 )
-from drillmaster.demo import comparison, comparison_lines
+from drillmaster.demo import comparison, comparison_lines, learned_lines, next_lines
 from drillmaster.kb.errors import pick
 from drillmaster.output_kinds import PLOT, SCORES
 from drillmaster.outputs import Outputs
@@ -43,10 +43,10 @@ def demo(json: Json = False, seed: Seed = 0, connect: Connect = None) -> None:
             "thesis", folder and folder / "thesis.kb", seed=seed, connect=connect, progress=progress
         )
     compared, names = comparison(lesson), list(lesson.knowledge.executions)
-    lines = [*prose.knowledge_lines(lesson.knowledge, names), "", *comparison_lines(compared)]
+    lines = [*learned_lines(lesson.knowledge), "", *comparison_lines(compared)]
     if folder:
         api.write_report(folder / "thesis.kb", folder / "thesis.html")
-        lines.append(f"The report: {(folder / 'thesis.html').as_uri()}")
+        lines += next_lines(folder / "thesis.kb", folder / "thesis.html")
     emit(json, compared | views.knowledge_json(lesson.knowledge, names), lines)
     finish(all(test["achieved"] for test in compared["tests"]))
 

@@ -83,6 +83,9 @@ def play(
     report: Annotated[
         Path | None, Option(metavar="OUT.html", help="Write the plans and a replay.")
     ] = None,
+    gif: Annotated[
+        Path | None, Option(metavar="OUT.gif", help="Write the map's replay as an animation.")
+    ] = None,
     record: Record = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
@@ -95,7 +98,7 @@ def play(
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Plan, act and replan, one try a map."""
-    printer = _Printer(json, has_files=bool(record or report or learn))
+    printer = _Printer(json, has_files=bool(record or report or gif or learn))
     api.play(
         maps,
         kb,
@@ -105,6 +108,7 @@ def play(
         priors=priors,
         learn=learn,
         report=report,
+        gif=gif,
         jobs=jobs,
         cluster=cluster,
         settings=settings_of(settings),

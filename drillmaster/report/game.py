@@ -1,52 +1,64 @@
-"""The page for maps that were played: each plan as a graph, and a timeline beside the replay."""
+"""The page for maps that were played: a table of all, then replays and plans, failures first."""
 
-from typing import Any
+from dataclasses import dataclass
 
-from drillmaster.kb.relations import text
+from drillmaster.kb.relations import Id
 from drillmaster.kb.schema import Schema
-from drillmaster.planner.plan import Plan
-from drillmaster.report.drawing import Box, Graph, layered
-from drillmaster.report.page import rendered, replay, scene
-from drillmaster.results import Outcome
+from drillmaster.planner.plan import Revision
+from drillmaster.report.graphs import Graph
+from drillmaster.report.looks import Cast
+from drillmaster.report.page import rendered, script_data
+from drillmaster.report.plans import Lane, lanes, names_in, plan_graph
+from drillmaster.report.reel import reel
+from drillmaster.results import MAX_FILMS, Outcome
 
-MAX_PLANS = 8  # drawn for one map; the later repairs are only listed
-MAX_ORDERS = 200
+IN_FULL = 4  # plans of one map; the later ones get no graph, and only their first steps
+MAX_STEPS, FIRST_STEPS = 300, 8
+MAX_REVISIONS = 400
 MAX_CHANGES = 200_000  # over all maps
 
 
+@dataclass(frozen=True)
+class Sheet:
+    revision: Revision
+    graph: Graph | None
+    listed: int  # steps
+    names: dict[str, Id]
+
+
+@dataclass(frozen=True)
+class Game:
+    outcome: Outcome
+    sheets: list[Sheet]
+    lanes: list[Lane]
+
+    @property
+    def length(self) -> float:
+        return max([1, *(bar.end for lane in self.lanes for bar in lane.planned + lane.done)])
+
+
 def game_html(outcomes: list[Outcome], schema: Schema) -> str:
-    shown = [outcome for outcome in outcomes if outcome.film]
-    replays: dict[str, Any] = {
-        f"map-{at}": replay(outcome.film, schema, list(outcome.timeline), MAX_CHANGES // len(shown))
-        for at, outcome in enumerate(shown)
-        if outcome.film
+    ordered = sorted(outcomes, key=lambda outcome: bool(outcome.achieved))
+    shown = dict([(at, o) for at, o in enumerate(ordered) if o.film][:MAX_FILMS])
+    cast = Cast(schema)
+    reels = {
+        f"map-{at}": reel(o.film, cast, o.timeline, MAX_CHANGES // len(shown))
+        for at, o in shown.items()
+        if o.film
     }
     return rendered(
         "game.html",
         title="Drillmaster at play",
-        games=[(o, [plan_graph(r.plan) for r in o.revisions[:MAX_PLANS]]) for o in shown],
-        hidden=len(outcomes) - len(shown),
-        max_orders=MAX_ORDERS,
-        data={"scene": scene(schema), "replays": replays},
+        outcomes=ordered,
+        games={at: Game(o, _sheets(o), lanes(o, schema)) for at, o in shown.items()},
+        data=script_data(cast, reels),
     )
 
 
-def plan_graph(plan: Plan) -> Graph:
-    """Links from the start are drawn only to steps that wait for no other."""
-    steps = [
-        Box(f"{n}. {text(s.command)}", f"{s.probability:.0%}, {s.reason}", "")
-        for n, s in enumerate(plan.steps, 1)
+def _sheets(outcome: Outcome) -> list[Sheet]:
+    return [
+        Sheet(each, plan_graph(each.plan), MAX_STEPS, names_in(outcome, at))
+        if at < IN_FULL
+        else Sheet(each, None, FIRST_STEPS, names_in(outcome, at))
+        for at, each in enumerate(outcome.revisions[:MAX_REVISIONS])
     ]
-    boxes = [
-        Box("start", "", ""),
-        *steps,
-        Box("goal", f"{plan.probability:.0%}, about {plan.frames:.0f} frames", ""),
-    ]
-    place: dict[Any, int] = {"start": 0, "goal": len(steps) + 1}
-    later = {after for _, after in plan.orderings}
-    links = [k for k in plan.links if k.source != "start" or k.target not in later]
-    edges = [
-        (place.get(k.source, k.source), place.get(k.target, k.target), text(k.relation))
-        for k in links
-    ]
-    return layered(boxes, [*edges, *((a, b, "") for a, b in plan.orderings)])  # type: ignore[list-item]

@@ -6,29 +6,31 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
-from drillmaster import words
+from drillmaster import reading, words
 from drillmaster.curricula.bank import Bank
-from drillmaster.history import Difference, differences, stage_runs
 from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.relations import is_variable, subject, text
-from drillmaster.kb.store import Entry, Store
+from drillmaster.kb.schema import Schema
+from drillmaster.kb.store import Store
+from drillmaster.knowledge import derived
 from drillmaster.learner.checking import Starts
-from drillmaster.learner.learning import learn
 from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.learning.features import quantities
-from drillmaster.priors.rts.learning.generalize import generalize
 from drillmaster.priors.rts.learning.observations import Observations
-from drillmaster.report.drawing import Box, Graph, Strip, layered, strip
 from drillmaster.report.enabling import enabled
-from drillmaster.report.page import rendered, replay, scene
+from drillmaster.report.graphs import Box, Edge, layered
+from drillmaster.report.looks import Cast
+from drillmaster.report.page import rendered, script_data
+from drillmaster.report.reel import Reel, reel
+from drillmaster.report.stages import Chapter, chapters
+from drillmaster.report.strips import Strip, strip
 from drillmaster.thin_spots import gaps
 
 LINKS = 8  # replays for each event
 MAX_REPLAYS = 150
-MAX_STAGES = 16  # whose events are worked out
-SAMPLE = 200  # executions of a command, from which they are
 MAX_PLOTTED = 2000  # executions of a command
 
 
@@ -41,16 +43,17 @@ class Card:
     strips: list[tuple[Precondition, Strip]]
     executions: list[int]
 
-
-@dataclass(frozen=True)
-class Chapter:
-    name: str
-    rows: list[dict[str, Any]]  # the thesis's table
-    changes: list[Difference]
-    sampled: bool
+    @property
+    def commonest(self) -> str | None:
+        """A later stage with most of its executions. A recording's share of them is not known."""
+        first, second, *_ = [*Counter(dict(self.stages)).most_common(2), ("", 0), ("", 0)]
+        is_news = first[1] > second[1] > 0 and first != self.stages[0]
+        return first[0] if is_news and not self.event.steps else None
 
 
 class Report:
+    budget = 2000  # executions to learn from again, for the events of earlier stages
+
     def __init__(self, store: Store, knowledge: Knowledge) -> None:
         self.store, self.knowledge, self.schema = store, knowledge, knowledge.schema
         self.entries = {entry.number: entry for entry in store.entries()}
@@ -62,12 +65,11 @@ class Report:
     def html(self, title: str) -> str:
         links = min(LINKS, max(1, MAX_REPLAYS // (len(self.knowledge.events) or 1)))
         cards = [self._card(event, at, links) for at, event in enumerate(self.knowledge.events)]
-        replays = {
-            number: replay(self.store.trace(number), self.schema)
-            | {"title": f"Execution {number}, {self.entries[number].stage}"}
-            for card in cards
-            for number in card.executions
-        }
+        cast, reels = Cast(self.schema), dict[str, Reel]()
+        for number in dict.fromkeys(number for card in cards for number in card.executions):
+            reels[str(number)] = reel(self.store.trace(number), cast)
+            reels[str(number)].title = f"Execution {number}, {self.entries[number].stage}"
+        boxes, edges = self._enabling()
         return rendered(
             "knowledge.html",
             title=title,
@@ -76,10 +78,13 @@ class Report:
             cards=cards,
             commands=[*self.knowledge.executions, *[WORLD] * bool(self.knowledge.world)],
             stages=list(dict.fromkeys(entry.stage for entry in self.entries.values())),
-            chapters=list(self._chapters()),
-            graph=self._enabling(),
+            chapters=self._chapters(),
+            boxes=boxes,
+            edges=edges,
+            graph=layered(boxes, edges),
+            is_rts=is_rts(self.schema),
             gaps=gaps(self.knowledge, self.entries.values()),
-            data={"scene": scene(self.schema), "replays": replays},
+            data=script_data(cast, reels),
         )
 
     def _card(self, event: Event, at: int, links: int) -> Card:
@@ -120,55 +125,41 @@ class Report:
         thinned = len(numbers) < len(self.numbers[event.command])
         return replace(picture, total=len(self.numbers[event.command])) if thinned else picture
 
-    def _chapters(self) -> Iterator[Chapter]:
-        runs = stage_runs(list(self.entries.values()))
-        size = math.ceil(len(runs) / MAX_STAGES) or 1
-        before = Knowledge(self.schema)
-        for at in range(0, 0 if self.numbers[""] else len(runs), size):
-            entries = [entry for run in runs[at : at + size] for entry in run]
-            names = dict.fromkeys(entry.stage for entry in (entries[0], entries[-1]))
-            after, sampled = self._after(entries, before)
-            yield Chapter(
-                " to ".join(names),
-                _table(entries, before, after),
-                differences(before, after),
-                sampled,
-            )
-            before = after
+    def _chapters(self) -> list[Chapter]:
+        if self.numbers[""]:
+            return []
+        return list(chapters(list(self.entries.values()), self.knowledge, self._after, self.budget))
 
-    def _after(self, entries: list[Entry], before: Knowledge) -> tuple[Knowledge, bool]:
-        """The events after these entries, and whether they are from a sample."""
-        if (last := entries[-1].number) == max(self.entries):
-            return self.knowledge, False
-        banks = [[number for number in bank if number <= last] for bank in self.numbers.values()]
-        chosen = sorted(number for bank in banks for number in _thinned(bank, SAMPLE))
-        learned = learn(self.schema, ((number, self.store.trace(number)) for number in chosen))
-        return learned, len(chosen) < sum(map(len, banks))
+    def _after(self, execution: int) -> Knowledge:
+        return derived(self.store, self.schema, execution)
 
-    def _enabled(self, first: Event, second: Event) -> Iterator[str]:
+    def _enabled(self, first: Event, second: Event) -> Iterator[Precondition]:
         return enabled(first, second, self.schema)
 
-    def _enabling(self) -> Graph:
+    def _enabling(self) -> tuple[list[Box], list[Edge]]:
+        """A need that most commands have would tie everything together, and is left out."""
         events = {at: e for at, e in enumerate(self.knowledge.events) if e.success and e.effects}
+        common = reading.common_needs(self.knowledge)
         edges = [
-            (a, b, need)
-            for a in events
-            for b in events
+            Edge(a, b, words.need(need, events[b], self.schema))
+            for a, b in permutations(events, 2)
             for need in self._enabled(events[a], events[b])
+            if need not in common
         ]
-        used = list(dict.fromkeys(at for a, b, _ in edges if a != b for at in (a, b)))
-        boxes = [_box(events[at], f"#event-{at}", self.schema.stocks) for at in used]
-        return layered(
-            boxes, ((used.index(a), used.index(b), need) for a, b, need in edges if a != b)
-        )
+        used = list(dict.fromkeys(at for a, b, _ in edges for at in (a, b)))
+        boxes = [_box(events[at], f"#event-{at}", self.schema) for at in used]
+        return boxes, [Edge(used.index(a), used.index(b), need) for a, b, need in edges]
 
 
 class RtsReport(Report):
     """For the events of the RTS prior, which rest on its observations."""
 
+    budget = 8000
+
     def __init__(self, store: Store, knowledge: Knowledge) -> None:
         super().__init__(store, knowledge)
-        learner = Bank(store).learner
+        self.bank = Bank(store)
+        learner = self.bank.learner
         assert isinstance(learner, Observations)
         self.observations = learner.by_command
 
@@ -214,24 +205,10 @@ class RtsReport(Report):
             outcomes += [(o.values[column], worked)] if worked or not other_cause else []
         return strip(precondition.bound, precondition.op == ">=", outcomes) if outcomes else None
 
-    def _after(self, entries: list[Entry], before: Knowledge) -> tuple[Knowledge, bool]:
-        events, sampled = dict(before.by_command), False
-        for name in dict.fromkeys(entry.command for entry in entries):
-            bank = [
-                pair for pair in self.observations[name].items() if pair[0] <= entries[-1].number
-            ]
-            if len(bank) == len(self.observations[name]):
-                events[name] = self.knowledge.by_command[name]
-                continue
-            sampled |= len(bank) > SAMPLE
-            events[name] = generalize(
-                self.schema, self.schema.command[name], dict(bank[:: math.ceil(len(bank) / SAMPLE)])
-            )
-        return Knowledge(
-            self.schema, tuple(event for group in events.values() for event in group)
-        ), sampled
+    def _after(self, execution: int) -> Knowledge:
+        return self.bank.knowledge_after(execution)
 
-    def _enabled(self, first: Event, second: Event) -> Iterator[str]:
+    def _enabled(self, first: Event, second: Event) -> Iterator[Precondition]:
         """The preconditions of the second event that the first can bring about. Prices are left out."""
         made = {e[1][1] for e in first.effects if e[0] == "increase" and e[1][0] == "count"}
         gains = {subject(e)[0] for e in first.effects if e[0] not in ("not", "decrease")} - {
@@ -243,7 +220,7 @@ class RtsReport(Report):
                 continue
             kinds = {"type": need.bound, "count": need.quantity[1:2]}.get(need.quantity[0], ())
             if made.intersection(kinds) or need.quantity[0] in gains:
-                yield str(need)
+                yield need
 
 
 def report_of(store: Store, knowledge: Knowledge) -> Report:
@@ -254,43 +231,15 @@ def _thinned(numbers: list[int], most: int) -> list[int]:
     return numbers[:: math.ceil(len(numbers) / most) or 1]
 
 
-def _box(event: Event, link: str, stocks: list[str]) -> Box:
-    kinds = list(map(str, event.arguments.values()))
+def _box(event: Event, link: str, schema: Schema) -> Box:
+    title = " ".join([words.command_of(event), *map(str, event.arguments.values())])
     prices = [
         f"{text(e[2])} {e[1][0]}"
         for e in event.effects
-        if e[0] == "decrease" and len(e) > 2 and e[1][0] in stocks
+        if e[0] == "decrease" and len(e) > 2 and e[1][0] in schema.stocks
     ]
-    return Box(
-        kinds[0] if kinds else words.command_of(event),
-        ", ".join(prices) or text(event.effects[0]),
-        link,
-    )
-
-
-def _table(entries: list[Entry], before: Knowledge, after: Knowledge) -> list[dict[str, Any]]:
-    rows = []
-    for name, executions in Counter(entry.command for entry in entries).items():
-        old, new = before.by_command[name], after.by_command[name]
-        trials = [e.achieved for e in entries if e.command == name and e.achieved is not None]
-        effects = [
-            {effect for e in events if e.success for effect in e.effects} for events in (old, new)
-        ]
-        needs = [{str(p) for e in events for p in e.preconditions} for events in (old, new)]
-        rows.append(
-            {
-                "Command": name,
-                "Executions": executions,
-                "Success?": ", ".join(dict.fromkeys("Yes" if t else "No" for t in trials)) or "N/A",
-                "Success events": sum(event.success for event in new),
-                "Fail events": sum(not event.success for event in new),
-                "Effects": len(effects[1]),
-                "New effects": len(effects[1] - effects[0]),
-                "Preconditions": len(needs[1]),
-                "New preconditions": len(needs[1] - needs[0]),
-            }
-        )
-    return rows
+    is_named = prices and event.arguments
+    return Box(title, (", ".join(prices) if is_named else reading.gist(event, schema),), link)
 
 
 def _wilson(share: float, evidence: int) -> tuple[float, float]:

@@ -1,0 +1,24 @@
+"""A whole match, kept for a replay."""
+
+from msgspec import field
+
+from drillmaster.kb.relations import Id
+from drillmaster.kb.state import Change, Fact, State, Trace
+
+
+class Film(Trace):
+    fog: bool = False
+    fact_frames: list[int] = field(default_factory=list)  # the frame of each of `fact_changes`
+    names: list[tuple[int, str, Id]] = field(default_factory=list)  # when a named one was made
+
+    @classmethod
+    def of(cls, start: State) -> "Film":
+        facts = [(*fact, value) for fact, value in start.facts.items()]
+        entities = list(start.entities.values())
+        return cls((), entities, start.size, start.frame, facts=facts, fog=start.fog)
+
+    def add(self, frame: int, changes: list[Change], facts: list[Fact]) -> None:
+        self.changes += changes
+        self.fact_changes += facts
+        self.fact_frames += [frame] * len(facts)
+        self.frames = frame - self.frame

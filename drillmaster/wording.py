@@ -1,0 +1,166 @@
+"""The language's conditions and effects in plain words."""
+
+from collections.abc import Iterable
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY
+from drillmaster.kb.events import Event
+from drillmaster.kb.notation import effects_of, expression
+from drillmaster.kb.relations import text
+from drillmaster.kb.schema import TERRAIN, Schema
+from drillmaster.kb.state import THE
+
+COMPARISONS = {"=": "is", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
+
+
+def listed(phrases: list[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, (", ".join(phrases[:-1]), *phrases[-1:])))
+
+
+class Wording:
+    """Brackets keep a nested condition or effect apart from what follows it."""
+
+    def __init__(self, schema: Schema, event: Event) -> None:
+        signature = schema.command.get(event.command)
+        variables = [p.variable for p in signature.parameters] if signature else []
+        self.schema, self._effects = schema, effects_of(event.effects, schema)
+        self.names = {v: f"the {v[1:]}" for v in variables if len(v) > 2}  # not "the a"
+
+    def effects(self, effects: Iterable[t.Effect]) -> str:
+        return listed(list(map(self._effect, effects))) or "nothing happens"
+
+    def noun(self, fluent: t.Fluent) -> str:
+        if fluent.symbol == self.schema.role.get("existence"):
+            return f"whether {self._term(fluent.args[0])} is there"
+        return self._term(fluent)
+
+    def _flag(self, fluent: t.Term, holds: bool) -> str | None:
+        """An attribute of one word reads as an adjective."""
+        match fluent:
+            case t.Fluent(symbol, (_,)) if symbol == self.schema.role.get("over"):
+                return f"the game is {'' if holds else 'not '}over"
+            case t.Fluent(symbol, (owner,)) if symbol in self.schema.attribute and symbol.isalpha():
+                return f"{self._owner(owner)} is {'' if holds else 'not '}{symbol}"
+            case t.Fluent(symbol, (owner, kind)) if self._is_word(symbol, NEARBY):
+                return f"{self._owner(owner)} is {'' if holds else 'not '}by a {self._term(kind)}"
+        return None
+
+    def _is_step(self, effect: t.Effect, owner: t.Term) -> bool:
+        """Whether it is one of two that put the owner in front of the player."""
+        pair = [
+            t.Assign(t.Fluent(axis, (owner,)), t.Fluent(ahead, (t.Const(self.schema.player),)))
+            for axis, ahead in zip(self.schema.position, AHEAD, strict=False)
+        ]
+        return effect in pair and all(each in self._effects for each in pair)
+
+    def _is_word(self, symbol: str, *words: str) -> bool:
+        """The game's own symbols come before those of the language."""
+        return symbol in words and symbol not in self.schema.kinds
+
+    def _effect(self, effect: t.Effect) -> str:
+        match effect:
+            case t.Assign(fluent, value) if self.schema.kinds.get(fluent.symbol) == "flag":
+                if fluent.symbol == self.schema.role.get("existence") and value != t.ONE:
+                    return f"{self._term(fluent.args[0])} is gone"
+                if state := self._flag(fluent, value == t.ONE):
+                    return state.replace(" is ", " is now ", 1).replace(" now not ", " no longer ")
+                return f"{_text(fluent)} {'comes to hold' if value == t.ONE else 'ends'}"
+            case t.Assign(t.Fluent(_, (owner,))) if self._is_step(effect, owner):
+                return f"{self._owner(owner)} gets to the cell ahead"
+            case t.Assign(fluent, value):
+                return f"{self._term(fluent)} becomes {self._term(value)}"
+            case t.Increase(fluent, amount, sign, limit):
+                verb, way = ("rises", "up") if sign > 0 else ("falls", "down")
+                stop = "" if limit is None else f" ({way} to {self._term(limit)})"
+                return f"{self._term(fluent)} {verb} by {self._term(amount)}{stop}"
+            case t.Vary(fluent):
+                return f"{self._term(fluent)} may change"
+            case t.Create(variable, t.Const(name)):
+                return f"a {name} {variable.name} appears"
+            case t.Create(variable, kind):
+                return f"an entity {variable.name} appears whose type is {self._term(kind)}"
+            case t.When(condition, effects):
+                return f"[when {self.condition(condition)}, {self.effects(effects)}]"
+            case t.Each(variable, kind, effects):
+                return f"[for each {kind} {variable.name}, {self.effects(effects)}]"
+            case t.Chance(branches):
+                ways = (
+                    f"with probability {self._term(b.probability)}, {self.effects(b.effects)}"
+                    for b in branches
+                )
+                return f"[{'; or '.join(ways)}]"
+
+    def part(self, term: t.Term) -> str:
+        inner = term.part if isinstance(term, t.Not) else term
+        nested = isinstance(inner, t.And | t.Or | t.Exists | t.ForAll)
+        return f"[{self.condition(term)}]" if nested else self.condition(term)
+
+    def condition(self, term: t.Term) -> str:
+        match term:
+            case t.Compare("=", t.Fluent(t.TYPE, (owner,)), t.Const(kind)):
+                return f"{self._term(owner)} is a {kind}"
+            case t.Compare(
+                "=", t.Fluent(symbol, (t.Const(self.schema.player),)), t.Const(t.NOTHING)
+            ) if self._is_word(symbol, FACED):
+                return "nothing stands ahead"
+            case t.Compare(op, left, right):
+                return f"{self._term(left)} {COMPARISONS[op]} {self._term(right)}"
+            case t.Not(t.Compare("=", left, right)):
+                return f"{self._term(left)} is not {self._term(right)}"
+            case t.Or((t.Compare("=", left, _), *_) as parts) if all(
+                isinstance(p, t.Compare) and (p.op, p.left) == ("=", left) for p in parts
+            ):
+                values = [self._term(p.right) for p in parts if isinstance(p, t.Compare)]
+                return f"{self._term(left)} is {listed(values, 'or')}"
+            case t.And(parts) | t.Or(parts) if parts:
+                return (" and " if isinstance(term, t.And) else " or ").join(map(self.part, parts))
+            case t.Exists(variable, kind, body) | t.Not(t.Exists(variable, kind, body)):
+                which = "" if body == t.TRUE else f" {variable.name} where {self.condition(body)}"
+                return f"there is {'no' if isinstance(term, t.Not) else 'some'} {kind}{which}"
+            case t.ForAll(variable, kind, given, body):
+                which = "" if given == t.TRUE else f" where {self.part(given)}"
+                return f"for every {kind} {variable.name}{which}, {self.condition(body)}"
+            case t.Not(t.And() | t.Or() | t.ForAll() as part):
+                return f"it is not so that {self.condition(part)}"
+            case t.Not(part):
+                return self._flag(part, False) or f"{_text(part)} does not hold"
+        return self._flag(term, True) or f"{_text(term)} holds"
+
+    def _term(self, term: t.Term) -> str:
+        player = t.Const(self.schema.player)
+        match term:
+            case t.Var(name):
+                return self.names.get(name, name)
+            case t.Fluent(symbol, (t.Const(self.schema.player),)) if self._is_word(symbol, FACED):
+                return "the thing ahead"
+            case t.Fluent(symbol, (owner,)) if self._is_word(symbol, *AHEAD):
+                return f"the {symbol[-1]} ahead" + f" of {self._term(owner)}" * (owner != player)
+            case t.Fluent(symbol, (t.Fluent(x, (a,)), t.Fluent(y, (b,)))) if (
+                symbol == TERRAIN and (x, y) == AHEAD and a == b == player
+            ):
+                return "the cell ahead"
+            case t.Fluent(symbol, (a, b)) if self._is_word(symbol, *METRICS):
+                kind = "" if symbol == "distance" else f"{symbol} "
+                return f"the {kind}distance from {self._owner(a)} to {self._owner(b)}"
+            case t.Arithmetic("+" | "-" as op, (a, t.Const() as b)):
+                return f"{self._term(a)} {'plus' if op == '+' else 'less'} {self._term(b)}"
+            case t.About(inner, tolerance):
+                return f"{self._term(inner)}, give or take {tolerance:g}"
+            case t.Fluent(symbol, (t.Const(self.schema.player),)) if symbol in self.schema.stocks:
+                return f"the stock of {symbol}"
+            case t.Fluent(symbol, (owner,)) if (
+                symbol.endswith("ing") and self.schema.kinds.get(symbol) == "entity"
+            ):
+                return f"what {self._owner(owner)} is {symbol}"
+            case t.Fluent(symbol, (owner,)) if symbol in (t.TYPE, *self.schema.attribute):
+                return f"{self._owner(owner)}'s {symbol}"
+            case t.Fluent(symbol, (kind,)) if symbol == THE and THE not in self.schema.kinds:
+                return f"the only {_text(kind)}"
+        return _text(term)
+
+    def _owner(self, term: t.Term) -> str:
+        return "the player" if term == t.Const(self.schema.player) else self._term(term)
+
+
+def _text(term: t.Term) -> str:
+    return text(expression(term))
