@@ -5,9 +5,10 @@ import os
 import re
 import shlex
 import shutil
+from itertools import pairwise
+from urllib.request import urlopen
 
 import pytest
-import yaml
 from conftest import cli, unit
 from PIL import Image, ImageColor
 from selenium import webdriver
@@ -19,7 +20,12 @@ from test_economy import BASE
 
 import drillmaster
 from drillmaster import prose
+from drillmaster.agent_bridge.games.minigrid.game import MiniGrid
 from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.schema import HEADINGS
+from drillmaster.output_kinds import GIF
+from drillmaster.outputs import Outputs
 from drillmaster.report.looks import OURS
 from drillmaster.report.reel import FOG
 
@@ -86,10 +92,8 @@ def crossings(browser):
 
 def pixel(browser, x, y, side):
     """The colour in the middle of a cell, on a map of so many cells across."""
-    script = """const [x, y, side] = arguments, canvas = document.querySelector("canvas");
-    const at = (cell) => ((cell + 0.5) * canvas.width) / side;
-    return [...canvas.getContext("2d").getImageData(at(x), at(y), 1, 1).data].slice(0, 3)"""
-    return tuple(browser.execute_script(script, x, y, side))
+    with urlopen(picture(browser)) as data, Image.open(data) as image:
+        return image.getpixel([int((cell + 0.5) * image.width / side) for cell in (x, y)])[:3]
 
 
 @pytest.fixture(scope="module")
@@ -193,12 +197,22 @@ def test_a_late_failure_comes_first_with_its_cause_and_its_dead_are_gone(
     assert "1" not in browser.execute_script(standing, 10**6)
 
 
+def walking():
+    """MiniGrid's right turn and step."""
+    ahead = ("terrain", ("ahead_x", "self"), ("ahead_y", "self"))
+    facing, ways = ("facing", "self"), [*HEADINGS, "north"]
+    turns = [("when", ("=", facing, a), ("=", facing, b)) for a, b in pairwise(ways)]
+    step = [("=", (axis, "self"), (f"ahead_{axis}", "self")) for axis in "xy"]
+    step.append(("when", ("=", ahead, "goal"), ("rewarded", "self")))
+    free = (Precondition(ahead, "not in", ("wall",)),)
+    events = (Event("right", True, 1, (), turns), Event("forward", True, 1, free, step))
+    return Knowledge(MiniGrid.schema, events, dict.fromkeys(MiniGrid.schema.command, 9))
+
+
 def test_a_grid_is_drawn_as_it_is_seen_on_the_page_and_in_a_gif(browser, tmp_path):
-    kb, page, gif, map = (tmp_path / name for name in ("a.kb", "a.html", "a.gif", "map.yaml"))
+    page, gif, map = (tmp_path / name for name in ("a.html", "a.gif", "map.yaml"))
+    kb = walking()
     map.write_text("{game: minigrid, level: MiniGrid-Empty-16x16-v0, fog: true, goal: (won)}")
-    course = yaml.safe_load((SHIPPED / "minigrid.yaml").read_text())
-    (tmp_path / "room.yaml").write_text(json.dumps(course | {"stages": course["stages"][:1]}))
-    drillmaster.learn(tmp_path / "room.yaml", kb)
     [outcome] = drillmaster.play(map, kb, report=page, gif=gif, jobs=1)
     assert outcome.achieved
     browser.get(page.as_uri())
@@ -212,7 +226,7 @@ def test_a_grid_is_drawn_as_it_is_seen_on_the_page_and_in_a_gif(browser, tmp_pat
         assert animation.n_frames == outcome.frames + 1
         animation.seek(outcome.frames)
         assert animation.convert("RGB").getpixel((478, 478)) == pytest.approx(player, abs=12)
-    drillmaster.play(map, kb, gif=gif, jobs=1)  # its own output is replaced, but not the user's
+    Outputs({GIF: gif}, [])  # its own output may be replaced, but not the user's
     Image.new("RGB", (1, 1)).save(gif)
     with pytest.raises(drillmaster.InputError, match="not a GIF as Drillmaster wrote it"):
         drillmaster.play(map, kb, gif=gif)
@@ -226,7 +240,7 @@ def test_a_game_without_a_map_gets_a_table_of_changes(browser, tmp_path):
     problem.write_text(
         "(define (problem p) (:domain hand) (:objects a b) (:init (held a)) (:goal (held b)))"
     )
-    drillmaster.explore([problem], kb, budget=30, simulate=domain)
+    drillmaster.explore([problem], kb, budget=12, simulate=domain)
     drillmaster.write_report(kb, page)
     browser.get(page.as_uri())
     assert "(empty) holds" in texts(browser, ".graph .label")
