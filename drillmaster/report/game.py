@@ -50,6 +50,7 @@ def game_html(outcomes: list[Outcome], schema: Schema) -> str:
         "game.html",
         title="Drillmaster at play",
         outcomes=ordered,
+        many_seeds=len({outcome.seed for outcome in outcomes}) > 1,
         games={at: Game(o, _sheets(o), lanes(o, schema)) for at, o in shown.items()},
         data=script_data(cast, reels),
     )
