@@ -20,7 +20,7 @@ from drillmaster.priors.grid.task import LOOK, NAMES, NEWS, Barred, GridTask
 
 ACT = 4  # steps that an act counts for, beside the way there
 OUT_OF_SIGHT = 15  # more for an entity that may since have moved
-LONG_WAIT = 20  # steps, which are better spent on looking around while there is ground to see
+LONG_WAIT = 20  # steps, which are better spent on any other goal, or on looking for one
 
 
 @dataclass
@@ -66,24 +66,25 @@ class Agenda:
         if unseen is not None and upkeep.is_short(state, costs):
             wanted = []
         pressing = sorted((each for each in pressing if each in costs), key=costs.__getitem__)
-        later: list[Errand] = []
+        slow, risky = list[Errand](), list[Errand]()
         for part in (*pressing, *upkeep.due(state, costs), *wanted, *news):
-            if found := list(self._errands(part, self._parts.way(part) or ())):
-                if not self._can_wait(found, may_look):
-                    return found
-                later = later or found
-        return later if unseen is None else [Errand(NEWS, None, unseen)]
+            if not (found := list(self._errands(part, self._parts.way(part) or ()))):
+                continue
+            if self._is_risky(found[0]):
+                risky = risky or found
+            elif any(errand.is_wait and errand.chance * LONG_WAIT < 1 for errand in found):
+                slow = slow or found
+            else:
+                return found
+        if unseen is None or (slow and not may_look):
+            return slow or risky
+        return [Errand(NEWS, None, unseen)]
 
-    def _can_wait(self, errands: list[Errand], may_look: bool) -> bool:
-        """A long wait can, and so can what lays the player open to a hazard that is about."""
-        state, first = self.board.state, errands[0]
-        flags = {
-            str(f[0])
-            for f, value in first.changes.items()
-            if f[1:] == (state.schema.player,) and value
-        }
-        is_long = any(errand.is_wait and errand.chance * LONG_WAIT < 1 for errand in errands)
-        return self.upkeep.is_exposed(state, flags) or (is_long and may_look)
+    def _is_risky(self, errand: Errand) -> bool:
+        """Whether it lays the player open to a hazard that is about."""
+        state = self.board.state
+        own = (f for f, value in errand.changes.items() if value and f[1:] == (state.schema.player,))
+        return self.upkeep.is_exposed(state, {str(fluent[0]) for fluent in own})
 
     def _lay_out(self, goals: Sequence[Relation], barred: Barred) -> None:
         board, chosen = self.board, Stations(self.board, self.rules)
