@@ -24,7 +24,7 @@ from drillmaster import GymGame, Schema, Signature
 from drillmaster.agent_bridge.server import Server
 from drillmaster.kb.scenario import Scenario
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parent.parent / "examples/environments"
 Lake = runpy.run_path(str(EXAMPLES / "lake.py"))["Lake"]
 Taxi = runpy.run_path(str(EXAMPLES / "taxi.py"))["Taxi"]
 

@@ -24,8 +24,8 @@ from drillmaster.kb.relations import text
 from drillmaster.kb.scenario import Scenario
 from drillmaster.learner.learning import learn
 
-Lake = runpy.run_path(str(ROOT / "examples/lake.py"))["Lake"]
-Taxi = runpy.run_path(str(ROOT / "examples/taxi.py"))["Taxi"]
+Lake = runpy.run_path(str(ROOT / "examples/environments/lake.py"))["Lake"]
+Taxi = runpy.run_path(str(ROOT / "examples/environments/taxi.py"))["Taxi"]
 
 
 def started(client, seed=0, **settings):
@@ -44,7 +44,7 @@ def wandered(game, steps, **settings):
 
 
 def test_the_tutorial(tmp_path):
-    folder = shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    folder = shutil.copytree(ROOT / "examples/environments", tmp_path / "examples")
     [code], calls = blocks("docs/gymnasium.md", "python"), blocks("docs/gymnasium.md", "console")
     assert code == (folder / "lake.py").read_text()
     assert len(code.splitlines()) < 40
@@ -146,7 +146,7 @@ class Nameless(Undeclared):
 )
 def test_a_mistake_is_named_with_its_remedy(game, problem):
     with serving(game) as address, pytest.raises(GameError, match=problem):
-        drillmaster.explore(ROOT / "examples/pond.yaml", connect=address)
+        drillmaster.explore(ROOT / "examples/environments/pond.yaml", connect=address)
 
 
 def test_a_missing_extra_is_named(monkeypatch):
