@@ -15,6 +15,7 @@ class Lake(GymGame):
         commands=tuple(Signature(name, ()) for name in ("left", "down", "right", "up")),
         terrain=("ice", "hole", "gift"),
         settings=("rows", "slippery"),
+        example={"rows": "SFF FHG"},
     )
 
     def make(self, scenario):
