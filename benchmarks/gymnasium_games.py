@@ -17,7 +17,6 @@ import gymnasium
 import numpy as np
 import yaml
 from gymnasium.envs.toy_text.frozen_lake import MAPS, generate_random_map
-from msgspec.structs import replace
 
 import drillmaster
 from drillmaster import GymGame, Schema, Signature
@@ -27,14 +26,6 @@ from drillmaster.kb.scenario import Scenario
 EXAMPLES = Path(__file__).parent.parent / "examples/environments"
 Lake = runpy.run_path(str(EXAMPLES / "lake.py"))["Lake"]
 Taxi = runpy.run_path(str(EXAMPLES / "taxi.py"))["Taxi"]
-
-
-class TimedLake(Lake):
-    schema = replace(Lake.schema, settings=(*Lake.schema.settings, "limit"))
-
-    def make(self, scenario):
-        limit = scenario.settings.get("limit", 100)
-        return gymnasium.make(super().make(scenario).spec, max_episode_steps=limit)
 
 
 class Cliff(GymGame):
@@ -67,13 +58,12 @@ GAMES = {
     "lake": (Lake, 200, lake(MAPS["4x4"]), {"8x8": lambda s: lake(generate_random_map(8, seed=s))}),
     "taxi": (Taxi, 500, {}, {"fresh seeds": lambda _: {}}),
     "slippery": (
-        TimedLake,
+        Lake,
         600,
         lake(MAPS["4x4"], True),
         {
             "standard 4x4": lambda _: lake(MAPS["4x4"], True),
             "standard 8x8": lambda _: lake(MAPS["8x8"], True),
-            "standard 8x8, 200 steps": lambda _: lake(MAPS["8x8"], True) | {"limit": 200},
             "random 8x8": lambda s: lake(generate_random_map(8, 0.9, s), True),
         },
     ),
