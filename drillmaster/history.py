@@ -26,10 +26,24 @@ class Difference:
 
 
 def differences(old: Knowledge, new: Knowledge) -> list[Difference]:
-    """Events are matched by what they do; one is changed if its preconditions or odds are."""
+    """Events are matched by what they do; one is changed if its preconditions or odds are.
+
+    Of the rest, those with the same first effect are one event whose other effects have changed.
+    """
     before, after = dict(_identified(old)), dict(_identified(new))
     pairs = [Difference(before.get(key), after.get(key)) for key in after | before]
-    return [pair for pair in pairs if _gist(pair.old) != _gist(pair.new)]
+    gone = [pair.old for pair in pairs if pair.old and not pair.new]
+    found = []
+    for pair in (pair for pair in pairs if _gist(pair.old) != _gist(pair.new) and pair.new):
+        kin = (old for old in gone if not pair.old and pair.new and _lead(old) == _lead(pair.new))
+        if earlier := next(kin, None):
+            gone.remove(earlier)
+        found.append(Difference(pair.old or earlier, pair.new))
+    return [*found, *(Difference(event, None) for event in gone)]
+
+
+def _lead(event: Event) -> object:
+    return event.command, event.success, event.arguments, event.effects[:1], event.prevents
 
 
 def _identified(knowledge: Knowledge) -> Iterator[tuple[object, Event]]:

@@ -10,6 +10,7 @@ from urllib.request import urlopen
 
 import pytest
 from conftest import cli, unit
+from msgspec.structs import replace
 from PIL import Image, ImageColor
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -22,6 +23,7 @@ import drillmaster
 from drillmaster import prose
 from drillmaster.agent_bridge.games.minigrid.game import MiniGrid
 from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.history import Difference, differences
 from drillmaster.kb.events import Event, Knowledge, Precondition
 from drillmaster.kb.schema import HEADINGS
 from drillmaster.output_kinds import GIF
@@ -316,6 +318,14 @@ def test_forgetting_a_stage_undoes_it(thesis_kb, tmp_path, address):
         drillmaster.forget(kb, NASTY)
 
 
+def test_a_rule_that_gains_an_effect_is_changed_and_not_both_new_and_dropped():
+    before = walking()
+    turn, step = before.events
+    longer = replace(step, effects=(*step.effects, ("over", "self")))
+    after = replace(before, events=(longer,))
+    assert differences(before, after) == [Difference(step, longer), Difference(turn, None)]
+
+
 def test_gaps_name_what_is_missing(thesis_kb, tactics_kb):
     assert any(
         gap.startswith("train: it has never been tried") for gap in drillmaster.gaps(thesis_kb)
@@ -326,11 +336,16 @@ def test_gaps_name_what_is_missing(thesis_kb, tactics_kb):
 
 
 def test_a_notebook_gets_tables(thesis_kb, address):
-    assert "gets to the point" in drillmaster.load(thesis_kb)._repr_html_()
-    assert (
-        "(attack_move 1 700 256)"
-        in drillmaster.plan(TRIAL, thesis_kb, connect=address)._repr_html_()
-    )
+    manager = pytest.importorskip("jupyter_client.manager")
+    kb, shown = repr(str(thesis_kb)), []
+    with manager.run_kernel() as kernel:
+        for cell in (f"load({kb})", f"plan({str(TRIAL)!r}, {kb}, connect={address!r})"):
+            source = f"import drillmaster; drillmaster.{cell}"
+            kernel.execute_interactive(source, output_hook=shown.append, timeout=120)
+    results = [each["content"] for each in shown if each["msg_type"] == "execute_result"]
+    knowledge, plan = (result["data"]["text/html"] for result in results)
+    assert "gets to the point" in knowledge
+    assert "(attack_move 1 700 256)" in plan
 
 
 def test_the_manuals_session(combat_kb, tmp_path):

@@ -11,6 +11,8 @@ COLUMNS = 26
 MAX_ARROWS = 200  # beyond which a picture says less than a table
 POINTS = 72  # to an inch
 
+_wrap = textwrap.TextWrapper(COLUMNS, break_long_words=False, break_on_hyphens=False).wrap
+
 
 class Edge(NamedTuple):
     source: int
@@ -31,7 +33,7 @@ class Box:
     def lines(self) -> list[tuple[str, bool]]:
         """Each with whether it is of the title. Nothing is cut."""
         parts = [(self.title, True), *((detail, False) for detail in self.details)]
-        return [(line, bold) for part, bold in parts for line in textwrap.wrap(part, COLUMNS)]
+        return [(line, bold) for part, bold in parts for line in _wrap(part)]
 
     @property
     def width(self) -> float:
@@ -50,7 +52,6 @@ class Box:
 class Arrow(NamedTuple):
     path: str
     is_order: bool
-    has_tip: bool
 
 
 @dataclass(frozen=True)
@@ -61,14 +62,17 @@ class Graph:
     height: float
 
 
-def layered(boxes: list[Box], edges: Iterable[Edge]) -> Graph | None:
-    """None if there is no picture to give; the pages then have their tables."""
-    boxes, links = _with_labels(boxes, edges)
+def layered(boxes: list[Box], edges: Iterable[Edge], shared: bool = False) -> Graph | None:
+    """None if there is no picture to give; the pages then have their tables.
+
+    With `shared`, all that lead to a label lead to all that it leads to, so it is drawn once.
+    """
+    boxes, links = _with_labels(boxes, edges, shared)
     if not 0 < len(links) <= MAX_ARROWS or not find_spec("pygraphviz"):
         return None
     from pygraphviz import AGraph
 
-    graph = AGraph(directed=True, nodesep=0.2, ranksep=0.35)
+    graph = AGraph(directed=True, nodesep=0.2, ranksep=0.5)
     for at, box in enumerate(boxes):  # only sizes go in, so no text is ever read as dot's syntax
         size = {"width": box.width / POINTS, "height": box.height / POINTS}
         graph.add_node(at, label="", shape="box", fixedsize=True, **size)
@@ -86,24 +90,24 @@ def layered(boxes: list[Box], edges: Iterable[Edge]) -> Graph | None:
         start, *rest = map(point, graph.get_edge(source, target).attr["pos"].split())
         path = "M{} {}C".format(*start) + " ".join(f"{x} {y}" for x, y in rest)
         is_order = not (boxes[source].is_label or boxes[target].is_label)
-        arrows.append(Arrow(path, is_order, not boxes[target].is_label))
+        arrows.append(Arrow(path, is_order))
     placed = [replace(box, x=x, y=y) for box, (x, y) in zip(boxes, places, strict=True)]
     return Graph(placed, arrows, width, height)
 
 
 def _with_labels(
-    boxes: list[Box], edges: Iterable[Edge]
+    boxes: list[Box], edges: Iterable[Edge], shared: bool
 ) -> tuple[list[Box], list[tuple[int, int]]]:
     """A label is a box too, so no arrow runs through it. Arrows from one box share equal ones."""
-    said: dict[tuple[int, int], dict[str, None]] = {}
-    for source, target, label in edges:
-        said.setdefault((source, target), {})[label] = None
-    labels: dict[tuple[int, tuple[str, ...]], int] = {}
+    edges = list(edges)
+    caused = {(source, target) for source, target, label in edges if label}
+    labels: dict[tuple[int | None, str], int] = {}
     links: dict[tuple[int, int], None] = {}
-    for (source, target), words in said.items():
-        if lines := tuple(filter(None, words)):
-            label_at = labels.setdefault((source, lines), len(boxes) + len(labels))
-            links |= dict.fromkeys([(source, label_at), (label_at, target)])
-        else:
+    for source, target, label in edges:
+        if label:
+            key = (None if shared else source, label)
+            at = labels.setdefault(key, len(boxes) + len(labels))
+            links |= dict.fromkeys([(source, at), (at, target)])
+        elif (source, target) not in caused:
             links[source, target] = None
-    return [*boxes, *(Box("", lines, is_label=True) for _, lines in labels)], list(links)
+    return [*boxes, *(Box("", (label,), is_label=True) for _, label in labels)], list(links)

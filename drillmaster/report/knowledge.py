@@ -81,7 +81,7 @@ class Report:
             chapters=self._chapters(),
             boxes=boxes,
             edges=edges,
-            graph=layered(boxes, edges),
+            graph=layered(boxes, edges, shared=True),
             is_rts=is_rts(self.schema),
             gaps=gaps(self.knowledge, self.entries.values()),
             data=script_data(cast, reels),
@@ -137,14 +137,14 @@ class Report:
         return enabled(first, second, self.schema)
 
     def _enabling(self) -> tuple[list[Box], list[Edge]]:
-        """A need that most commands have would tie everything together, and is left out."""
+        """The world's needs, and one that most commands have, would tie everything together."""
         events = {at: e for at, e in enumerate(self.knowledge.events) if e.success and e.effects}
         common = reading.common_needs(self.knowledge)
         edges = [
             Edge(a, b, words.need(need, events[b], self.schema))
             for a, b in permutations(events, 2)
             for need in self._enabled(events[a], events[b])
-            if need not in common
+            if need not in common and events[b].command != WORLD
         ]
         used = list(dict.fromkeys(at for a, b, _ in edges for at in (a, b)))
         boxes = [_box(events[at], f"#event-{at}", self.schema) for at in used]
@@ -239,7 +239,7 @@ def _box(event: Event, link: str, schema: Schema) -> Box:
         if e[0] == "decrease" and len(e) > 2 and e[1][0] in schema.stocks
     ]
     is_named = prices and event.arguments
-    return Box(title, (", ".join(prices) if is_named else reading.gist(event, schema),), link)
+    return Box(title, tuple(prices) if is_named else (reading.gist(event, schema),), link)
 
 
 def _wilson(share: float, evidence: int) -> tuple[float, float]:
