@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from drillmaster.learner.intake import Entry, Prospect, timeline_of
 from drillmaster.learner.questions import Options, Question, Shown
 from drillmaster.learner.replay import replay
 from drillmaster.learner.scope import Scope
+from drillmaster.learner.sorts import Sorts
 from drillmaster.learner.timeline import Floats, Timeline
 from drillmaster.learner.transitions import Transitions
 
@@ -78,7 +80,8 @@ class Survey:
     def _options_of(self, question: Question) -> Options | None:
         since, options = self._options.get(question, (-REFRESH, None))
         if question.executions >= since + REFRESH:
-            rows = candidates(self.states, question.signature, question.promise, self.rng)
+            promise = partial(question.promise, self.game)
+            rows = candidates(self.states, question.signature, promise, self.rng)
             options = question.options(rows, self.rng) if rows.size else None
             self._options[question] = question.executions, options
         return options
@@ -101,9 +104,11 @@ class Doubts:
         self.knowledge, self._rng = knowledge, rng
         self._operators = [operator for _, operator in operators(knowledge)]
         has_chance = any(operator.chance != t.ONE for operator in self._operators)
-        self._game = Shown(has_chance, Actors(knowledge))
+        self._sorts = Sorts(knowledge.schema)
+        self._game = Shown(has_chance, Actors(knowledge, self._sorts))
         timeline = timeline_of(knowledge.schema, entries, Prospect(here, [{}]))
         self._codes = timeline.codes
+        self._sorts.note(_sample(timeline))
         signatures = (signature for signature in knowledge.schema.commands if not signature.tactic)
         self._questions = {s.name: self._question(timeline, s) for s in signatures}
         self._hopes = dict.fromkeys(self._questions.values(), np.inf)
@@ -126,13 +131,12 @@ class Doubts:
             hopes = self._hopes
             hopes |= {question: HOPE * hope + HOPE / 100 for question, hope in hopes.items()}
         states = Scope(timeline, np.arange(len(distances)), {})
+        self._sorts.note(_sample(timeline))
         costs = np.sqrt(np.add(distances, 1))
         return Survey(states, costs, hopes, self._game, self._rng)
 
     def _question(self, timeline: Timeline, signature: Signature) -> Question:
-        last = len(timeline.cast_of) - 1
-        times = np.unique(np.linspace(0, last, SAMPLED_STATES).astype(np.int64))
-        rows = candidates(Scope(timeline, times, {}), signature, None, self._rng)
+        rows = candidates(_sample(timeline), signature, None, self._rng)
         rows = rows.take(np.sort(self._rng.permutation(rows.size)[:SAMPLED_ROWS]))
         if signature.name in timeline.steps:
             seen = Transitions.of(timeline, signature.name, timeline.steps[signature.name]).before
@@ -141,7 +145,8 @@ class Doubts:
         own = [operator for operator in self._operators if operator.command == signature.name]
         needs = (need for operator in self._operators for need in t.conjuncts(operator.condition))
         shared = {n for n in needs if isinstance(n, t.Fluent) and n.symbol in timeline.closed}
-        return Question(signature, Aspects(signature, _grammar(rows, signature), own, shared), own)
+        aspects = Aspects(signature, _grammar(rows, signature), own, shared)
+        return Question(signature, aspects, own, self._sorts)
 
     def _take(self, timeline: Timeline) -> News:
         world, unexplained, idle = [o for o in self._operators if o.command == WORLD], set(), 0
@@ -150,12 +155,17 @@ class Doubts:
             seen = Transitions.of(timeline, name, timeline.steps[name])
             played = replay(question.operators, world, seen)
             question.add(seen.before, played)
-            self._game.actors.add(question.signature, seen.before)
+            self._game.actors.add(question.signature, seen.before, played.fits[-1] > 0)
             if not played.likelihoods.all():
                 unexplained.add(name)
                 self._hopes[question] = np.inf
             idle += int((played.fits[-1] > 0).sum())
         return News(unexplained, idle)
+
+
+def _sample(timeline: Timeline) -> Scope:
+    times = np.linspace(0, len(timeline.cast_of) - 1, SAMPLED_STATES).astype(np.int64)
+    return Scope(timeline, np.unique(times), {})
 
 
 def _grammar(rows: Scope, signature: Signature) -> Grammar:

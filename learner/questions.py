@@ -23,11 +23,12 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
-from drillmaster.learner.actors import Actors
+from drillmaster.learner.actors import Actors, is_own
 from drillmaster.learner.aspects import Aspects, hashed
 from drillmaster.learner.hulls import Hull, among, counts, pairs
 from drillmaster.learner.replay import Replay
 from drillmaster.learner.scope import Scope
+from drillmaster.learner.sorts import Arguments, Sorts
 from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
 
 # The most that each kind of trial gains.
@@ -52,6 +53,7 @@ DRAW_AMONG_FACTS = 0.5
 UNMET_LITERAL = 0.3  # each further one that a rule lacks
 GUESS = 0.7  # each argument of any type, and each doubling of the names to choose among
 ODD_ARGUMENT = 0.1  # each that is given twice, or of which no fact holds
+RUT = 0.4  # each further time in a row that the same arguments did nothing
 
 RECHECKS = 4  # executions in one situation
 FAIR_SHARE = 8  # executions of a command, beyond which its gains fall
@@ -86,13 +88,16 @@ class Options(NamedTuple):
 
 class Question:
     def __init__(
-        self, signature: Signature, aspects: Aspects, operators: Sequence[Operator]
+        self, signature: Signature, aspects: Aspects, operators: Sequence[Operator], sorts: Sorts
     ) -> None:
         self.signature, self._aspects, self.operators = signature, aspects, operators
         self._only_facts, self._types = not aspects.schema.attributes, aspects.schema.type_values
+        self._arguments = Arguments(signature, aspects.schema, sorts)
+        self._has_own_effect = any(is_own(operator, signature) for operator in operators)
         costs = np.array([feature.cost for feature in aspects.features])
         self._simplicity = np.exp(2 * (SIMPLE - costs)).clip(max=1)
         self._ways = np.zeros(0, np.int64)
+        self._rut = self._ways  # the arguments of the executions since the last that did something
         self._worked, self._failed, self._unlikely = np.zeros((3, 0), bool)
         self._seen = self._rows(np.zeros((0, len(aspects.features))), self._ways)
 
@@ -102,6 +107,9 @@ class Question:
         missed = (played.applies & (played.chances < 1) & (played.fits == 0))[:-1].any(axis=0)
         worked, rows = ~idle | missed, self._rows(aspects.table(scope), aspects.contexts(scope))
         self._seen = Rows._make(map(np.concatenate, zip(self._seen, rows, strict=True)))
+        self._arguments.add(scope)
+        for given, is_idle in zip(self._given(scope), idle, strict=True):
+            self._rut = np.append(self._rut, given) if is_idle else self._rut[:0]
         self._ways = np.append(self._ways, aspects.ways(scope))
         self._worked = np.append(self._worked, worked)
         self._failed = np.append(self._failed, ~worked & aspects.would_show(scope))
@@ -117,8 +125,20 @@ class Question:
     def has_worked(self) -> bool:
         return bool(self._worked.any())
 
-    def promise(self, scope: Scope) -> Floats:
+    def promise(self, game: Shown, scope: Scope) -> Floats:
         """The chance that it works, by the parameters that are bound so far."""
+        return self._chances(scope) * (1 if self._only_facts else self._fitness(scope, game))
+
+    def _fitness(self, scope: Scope, game: Shown) -> Floats:
+        """The odds that the arguments are of types that it takes."""
+        actors = game.actors.odds(self.signature, scope)
+        if not self.has_worked:
+            return actors * self._arguments.odds(scope, actors)
+        return actors * (
+            self._arguments.likeness(scope, self._worked) if self._has_own_effect else 1
+        )
+
+    def _chances(self, scope: Scope) -> Floats:
         aspects = self._aspects
         values, known = aspects.table(scope), aspects.known(scope)
         if self.has_worked:
@@ -145,9 +165,13 @@ class Question:
         gains = self._discoveries(options, game) * is_new
         if not (self.has_worked and self._only_facts):
             gains += self._persistence(options.rows, game) * ~options.applies
-        gains *= game.actors.odds(self.signature, options.scope)
+        fitness = self._fitness(options.scope, game)
+        gains *= fitness
         if self.has_worked:
-            gains += self._confirmations(options, game, is_new) * options.shows
+            weights = np.where(options.applies | self._only_facts, 1, fitness) * options.shows
+            gains += self._confirmations(options, game, is_new) * weights
+        if self.has_worked and self.signature.parameters and not self._only_facts:
+            gains *= RUT ** (counts(self._given(options.scope), self._rut) - 1).clip(0)
         search = self._worked.argmax() if self.has_worked else 0  # a first success starts afresh
         gains /= np.sqrt(1 + (self.executions - search) / FAIR_SHARE)
         return np.asarray(gains + RECHECK * among(options.rows.marks, self._unsettled))
@@ -224,6 +248,10 @@ class Question:
         names = [len(self._types if p.kind == "type" else p.choices) for p in parameters]
         halvings = sum(log2(number / 2) for number in names if number > 2)
         return 1.0 if self._only_facts else float(GUESS ** (count + halvings))
+
+    def _given(self, scope: Scope) -> Ints:
+        """Stands for each row's arguments."""
+        return hashed(pairs(scope.values([t.Var(p.variable) for p in self.signature.parameters]).T))
 
     def _rows(self, values: Floats, contexts: Ints) -> Rows:
         exact, triples = pairs(values), pairs(self._aspects.coarse(values))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from conftest import cli
+from random_games import RandomGame, generate, served
 
 import drillmaster
 
@@ -151,3 +152,12 @@ def test_it_goes_on_from_what_was_watched(ferry, tmp_path):
     found = drillmaster.explore(problem, kb, budget=60, simulate=domain)
     assert found.knowledge.predicted == found.knowledge.executions
     assert drillmaster.play(problem, kb, simulate=domain)[0].achieved
+
+
+def test_arguments_of_no_declared_type_are_soon_of_the_right_ones(tmp_path):
+    """Seven commands, and the first that works changes nothing of its actor's."""
+    for number in range(4):
+        (tmp_path / f"{number}.yaml").write_text(f"game: random20\nmap: {number}")
+    with served(RandomGame(generate(20))) as address:
+        found = drillmaster.explore(sorted(tmp_path.glob("?.yaml")), budget=35, connect=address)
+    assert len({event.command for event in found.knowledge.events if event.success}) >= 4
