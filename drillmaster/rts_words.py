@@ -89,8 +89,8 @@ def phrase(expr: Expr, schema: Schema) -> str:
         return NAMES.get(expr, f"the {expr[1:]}") if is_variable(expr) else text(expr)
     head, *parts = expr
     words = [phrase(part, schema) for part in parts]
-    if expr == ("least", "enemies", ("end_gap", "?e")):
-        return "the nearest enemy's distance from the point"
+    if expr[:2] == ("least", "enemies") and parts[1] in (("end_gap", "?e"), ("path_gap", "?e")):
+        return words[1].replace(NAMES["?e"], "the nearest enemy")
     if head in ("sum", "least"):
         group = GROUPS.get(parts[0]) or f"the enemies met if the unit {WAYS[parts[0]]}"
         if parts[1] == 1:
