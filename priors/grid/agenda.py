@@ -83,7 +83,9 @@ class Agenda:
     def _is_risky(self, errand: Errand) -> bool:
         """Whether it lays the player open to a hazard that is about."""
         state = self.board.state
-        own = (f for f, value in errand.changes.items() if value and f[1:] == (state.schema.player,))
+        own = (
+            f for f, value in errand.changes.items() if value and f[1:] == (state.schema.player,)
+        )
         return self.upkeep.is_exposed(state, {str(fluent[0]) for fluent in own})
 
     def _lay_out(self, goals: Sequence[Relation], barred: Barred) -> None:
