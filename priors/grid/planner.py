@@ -5,6 +5,7 @@ It ends where play would have to look around, or to wait for the world.
 
 from collections.abc import Iterator
 from itertools import pairwise
+from math import prod
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import Knowledge
@@ -49,7 +50,10 @@ class GridPlanner:
         links = tuple(_links(steps, reached))
         order = tuple(pairwise(range(1, len(steps) + 1)))
         frames = sum(step.frames for step in steps)
-        return Plan("planned", tuple(steps), links, order, 1.0, frames, tuple(reached))
+        # A miss is given again, so what is left in doubt is whether each sure event is one.
+        sure = {id(s.event): s.event for s in steps if s.probability == 1}
+        chance = prod(event.probability for event in sure.values() if event)
+        return Plan("planned", tuple(steps), links, order, chance, frames, tuple(reached))
 
     def _advance(self, guide: Guide, steps: list[Step]) -> bool:
         """Adds the guide's next step, and says whether it has to plan anew."""
