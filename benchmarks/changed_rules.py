@@ -6,7 +6,6 @@ the same curriculum teaches anew. Last, the usual game is played with corrupted 
 """
 
 import argparse
-import threading
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from pathlib import Path
@@ -21,7 +20,6 @@ from msgspec.structs import replace
 import drillmaster
 from drillmaster.agent_bridge.games.crafter.game import Crafter
 from drillmaster.agent_bridge.games.minigrid.game import MiniGrid
-from drillmaster.agent_bridge.server import Server
 
 FIRST_SEED = 5000
 GAMES = {"minigrid": MiniGrid, "crafter": Crafter}
@@ -53,10 +51,8 @@ def changed(game):
         def action(self, command):
             return super().action((swapped(command[0], SWAPS[game]),))
 
-    with other_recipes() if game == "crafter" else nullcontext(), Server(Swapped) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server.address
-        server.shutdown()
+    with other_recipes() if game == "crafter" else nullcontext():
+        yield Swapped
 
 
 def corrupted(knowledge, pair):
@@ -88,10 +84,10 @@ def main():
 
     with TemporaryDirectory() as folder:
         maps = write_maps(game, options.games, Path(folder))
-        with changed(game) as address:
-            lesson = drillmaster.learn(game, Path(folder) / "changed.kb", connect=address)
-            report("changed game, learned anew:", lesson.knowledge, address)
-            report("changed game, old events:", usual, address)
+        with changed(game) as other:
+            lesson = drillmaster.learn(game, Path(folder) / "changed.kb", connect=other)
+            report("changed game, learned anew:", lesson.knowledge, other)
+            report("changed game, old events:", usual, other)
         report("usual game, corrupted events:", corrupted(usual, CORRUPTED[game]))
 
 

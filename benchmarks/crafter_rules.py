@@ -7,7 +7,6 @@ With `--kb`, it checks that knowledge base and learns nothing.
 """
 
 import argparse
-import threading
 import time
 from contextlib import contextmanager
 from copy import deepcopy
@@ -20,7 +19,6 @@ from crafter import constants
 
 import drillmaster
 from drillmaster.agent_bridge.games.crafter.game import Crafter
-from drillmaster.agent_bridge.server import Server
 from drillmaster.kb.notation import effect_expression, expression
 from drillmaster.kb.operators import operators
 from drillmaster.kb.relations import text
@@ -177,10 +175,7 @@ def taught(curriculum, kb, seed=0, swapped=()):
         def action(self, command):
             return super().action((other.get(command[0], command[0]),))
 
-    with Server(Swapped) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        drillmaster.learn(curriculum, kb, seed=seed, connect=server.address)
-        server.shutdown()
+    drillmaster.learn(curriculum, kb, seed=seed, connect=Swapped)
     return drillmaster.load(kb)
 
 

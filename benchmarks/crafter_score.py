@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from crafter import constants
+from lessons import learned
 
 import drillmaster
 
@@ -49,10 +50,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if not (kb := options.kb):
-            start, kb = time.perf_counter(), Path(scratch) / "crafter.kb"
-            lesson = drillmaster.learn("crafter", kb)
-            print(f"learned from {lesson.executions} steps in {time.perf_counter() - start:.0f} s")
+        kb = options.kb or learned("crafter", Path(scratch))
         seeds = range(options.seeds[0], options.seeds[1] + 1)
         outcomes, seconds = played(kb, seeds, Path(scratch), options.jobs)
     total, rates = score(outcomes)

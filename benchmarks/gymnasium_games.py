@@ -8,7 +8,6 @@ the time limit, worked out from the environment's own table of chances. Tune on 
 import argparse
 import runpy
 import tempfile
-import threading
 import time
 from pathlib import Path
 from statistics import mean
@@ -20,7 +19,6 @@ from gymnasium.envs.toy_text.frozen_lake import MAPS, generate_random_map
 
 import drillmaster
 from drillmaster import GymGame, Schema, Signature
-from drillmaster.agent_bridge.server import Server
 from drillmaster.kb.scenario import Scenario
 
 EXAMPLES = Path(__file__).parent.parent / "examples/environments"
@@ -153,10 +151,8 @@ def main():
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.games)
     for name in options.names:
-        with tempfile.TemporaryDirectory() as scratch, Server(GAMES[name][0]) as server:
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            measure(name, seeds, server.address, Path(scratch))
-            server.shutdown()
+        with tempfile.TemporaryDirectory() as scratch, drillmaster.serve(GAMES[name][0]) as address:
+            measure(name, seeds, address, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from statistics import median
 
 import gymnasium
 import minigrid  # noqa: F401
+from lessons import learned
 
 import drillmaster
 from drillmaster.agent_bridge.games.minigrid.game import COMMANDS
@@ -66,10 +67,7 @@ def main():
     parser.add_argument("--fog", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if not (kb := options.kb):
-            start, kb = time.perf_counter(), Path(scratch) / "minigrid.kb"
-            lesson = drillmaster.learn("minigrid", kb)
-            print(f"learned from {lesson.executions} steps in {time.perf_counter() - start:.0f} s")
+        kb = options.kb or learned("minigrid", Path(scratch))
         seeds = range(options.seeds[0], options.seeds[1] + 1)
         for level in options.levels:
             played(level, seeds, options.fog, kb, Path(scratch))

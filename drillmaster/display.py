@@ -54,7 +54,11 @@ def _html(result: Knowledge | Plan) -> str:
 
 
 def install() -> None:
-    methods = {"__str__": (_text, NAMES), "to_dict": (_to_dict, (*NAMES, Evaluation))}
-    for name, (method, kinds) in {**methods, "_repr_html_": (_html, (Knowledge, Plan))}.items():
-        for kind in kinds:
-            setattr(kind, name, method)
+    _add("__str__", _text, NAMES)
+    _add("to_dict", _to_dict, (*NAMES, Evaluation))
+    _add("_repr_html_", _html, (Knowledge, Plan))
+
+
+def _add(name: str, method: Callable[[Any], Any], kinds: Iterable[type]) -> None:
+    for kind in kinds:
+        setattr(kind, name, method)

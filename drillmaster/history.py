@@ -4,7 +4,6 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
 from drillmaster.kb.errors import pick
 from drillmaster.kb.events import Event, Knowledge
@@ -60,11 +59,6 @@ def _gist(event: Event | None) -> object:
     if event is None:
         return None
     return sorted(map(str, event.preconditions)), round(event.probability, 2), event.formula
-
-
-def stage_runs(entries: list[Entry]) -> list[list[Entry]]:
-    """The bank's entries in order, split where the stage changes."""
-    return [list(run) for _, run in groupby(entries, key=lambda entry: entry.stage)]
 
 
 def stage_named(store: Store, name: str, unused: bool = False) -> list[Entry]:

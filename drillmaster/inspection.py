@@ -142,7 +142,7 @@ def diff(old: File, new: File | None, since: str | None, until: str | None) -> l
     return differences(_as_of(old, since), _as_of(new or old, until))
 
 
-def _as_of(kb: File, stage: str | None, priors: bool = True) -> Knowledge:
+def _as_of(kb: File, stage: str | None) -> Knowledge:
     if stage is None:
         return knowledge_for(kb)
     with Store(Path(kb)) as store:

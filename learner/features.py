@@ -147,7 +147,7 @@ class Grammar:
             found += latest
         return found[: len(self.roots) + MAX_ENTITIES]
 
-    @property
+    @cached_property
     def is_facing(self) -> bool:
         """Whether the command names nothing, and its player has faced some entity."""
         return bool(self._faced) and not any(isinstance(e.term, t.Var) for e in self.roots)
@@ -263,8 +263,10 @@ class Grammar:
             *self._links(),
         ]
         found = [f for f in found if self.has_numbers or f.kind != "number"]
-        found = [f for f in found if not (has_window(self.schema) and self._is_absolute(f.term))]
-        found = [f for f in found if not (self.is_facing and self._is_coordinate(f.term))]
+        if has_window(self.schema):
+            found = [f for f in found if not self._is_absolute(f.term)]
+        elif self.is_facing:
+            found = [f for f in found if not self._is_coordinate(f.term)]
         return [f for f in found if self.focus is None or self.focus in variables(f.term)]
 
     def _is_absolute(self, term: t.Term) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from conftest import cli
-from random_games import RandomGame, generate, served
+from random_games import RandomGame, generate
 
 import drillmaster
 
@@ -158,6 +158,6 @@ def test_arguments_of_no_declared_type_are_soon_of_the_right_ones(tmp_path):
     """Seven commands, and the first that works changes nothing of its actor's."""
     for number in range(4):
         (tmp_path / f"{number}.yaml").write_text(f"game: random20\nmap: {number}")
-    with served(RandomGame(generate(20))) as address:
+    with drillmaster.serve(RandomGame(generate(20))) as address:
         found = drillmaster.explore(sorted(tmp_path.glob("?.yaml")), budget=35, connect=address)
     assert len({event.command for event in found.knowledge.events if event.success}) >= 4

@@ -1,7 +1,5 @@
 """MiniGrid: what its adapter shows, what its curriculum teaches, and that play comes from that."""
 
-import threading
-
 import gymnasium
 import minigrid  # noqa: F401
 import pytest
@@ -11,7 +9,6 @@ import drillmaster
 from drillmaster.agent_bridge.conformance import Checker
 from drillmaster.agent_bridge.games.minigrid.game import COMMANDS, MiniGrid
 from drillmaster.agent_bridge.launch import open_game
-from drillmaster.agent_bridge.server import Server
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.scenario import checked_scenario
 
@@ -126,11 +123,7 @@ def test_play_follows_swapped_actions(tmp_path):
             return super().action((other.get(command[0], command[0]),))
 
     (curriculum := tmp_path / "short.yaml").write_text(SHORT)
-    with Server(Swapped) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        learned = drillmaster.learn(curriculum, connect=server.address).knowledge
-        level = level_file(tmp_path, "DoorKey-8x8-v0")
-        [outcome] = drillmaster.play(level, learned, connect=server.address)
-        server.shutdown()
+    learned = drillmaster.learn(curriculum, connect=Swapped).knowledge
+    [outcome] = drillmaster.play(level_file(tmp_path, "DoorKey-8x8-v0"), learned, connect=Swapped)
     assert outcome.achieved
     assert "(drop)" in outcome.commands

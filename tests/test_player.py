@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 from own_games.fight import Fight
 from own_games.turns import TurnBased
-from random_games import RandomGame, connected, generate, served, task
+from random_games import RandomGame, connected, generate, task
 from random_games.events import true_knowledge
 from test_search import FIGHT, best
 from written import knowledge
@@ -165,7 +165,7 @@ def test_what_play_finds_out_is_used_but_not_stored(tmp_path):
     path.write_text(
         "game: cellar\nunits: [{id: chest, type: chest}]\ngoal: (>= (count lamp self) 3)"
     )
-    with served(Cellar()) as address:
+    with drillmaster.serve(Cellar()) as address:
         drillmaster.learn(course, kb, connect=address)
         stored = kb.read_bytes()
         [outcome] = drillmaster.play(path, kb, connect=address)

@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from random_games import RandomGame, connected, generate, practise, random_map, served, task
+from random_games import RandomGame, connected, generate, practise, random_map, task
 from random_games.scoring import score
 from random_games.semantics import IDS, Param, Rule, Rules
 
@@ -56,7 +56,7 @@ def test_the_semantics_on_a_worked_case():
 def test_a_game_conforms_and_its_traces_add_up(seed):
     rules = generate(seed)
     game = RandomGame(rules)
-    with served(game) as address:
+    with drillmaster.serve(game) as address:
         assert set(drillmaster.check_agent(address).values()) == {None}
     with connected(game) as client:
         match, rng = Match(client, client.load(Scenario(settings={"map": 1}))), Random(0)

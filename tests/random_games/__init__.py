@@ -13,7 +13,7 @@ from .goals import task
 from .grammar import generate
 from .maps import random_map
 from .practice import practise
-from .serving import RandomGame, connected, schema_of, served
+from .serving import RandomGame, connected, schema_of
 
 __all__ = [
     "RandomGame",
@@ -22,6 +22,5 @@ __all__ = [
     "practise",
     "random_map",
     "schema_of",
-    "served",
     "task",
 ]

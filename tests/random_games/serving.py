@@ -1,6 +1,5 @@
 """Serves a random game through the protocol. A scenario is `{"map": NUMBER}`."""
 
-import threading
 from contextlib import closing, contextmanager
 from random import Random
 
@@ -14,9 +13,9 @@ from drillmaster import (
     Schema,
     Signature,
     View,
+    serve,
 )
 from drillmaster.agent_bridge.client import Client
-from drillmaster.agent_bridge.server import Server
 
 from .maps import random_map
 from .semantics import IDS, SIZE
@@ -134,17 +133,6 @@ class RandomGame(Game):
 
 
 @contextmanager
-def served(game):
-    """The address at which this one game is served, on loopback."""
-    with Server(lambda: game) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server.address
-        finally:
-            server.shutdown()
-
-
-@contextmanager
 def connected(game):
-    with served(game) as address, closing(Client(address)) as client:
+    with serve(game) as address, closing(Client(address)) as client:
         yield client
