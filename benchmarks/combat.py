@@ -12,12 +12,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 import drillmaster
 from drillmaster.agent_bridge.launch import open_game
+from drillmaster.api.scoring import rate
 from drillmaster.curricula.curriculum import SHIPPED, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.exam import Exam, Question
 from drillmaster.curricula.generator import GOAL_KINDS, MAX_ENEMIES, Generator
 from drillmaster.priors.rts.planning.selectors import thesis_score
-from drillmaster.scoring import rate
 
 MAPS = 6000
 SEEDS = range(100, 100 + int(sys.argv[1]) if sys.argv[1:] else 110)

@@ -18,9 +18,9 @@ import numpy as np
 from simulator import Task, conjuncts, written
 
 import drillmaster
-from drillmaster.opening import opened_maps
+from drillmaster.api.opening import opened_maps
+from drillmaster.api.playing import Rules
 from drillmaster.planner.plan import MAX_STEPS
-from drillmaster.playing import Rules
 
 DOMAINS = ("tireworld", "explodingblocks")
 

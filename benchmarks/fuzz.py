@@ -19,7 +19,7 @@ import msgspec
 OURS = [f"drillmaster.{name}" for name in ("agent_bridge", "curricula", "kb")]
 COMPILED = ["drillmaster.agent_bridge.games.skirmish.engine"]
 with atheris.instrument_imports(include=OURS, exclude=COMPILED):
-    import drillmaster.watching
+    import drillmaster.api.watching
     from drillmaster.agent_bridge import protocol
     from drillmaster.agent_bridge.client import Client
     from drillmaster.agent_bridge.games.skirmish.game import Skirmish

@@ -4,12 +4,12 @@ from random import Random
 
 import yaml
 
+from drillmaster.api.knowledge import rebuild
 from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import SHIPPED
 from drillmaster.kb.runs import Writer
 from drillmaster.kb.sources import Source, saved
 from drillmaster.kb.store import Store
-from drillmaster.knowledge import rebuild
 
 DOMAIN = """(define (domain ring) (:types cell) (:predicates (at ?c - cell) (next ?a ?b - cell))
   (:functions (steps)) (:action walk :parameters (?from ?to - cell)))"""

@@ -12,14 +12,14 @@ from unittest.mock import patch
 from microrts import OPPONENTS, bases_workers, record
 from msgspec.structs import replace
 
+from drillmaster.api.jobs import workers
+from drillmaster.api.opening import Agent
 from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import SHIPPED, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.teacher import Teacher
-from drillmaster.jobs import workers
 from drillmaster.kb.relations import HUGE
 from drillmaster.kb.store import Store
-from drillmaster.opening import Agent
 from drillmaster.priors.rts.planning.contest import fighting
 from drillmaster.priors.rts.planning.contest.forces import Forces
 from drillmaster.priors.rts.tactics.targeting import Round

@@ -14,7 +14,7 @@ from statistics import median
 from joblib import Parallel, delayed
 
 from drillmaster.kb.events import WORLD
-from drillmaster.prose import knowledge_lines
+from drillmaster.render.as_text import knowledge_lines
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from random_games import generate

@@ -19,8 +19,8 @@ import psutil
 from simulator import Task, written
 
 from drillmaster import InputError
+from drillmaster.api.opening import opened_maps
 from drillmaster.curricula.match import Match
-from drillmaster.opening import opened_maps
 
 WALKS, LENGTH = 3, 30
 TIMED = 3000  # steps

@@ -19,12 +19,12 @@ from inputs import write_bank, write_course, write_walks
 
 import drillmaster as d
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.api.opening import opened_maps
 from drillmaster.curricula.bank import Bank
 from drillmaster.kb.runs import Writer
 from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.sources import sources
 from drillmaster.kb.store import Store
-from drillmaster.opening import opened_maps
 from drillmaster.priors.rts.planning.planner import Planner
 
 MOVE = "(attack_move 1 400 300)"

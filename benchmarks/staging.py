@@ -19,6 +19,7 @@ from crafter_rules import faults, rules_in_code, true_rules
 from minigrid_levels import LEVELS
 
 from drillmaster.agent_bridge.launch import open_game
+from drillmaster.api.opening import read_curriculum
 from drillmaster.curricula.bank import Bank
 from drillmaster.curricula.curriculum import read_stages
 from drillmaster.curricula.documents import Document
@@ -27,7 +28,6 @@ from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.practice import arranged, practise
 from drillmaster.kb.store import Store
-from drillmaster.opening import read_curriculum
 
 ORDERS = ("staged", "shuffled", "unstaged")
 CHECKPOINTS = {"minigrid": (200, 450, 870), "crafter": (1800, 3600)}

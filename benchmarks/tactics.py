@@ -15,6 +15,8 @@ import campaigns
 from planning import checked
 
 import drillmaster
+from drillmaster.api.jobs import workers
+from drillmaster.api.opening import Agent
 from drillmaster.curricula.curriculum import SHIPPED, read_stages
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.exam import Exam, Question
@@ -23,8 +25,6 @@ from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.generator import Generator
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.rts_player import RtsPlayer
-from drillmaster.jobs import workers
-from drillmaster.opening import Agent
 from drillmaster.priors.rts.planning.planner import Planner
 from drillmaster.priors.rts.tactics import NAMES
 

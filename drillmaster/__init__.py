@@ -6,7 +6,6 @@ import os
 if os.path.isdir(os.path.join(_checkout := os.path.dirname(__path__[0]), ".ci")):
     __path__.append(_checkout)
 
-from drillmaster import display
 from drillmaster.agent_bridge.game import Game
 from drillmaster.agent_bridge.gym import GymGame
 from drillmaster.agent_bridge.launch import serve
@@ -29,7 +28,6 @@ from drillmaster.api import (
     play,
     predict,
     read_plan,
-    tactics,
     watch,
     write_maps,
     write_report,
@@ -47,7 +45,9 @@ from drillmaster.kb.schema import (
     Schema,
     Signature,
 )
+from drillmaster.papers import tactics
 from drillmaster.planner.plan import Link, Plan, Prediction, Step
+from drillmaster.render import methods
 from drillmaster.results import Evaluation, Exploration, Lesson, Outcome, Viewing
 
 __all__ = [
@@ -104,7 +104,7 @@ __all__ = [
     "write_report",
 ]
 
-display.install()
+methods.install()
 
 
 def __getattr__(name: str) -> str:

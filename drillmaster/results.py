@@ -119,3 +119,15 @@ class Explanation:
     event: Event
     chance: float  # that the event occurs here and, for a success, that nothing prevents it
     checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """An event that is new (no `old`), gone (no `new`) or changed."""
+
+    old: Event | None
+    new: Event | None
+
+    @property
+    def command(self) -> str:
+        return next(event.command for event in (self.old, self.new) if event)

@@ -16,7 +16,7 @@ from conftest import cli
 import drillmaster
 from drillmaster import InputError
 from drillmaster.curricula.curriculum import SHIPPED, STARTERS
-from drillmaster.files import write_whole
+from drillmaster.files.paths import write_whole
 
 COURSE = STARTERS / "curriculum.yaml"
 posix = pytest.mark.skipif(os.name != "posix", reason="sets users and limits")

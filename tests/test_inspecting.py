@@ -11,22 +11,14 @@ from own_games import Fight
 from test_watch import DOMAIN, trajectory
 
 import drillmaster
-from drillmaster import (
-    Attribute,
-    EntityType,
-    Parameter,
-    Schema,
-    Signature,
-    prose,
-    reading,
-    text,
-    words,
-)
-from drillmaster.indenting import laid_out
+from drillmaster import Attribute, EntityType, Parameter, Schema, Signature, text
 from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.state import Trace
 from drillmaster.kb.syntax import formula
 from drillmaster.kb.trace_files import trace_lines
+from drillmaster.render import as_text
+from drillmaster.render.english import phrases, sentences
+from drillmaster.render.indenting import laid_out
 
 POT = (Parameter("pot", "entity"),)
 KILN = Schema(
@@ -157,12 +149,12 @@ def test_a_long_effect_is_laid_out_and_its_words_explained():
     assert " ".join(" ".join(lines).split()) == text(LONG)
     need = Precondition(("heat", ("the", "pot")), ">=", 3)
     event = Event(WORLD, True, 0.5, (need,), (LONG,), chance=("*", 0.1, ("hunger", "self")))
-    shown = list(prose.knowledge_lines(Knowledge(KILN, (event,)), [WORLD]))
+    shown = list(as_text.knowledge_lines(Knowledge(KILN, (event,)), [WORLD]))
     assert any("Chance:" in line and "(* 0.1 (hunger self))" in line for line in shown)
     explained = {line.split()[0] for line in shown[shown.index("Terms") + 1 :]}
     assert explained == {"forall", "when", "about", "probabilistic", "up_to", "changes", "the"}
-    assert reading.headline(event, KILN).endswith("if the only pot's heat is at least 3.")
+    assert sentences.headline(event, KILN).endswith("if the only pot's heat is at least 3.")
 
 
 def test_a_share_is_never_rounded_to_all_or_none():
-    assert [words.share(n, 1000) for n in (0, 1, 999, 1000)] == ["0%", "1%", "99%", "100%"]
+    assert [phrases.share(n, 1000) for n in (0, 1, 999, 1000)] == ["0%", "1%", "99%", "100%"]

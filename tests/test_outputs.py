@@ -14,14 +14,15 @@ from conftest import cli
 from test_docs import blocks
 
 import drillmaster
-from drillmaster import Attribute, EntityType, InputError, Parameter, Schema, Signature, charts
+from drillmaster import Attribute, EntityType, InputError, Parameter, Schema, Signature
 from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.files.kinds import DOMAIN, PLOT, PROBLEM, RECORD, REPORT, SCORES, SEAL
+from drillmaster.files.outputs import Outputs
+from drillmaster.files.plans import read_steps
 from drillmaster.kb.events import Event, Knowledge
 from drillmaster.kb.state import State
-from drillmaster.output_kinds import DOMAIN, PLOT, PROBLEM, RECORD, REPORT, SCORES, SEAL
-from drillmaster.outputs import Outputs
-from drillmaster.plan_files import read_steps
 from drillmaster.priors.rts.pddl import Translation
+from drillmaster.render import charts
 
 TRIAL = SHIPPED / "thesis" / "trial-4.yaml"
 NO_GAME = "nowhere:Game"  # a call that gets as far as starting it fails with another message

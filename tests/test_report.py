@@ -20,16 +20,17 @@ from test_docs import blocks
 from test_economy import BASE
 
 import drillmaster
-from drillmaster import prose
 from drillmaster.agent_bridge.games.minigrid.game import MiniGrid
 from drillmaster.curricula.curriculum import SHIPPED
-from drillmaster.history import Difference, differences
+from drillmaster.files.kinds import GIF
+from drillmaster.files.outputs import Outputs
 from drillmaster.kb.events import Event, Knowledge, Precondition
 from drillmaster.kb.schema import HEADINGS
-from drillmaster.output_kinds import GIF
-from drillmaster.outputs import Outputs
-from drillmaster.report.looks import OURS
-from drillmaster.report.reel import FOG
+from drillmaster.render import as_text
+from drillmaster.render.differences import differences
+from drillmaster.render.report.looks import OURS
+from drillmaster.render.report.reel import FOG
+from drillmaster.results import Difference
 
 NASTY = "</script><b>x"
 TRIAL = SHIPPED / "thesis" / "trial-2.yaml"
@@ -150,7 +151,7 @@ def test_the_stages_are_those_of_diff(browser, full_kb, full_page):
     assert len(chapters) == 13
     for chapter in chapters[2:5] + chapters[-1:]:
         since, until = (chapter.get_attribute(f"data-{name}") for name in ("since", "until"))
-        lines = prose.difference_lines(drillmaster.diff(full_kb, since=since, until=until))
+        lines = as_text.difference_lines(drillmaster.diff(full_kb, since=since, until=until))
         listed = [
             e.get_attribute("textContent") for e in chapter.find_elements(By.TAG_NAME, "code")
         ]

@@ -22,11 +22,11 @@ from drillmaster import (
     text,
     watch,
 )
+from drillmaster.files.plans import read_steps
 from drillmaster.kb.language import Reader
 from drillmaster.kb.pddl.reading import read_domain, read_problem
 from drillmaster.kb.schema import Predicate
 from drillmaster.kb.state import State
-from drillmaster.plan_files import read_steps
 from drillmaster.planner.planner import Planner
 
 A, B = Parameter("a", "entity"), Parameter("b", "entity")

@@ -10,11 +10,11 @@ from conftest import cli
 
 import drillmaster as d
 from drillmaster.agent_bridge.games.pddl.game import simulator
+from drillmaster.api.opening import opened_maps, read_map
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.kb.pddl.reading import read_domain
 from drillmaster.kb.pddl.signature import read_signature
-from drillmaster.opening import opened_maps, read_map
 
 WORKS = """(define (domain Works) (:requirements :adl :fluents :derived-predicates)
   (:types van bike - vehicle vehicle box place)

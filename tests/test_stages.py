@@ -7,7 +7,7 @@ from test_teaching import Locksmith, traces
 
 from drillmaster import InputError, text
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
-from drillmaster.checking import file_problems
+from drillmaster.api.checking import file_problems
 from drillmaster.kb.store import Store
 
 learn = test_teaching.learn

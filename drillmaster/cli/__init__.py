@@ -5,8 +5,8 @@ import sys
 
 from drillmaster.cli import learning, looking, playing, serving, tactics, writing  # noqa: F401
 from drillmaster.cli.common import BAD_INPUT, GAME_FAILED, app
+from drillmaster.cli.terminal import Escaped
 from drillmaster.kb.errors import GameError, InputError
-from drillmaster.terminal import Escaped
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from drillmaster import api, charts, prose, views
+from drillmaster import api
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import (
     Cluster,
@@ -26,12 +26,13 @@ from drillmaster.cli.common import (
     finish,
     settings_of,
 )
-from drillmaster.demo import comparison, comparison_lines, learned_lines, next_lines
+from drillmaster.cli.demo import comparison, comparison_lines, learned_lines, next_lines
+from drillmaster.cli.terminal import emit, progress_bar
+from drillmaster.files.kinds import PLOT, SCORES
+from drillmaster.files.outputs import Outputs
 from drillmaster.kb.errors import pick
-from drillmaster.output_kinds import PLOT, SCORES
-from drillmaster.outputs import Outputs
 from drillmaster.planner.plan import MAX_STEPS
-from drillmaster.terminal import emit, progress_bar
+from drillmaster.render import as_json, as_text, charts
 
 
 @app.command()
@@ -47,7 +48,7 @@ def demo(json: Json = False, seed: Seed = 0, connect: Connect = None) -> None:
     if folder:
         api.write_report(folder / "thesis.kb", folder / "thesis.html")
         lines += next_lines(folder / "thesis.kb", folder / "thesis.html")
-    emit(json, compared | views.knowledge_json(lesson.knowledge, names), lines)
+    emit(json, compared | as_json.knowledge_json(lesson.knowledge, names), lines)
     finish(all(test["achieved"] for test in compared["tests"]))
 
 
@@ -76,7 +77,7 @@ def learn(
             timeout=timeout,
             progress=progress,
         )
-    emit(json, views.lesson_json(lesson), prose.lesson_lines(lesson))
+    emit(json, as_json.lesson_json(lesson), as_text.lesson_lines(lesson))
 
 
 @app.command()
@@ -102,7 +103,7 @@ def explore(
             timeout=timeout,
             progress=progress,
         )
-    emit(json, views.exploration_json(found), prose.exploration_lines(found))
+    emit(json, as_json.exploration_json(found), as_text.exploration_lines(found))
 
 
 @app.command()
@@ -119,7 +120,7 @@ def watch(
     """Learn from recorded traces or replays."""
     with progress_bar() as progress:
         viewing = api.watch(files, kb, domain=domain, progress=progress)
-    emit(json, views.viewing_json(viewing), prose.viewing_lines(viewing))
+    emit(json, as_json.viewing_json(viewing), as_text.viewing_lines(viewing))
 
 
 @app.command()

@@ -5,11 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from drillmaster import api, prose, views
+from drillmaster import api
 from drillmaster.cli.common import Connect, Goal, Json, Kb, Priors, app
+from drillmaster.cli.terminal import emit
 from drillmaster.kb.errors import pick
 from drillmaster.kb.events import WORLD
-from drillmaster.terminal import emit
+from drillmaster.render import as_json, as_text
 
 
 @app.command()
@@ -45,7 +46,7 @@ def show(
     json: Json = False,
 ) -> None:
     """Print the events that were learned."""
-    from drillmaster.inspection import filtered
+    from drillmaster.api.inspection import filtered
 
     knowledge = filtered(kb, effect, stage, priors)
     names = [name for name, events in knowledge.by_command.items() if events]
@@ -53,12 +54,12 @@ def show(
         names = [name for name in knowledge.by_command if name in (*names, *knowledge.predicted)]
     names += [WORLD] if knowledge.world else []
     names = [pick(command, knowledge.schema.command, "command")] if command else names
-    lines = prose.knowledge_lines(knowledge, names)
+    lines = as_text.knowledge_lines(knowledge, names)
     if thesis:
-        lines = prose.thesis_lines(event for event in knowledge.events if event.command in names)
+        lines = as_text.thesis_lines(event for event in knowledge.events if event.command in names)
     emit(
         json,
-        views.knowledge_json(knowledge, names),
+        as_json.knowledge_json(knowledge, names),
         lines if names else ["There are no such events."],
     )
 
@@ -82,7 +83,7 @@ def explain(
 ) -> None:
     """Say which preconditions of a command hold on a map."""
     explanations = api.explain(map, kb, command, connect=connect)
-    emit(json, views.explanations_json(explanations), prose.explanation_lines(explanations))
+    emit(json, as_json.explanations_json(explanations), as_text.explanation_lines(explanations))
 
 
 @app.command()
@@ -99,7 +100,7 @@ def diff(
 ) -> None:
     """Compare two knowledge bases, or two stages of one."""
     differences = api.diff(old, new, since=since, until=until)
-    emit(json, views.differences_json(differences), prose.difference_lines(differences))
+    emit(json, as_json.differences_json(differences), as_text.difference_lines(differences))
 
 
 @app.command()

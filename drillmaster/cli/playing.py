@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from drillmaster import api, prose, views
+from drillmaster import api
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import (
     Cluster,
@@ -28,12 +28,13 @@ from drillmaster.cli.common import (
     finish,
     settings_of,
 )
+from drillmaster.cli.terminal import emit
+from drillmaster.files.plans import read_steps
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import text
-from drillmaster.plan_files import read_steps
 from drillmaster.planner.plan import MAX_STEPS
+from drillmaster.render import as_json, as_text
 from drillmaster.results import Outcome
-from drillmaster.terminal import emit
 
 
 @app.command()
@@ -65,7 +66,7 @@ def plan(
         timeout=timeout,
         out=out,
     )
-    emit(json, views.plan_json(found), prose.plan_lines(found))
+    emit(json, as_json.plan_json(found), as_text.plan_lines(found))
     finish(found.status == "planned")
 
 
@@ -181,7 +182,7 @@ class _Printer:
     def show(self, outcome: Outcome) -> None:
         self.achieved &= outcome.achieved is not False
         try:
-            heard = emit(self.json, views.outcome_json(outcome), prose.outcome_lines(outcome))
+            heard = emit(self.json, as_json.outcome_json(outcome), as_text.outcome_lines(outcome))
         except OSError as fault:
             heard, self.fault = False, fault
         if not (heard or self.has_files):

@@ -9,8 +9,8 @@ from typer import Argument, Option
 from drillmaster import api
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import GAME_FAILED, Json, Simulate, Timeout, agent
+from drillmaster.cli.terminal import emit, unescaped_stderr
 from drillmaster.kb.errors import InputError
-from drillmaster.terminal import emit, unescaped_stderr
 
 GAMES = "An installed game, such as skirmish, or module:Class."
 

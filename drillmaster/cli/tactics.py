@@ -6,11 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from drillmaster import api, charts
+from drillmaster import papers
 from drillmaster.cli.common import Jobs, Json, Seed, app
-from drillmaster.output_kinds import PLOT
-from drillmaster.outputs import Outputs
-from drillmaster.terminal import emit
+from drillmaster.cli.terminal import emit
+from drillmaster.files.kinds import PLOT
+from drillmaster.files.outputs import Outputs
+from drillmaster.render import charts
 
 
 @app.command()
@@ -26,12 +27,11 @@ def tactics(
     seed: Seed = 0,
 ) -> None:
     """Rerun a paper's experiment, beside its published result."""
-    from drillmaster.papers import paper_named
-
     outputs = Outputs({PLOT: plot}, [kb])
     if plot:
         charts.check_plotting()
-    paper, result = paper_named(name), api.tactics(name, games=games, kb=kb, jobs=jobs, seed=seed)
+    paper = papers.paper_named(name)
+    result = papers.tactics(name, games=games, kb=kb, jobs=jobs, seed=seed)
     try:
         emit(json, result, paper.lines(result))
     finally:

@@ -8,8 +8,8 @@ from typer import Argument, Option
 from drillmaster import api
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.cli.common import Connect, Json, Seed, Timeout, app
+from drillmaster.cli.terminal import emit
 from drillmaster.kb.errors import InputError
-from drillmaster.terminal import emit
 
 
 @app.command()

@@ -4,22 +4,36 @@ Each module has `experiment(rerun)`, and `lines` and `draw` for its result.
 """
 
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from drillmaster.files import File
+from drillmaster.api import learn
+from drillmaster.api.knowledge import knowledge_for
+from drillmaster.files.paths import File
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.state import ANY_TYPE
-from drillmaster.knowledge import knowledge_for
 from drillmaster.priors.rts.recipes import Recipes
-from drillmaster.results import Lesson
 
 WON = ("=", ("count", ANY_TYPE, "enemy"), 0)
+
+
+def tactics(
+    name: str,
+    *,
+    games: int | None = None,
+    kb: File | None = None,
+    jobs: int | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Reruns a paper's experiment: targeting, kiting, forces or cooperation."""
+    result: dict[str, Any] = paper_named(name).experiment(Rerun(seed, games, jobs, kb))
+    return result
 
 
 def paper_named(name: str) -> ModuleType:
@@ -35,7 +49,6 @@ class Rerun:
     games: int | None  # by default, as many as the experiment calls for
     jobs: int | None
     kb: File | None
-    learn: Callable[..., Lesson]  # the API's, which is handed in since the API imports this
 
     def knowledge(self, *curricula: str, makes: Iterable[str] = ()) -> Knowledge:
         """What these curricula teach, or that of the given file, if it `makes` these types."""
@@ -47,5 +60,5 @@ class Rerun:
                 )
             return known
         with tempfile.TemporaryDirectory() as folder:
-            lessons = [self.learn(name, Path(folder, "a.kb"), seed=self.seed) for name in curricula]
+            lessons = [learn(name, Path(folder, "a.kb"), seed=self.seed) for name in curricula]
         return lessons[-1].knowledge

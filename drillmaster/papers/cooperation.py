@@ -13,16 +13,16 @@ import numpy as np
 from scipy.stats import binomtest
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.api.jobs import workers
+from drillmaster.api.opening import Agent
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.teamplay import Seat, play_out
-from drillmaster.jobs import workers
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
-from drillmaster.opening import Agent
 from drillmaster.papers import Rerun
 from drillmaster.priors.rts.tactics.team.commander import WAYS, Commander
-from drillmaster.views import Json
+from drillmaster.render.as_json import Json
 
 COMBINATIONS = [ways for size in range(len(WAYS) + 1) for ways in combinations(WAYS, size)]
 PUBLISHED = dict(zip(COMBINATIONS[1:], (-0.4, -7.0, 11.4, 23.6, 3.7, -18.1, 16.2), strict=True))

@@ -12,19 +12,19 @@ from msgspec.structs import replace
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.protocol import Frames
+from drillmaster.api.jobs import Spread, workers
+from drillmaster.api.opening import Agent
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.rts_player import RtsPlayer
-from drillmaster.jobs import Spread, workers
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
-from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
 from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.recipes import Recipes
-from drillmaster.views import Json
+from drillmaster.render.as_json import Json
 
 KINDS = {
     "tanks": "Terran_Siege_Tank_Tank_Mode",

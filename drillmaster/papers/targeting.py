@@ -10,12 +10,12 @@ import numpy as np
 from pymoo.indicators.hv import HV
 
 from drillmaster.agent_bridge.client import Client
+from drillmaster.api.jobs import workers
+from drillmaster.api.opening import Agent
 from drillmaster.curricula.match import Match
-from drillmaster.jobs import workers
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.state import State
-from drillmaster.opening import Agent
 from drillmaster.papers import WON, Rerun
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.tactics.moeas import GENERATIONS, SEARCHES

@@ -1,0 +1,1 @@
+"""The files that calls read and write: paths, outputs and plans."""

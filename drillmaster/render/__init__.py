@@ -1,0 +1,1 @@
+"""Results as text, as JSON, as charts and as pages."""
