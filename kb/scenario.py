@@ -179,9 +179,12 @@ def _id(value: Any, place: Place) -> Id:
 def _unit(data: Any, schema: Schema, size: tuple[float, ...], place: Place) -> Entity:
     owner = schema.role.get("owner")
     needed = ["id", "type", *([owner] if owner else []), *schema.position]
-    unit = keyed(
-        data, dict.fromkeys(needed + [a.name for a in schema.attributes if a.settable]), place
-    )
+    known = dict.fromkeys(needed + [a.name for a in schema.attributes if a.settable])
+    for key in data if isinstance(data, dict) else ():
+        if key in schema.attribute and key not in known:
+            remedy = "remove it, or make it `settable` in the game's schema"
+            raise InputError(f"a map cannot set a unit's {key}; {remedy}", (*place, key))
+    unit = keyed(data, known, place)
     if missing := [key for key in needed if key not in unit]:
         raise InputError(f"this unit has no {missing[0]}; give it {', '.join(needed)}", place)
     unit["id"] = _id(unit["id"], (*place, "id"))

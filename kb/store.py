@@ -220,7 +220,7 @@ class Store:
             create(db, self._first_schema)
         elif not version:
             raise InputError(
-                f"{self.path}: no such knowledge base; make one with `drillmaster learn`"
+                f"{self.path}: no such knowledge base; make one with `learn`, `explore` or `watch`"
             )
 
     def _read_schema(self) -> None:

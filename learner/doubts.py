@@ -144,7 +144,7 @@ class Doubts:
             rows = Scope(timeline, np.append(rows.times, seen.times), bindings)
         own = [operator for operator in self._operators if operator.command == signature.name]
         needs = (need for operator in self._operators for need in t.conjuncts(operator.condition))
-        shared = {n for n in needs if isinstance(n, t.Fluent) and n.symbol in timeline.closed}
+        shared = {n for n in needs if isinstance(n, t.Fluent)}
         aspects = Aspects(signature, _grammar(rows, signature), own, shared)
         return Question(signature, aspects, own, self._sorts)
 

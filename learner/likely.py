@@ -18,8 +18,9 @@ ONLY_FACTS = (0.05, 0.6)  # for a flag, in a game that has nothing else
 ARGUMENT = (1.2, 1.2)  # for the type of an argument, or the name that it is
 IDENTITY = (0.6, 0.05)  # two arguments are seldom the same
 WITNESS = (0.05, 1.2)  # some entity ties two arguments together
+NEIGHBOUR = (0.02, 1.2)  # one argument's number is the next after another's
 SPENT = (0.0, 4.0)  # what the command ends
-SHARED = (0.02, 3.0)  # a fact that another command needs, until this one has worked
+SHARED = (0.02, 3.0)  # a fact or flag that another command needs, until this one has worked
 NEEDS = 1.5  # the odds of all else, in a game with attributes, which has features without number
 RAREST = 0.03  # share of the rows, below which a fact counts as no rarer
 
@@ -41,6 +42,8 @@ def weights_of(
             return SHARED
         if isinstance(term, t.Exists) and len(variables(term)) > 2:
             return WITNESS
+        if isinstance(term, t.Compare) and isinstance(term.left, t.Arithmetic) and not operators:
+            return NEIGHBOUR
         if feature.kind == "name" and feature.cost < FACT:
             return ARGUMENT
         if getattr(term, "symbol", "") in sample.timeline.schema.stocks:

@@ -32,12 +32,17 @@ def simplified(term: t.Term, known: Known = ()) -> t.Term:
 
 def simplified_effects(effects: Iterable[t.Effect], known: Known) -> tuple[t.Effect, ...]:
     found = [each for effect in effects for each in _effect(effect, known)]
-    return tuple(_unless_added(effect, found) for effect in found)
+    return tuple(_plainer(effect, found) for effect in found)
 
 
-def _unless_added(effect: t.Effect, others: list[t.Effect]) -> t.Effect:
-    """A flag that is ended, and added where it did not hold, reads better as switched."""
+def _plainer(effect: t.Effect, others: list[t.Effect]) -> t.Effect:
+    """A flag that is ended, and added where it did not hold, reads better as switched; and
+    a number that falls by all of itself as set to 0, unless another effect may add to it.
+    """
     match effect:
+        case t.Increase(fluent, amount, -1) if amount == fluent:
+            changes = (e.fluent.symbol for e in t.nodes(tuple(others)) if isinstance(e, t.Increase))
+            return effect if list(changes).count(fluent.symbol) > 1 else t.Assign(fluent, t.ZERO)
         case t.Assign(flag, t.ZERO) if t.When(t.Not(flag), (t.Assign(flag, t.ONE),)) in others:
             return t.When(flag, (effect,))
     return effect
@@ -83,6 +88,8 @@ def _decided(literal: t.Term, known: Known) -> t.Term:
     match literal:
         case t.Compare("=", t.Const(a), t.Const(b)):
             return t.TRUE if a == b else t.FALSE
+        case t.Compare(">=", left, right) if left == right:
+            return t.TRUE
         case t.Compare(">=", subject, t.Const(int(bound) | float(bound))):
             floors = (
                 f.right

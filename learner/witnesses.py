@@ -1,4 +1,5 @@
 """Features of an entity that a command does not name, but may need: a way, a tool, a thing nearby.
+Also that two arguments are neighbours in some number.
 
 The learner seeks such conditions once outcomes differ. Before a first success it cannot.
 """
@@ -9,14 +10,20 @@ from collections.abc import Iterator
 from itertools import combinations, permutations, product
 
 from drillmaster.kb import terms as t
-from drillmaster.learner.features import FACT, REFERENCE, Feature, Grammar
+from drillmaster.learner.features import FACT, MAX_PAIRED, NUMBER, REFERENCE, Feature, Grammar
+from drillmaster.learner.formulas import difference
+from drillmaster.learner.scope import variables
 
 SOME = t.Var("?witness")
 
 
 def witnesses(grammar: Grammar) -> list[Feature]:
     """Those that hold in some of the grammar's rows, or that a command could bring about."""
-    links = (link for link in _links(grammar) if grammar.scope.holds(link).any())
+    links = (
+        link
+        for link in (*_links(grammar), *_neighbours(grammar))
+        if grammar.scope.holds(link).any()
+    )
     return [Feature(term, "flag", FACT) for term in (*links, *_held(grammar), *_near(grammar))]
 
 
@@ -30,6 +37,14 @@ def _links(grammar: Grammar) -> Iterator[t.Term]:
             for pair in combinations(ends, 2):
                 ways = (t.And((_has(first, a), _has(second, b))) for a, b in permutations(pair))
                 yield t.Exists(SOME, timeline.covering(kinds), t.Or(tuple(ways)))
+
+
+def _neighbours(grammar: Grammar) -> Iterator[t.Term]:
+    """One argument's number is the next after another's, as with ranks or floors."""
+    own = [f.term for f in grammar.numbers if f.cost == NUMBER and variables(f.term)]
+    for a, b in permutations(own[:MAX_PAIRED], 2):
+        if isinstance(a, t.Fluent) and isinstance(b, t.Fluent) and a.symbol == b.symbol:
+            yield t.Compare("=", difference(a, b), t.ONE)
 
 
 def _held(grammar: Grammar) -> Iterator[t.Term]:

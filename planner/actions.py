@@ -139,11 +139,14 @@ class Effects:
             return [(k.CLEAR if value == ZERO else k.ASSIGN, when, value) for when, value in cases]
         amount = formulas.value(effect.amount, binding)
         amount = amount if effect.sign > 0 else self._circuit.operation(k.SUB, ZERO, amount)
-        ways = [(k.INCREASE, TRUE, amount)] if amount != ZERO else []
+        stops = []
         if effect.limit is not None:
             limit = formulas.value(effect.limit, binding)
-            ways.append((k.CAP if effect.sign > 0 else k.FLOOR, TRUE, limit))
-        return ways
+            stops = [(k.CAP if effect.sign > 0 else k.FLOOR, TRUE, limit)]
+            if amount not in self._circuit.constants:  # it is cut before another change adds to it
+                room = self._circuit.operation(k.SUB, limit, formulas.value(effect.fluent, binding))
+                amount = self._circuit.operation(k.MIN if effect.sign > 0 else k.MAX, amount, room)
+        return [(k.INCREASE, TRUE, amount)] * (amount != ZERO) + stops
 
     def _values(self, effect: t.Assign, binding: Binding) -> Cases:
         formulas = self._formulas

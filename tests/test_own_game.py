@@ -5,6 +5,7 @@ import random
 import shlex
 import shutil
 import socket
+import subprocess
 import threading
 import time
 from contextlib import closing, suppress
@@ -158,3 +159,20 @@ def test_the_server_outlasts_a_flood_and_a_stalled_client(address):
                 flood.sendall(b"x" * 2**20)
         with closing(Client(address)) as client:
             assert client.schema.game == "skirmish"
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+def test_an_agent_in_another_language():
+    folder = ROOT / "examples/patience"
+    small, large, call = folder / "small.yaml", folder / "large.yaml", ["node", "agent.js", "0"]
+    with subprocess.Popen(call, cwd=folder, stdout=subprocess.PIPE, text=True) as agent:
+        try:
+            address = agent.stdout.readline().strip()
+            assert not any(drillmaster.check_agent(address, small).values())
+            knowledge = drillmaster.explore(small, connect=address, budget=200, seed=1).knowledge
+            [outcome] = drillmaster.play(large, knowledge, connect=address)
+        finally:
+            agent.kill()
+    [stack] = [event for event in knowledge.by_command["stack"] if event.success]
+    assert "(= (- (rank ?card) (rank ?other)) -1)" in map(str, stack.preconditions)
+    assert outcome.achieved and len(outcome.commands) >= 15
