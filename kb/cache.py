@@ -40,11 +40,27 @@ def compiled(function: F, **options: Any) -> F:
         numba.config.CACHE_DIR = str(cached("numba") or "")
     try:
         result: F = numba.njit(cache=True, **options)(function)
+        _load_directly(getattr(result, "_cache", None))
     except RuntimeError:  # it found no folder to write to
         result = numba.njit(**options)(function)
     finally:
         numba.config.CACHE_DIR = usual
     return result
+
+
+def _load_directly(cache: Any) -> None:
+    """Before it loads cached code, numba imports its whole compiler and scipy, for 0.3 s.
+
+    The code needs only the runtime. A numba that keeps its cache otherwise is left as it is.
+    """
+    from numba.core.runtime import rtsys
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return cache._load_overload(signature, context)
+
+    if hasattr(cache, "_load_overload"):
+        cache.load_overload = load
 
 
 def _can_write(folder: Path) -> bool:

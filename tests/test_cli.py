@@ -1,10 +1,16 @@
 """The command line's fixed surface: JSON and exit status."""
 
 import json
+import re
+import subprocess
+import sys
 
 import pytest
+import typer
 from conftest import cli
 
+import drillmaster
+from drillmaster.cli.common import app
 from drillmaster.curricula.curriculum import SHIPPED
 
 TRIALS = [SHIPPED / "thesis" / f"trial-{n}.yaml" for n in (1, 2)]
@@ -77,3 +83,15 @@ def test_bad_input_is_status_2_with_one_error_and_no_new_file(words, tmp_path):
     done = cli(*words, cwd=tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("error:")) == (2, "", 1)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_help_lists_every_command():
+    listed = re.findall(r"^  ([a-z]+)  ", cli("--help").stdout, re.M)
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+
+
+def test_a_game_of_ones_own_imports_neither_the_api_nor_the_launcher():
+    code = "from drillmaster import Game, Schema; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"drillmaster.api", "subprocess", "numpy"} & {*loaded}
+    assert all(getattr(drillmaster, name).__name__ == name for name in drillmaster.__all__)

@@ -77,7 +77,7 @@ def test_evaluation_goes_on_where_it_stopped(own_cache, address):
     options = {"maps": 60, "seeds": 2, "budget": 12, "connect": address}
     with pytest.raises(KeyboardInterrupt):
         drillmaster.evaluate(progress=stop_at(4), **options)
-    assert len(list(own_cache.glob("*/*/*"))) == 4
+    assert len(list(own_cache.rglob("output.pkl"))) == 4
     assert drillmaster.evaluate(**options) == drillmaster.evaluate(**options)
     assert not list(own_cache.glob("*/*"))
 

@@ -96,3 +96,14 @@ def test_a_file_of_the_first_format_can_be_played_with_and_added_to(tmp_path, ad
 def test_stored_events_are_current_for_a_schema_that_came_from_another_process(thesis_kb):
     with Store(thesis_kb) as store:
         assert store.knowledge(stamp(pickle.loads(pickle.dumps(store.schema)))).events
+
+
+def test_outdated_events_are_derived_once_and_the_file_is_left_alone(kb, own_cache, monkeypatch):
+    monkeypatch.setattr("drillmaster.learner.stamp.LEARNER_VERSION", 10**6)
+    before, first = kb.read_bytes(), drillmaster.load(kb)
+    with monkeypatch.context() as patch:
+        patch.delattr("drillmaster.api.knowledge.derived")
+        assert drillmaster.load(kb) == first and kb.read_bytes() == before
+    drillmaster.forget(kb, "Trial 2")
+    monkeypatch.setattr("drillmaster.learner.stamp.LEARNER_VERSION", 10**6 + 1)
+    assert drillmaster.load(kb).executions != first.executions

@@ -18,6 +18,7 @@ from drillmaster.kb.state import State
 from drillmaster.kb.store import Store
 from drillmaster.kb.trace_files import trace_lines
 from drillmaster.planner.plan import MAX_STEPS, Plan, Prediction
+from drillmaster.render import methods
 from drillmaster.results import (
     Difference,
     Evaluation,
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 
 BUDGET = 1000  # executions, for exploring
 MAP_SECONDS = 0.03  # that a map is taken to need, in deciding whether to use several cores
+
+methods.install()
 
 
 def learn(

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import yaml
 
 from drillmaster.agent_bridge.client import Client
-from drillmaster.api.cache import Shelf
 from drillmaster.api.jobs import Spread, batches, schema_of
 from drillmaster.api.opening import Agent, read_curriculum
+from drillmaster.api.resuming import Resumable
 from drillmaster.api.rules import knowledge_on, ruled
 from drillmaster.api.scoring import Sitting, summary
 from drillmaster.curricula.bank import Bank
@@ -102,21 +102,21 @@ def evaluate(
     if any(practice.order == "random" for practice in design.practices):
         Generator.like(stages, schema)  # if it is refused, then before any work
     key = fingerprint(stages, stamp(schema), design, version("drillmaster"), tasks, max_commands)
-    shelf = Shelf(key, spread)
-    exam = PlayedExam(own, max_commands) if own else _random_exam(shelf, stages, design, tell)
+    job = Resumable(key, spread)
+    exam = PlayedExam(own, max_commands) if own else _random_exam(job, stages, design, tell)
     sit = partial(_sit, exam, "knowledge base", design.seed, True)
     sittings = list(spread(sit, [[known]])) if known else []
-    for sitting in shelf.results("run", partial(_learn, exam, stages, design), design.practices):
+    for sitting in job.results("run", partial(_learn, exam, stages, design), design.practices):
         sittings.append(sitting)
         tell(sitting.method, design.maps + RUN * len(sittings), design.work)
-    shelf.clear()
+    job.cache.clear()
     return summary(exam, sittings)
 
 
-def _random_exam(shelf: Shelf, stages: list[Stage], design: Design, tell: Progress) -> Exam:
+def _random_exam(job: Resumable, stages: list[Stage], design: Design, tell: Progress) -> Exam:
     generator = _generator(stages)
     maps, questions = list(islice(generator.maps(f"exam {design.seed}"), design.maps)), []
-    for batch in shelf.results(
+    for batch in job.results(
         "exam", partial(_set, generator.commands, design.seed), batches(maps, BATCH)
     ):
         questions += batch

@@ -1,11 +1,14 @@
 """The events of a knowledge base: those stored if they are current, or else derived afresh."""
 
+import os
+from collections.abc import Callable
 from itertools import takewhile
 from math import inf
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from drillmaster.files.cache import Cache
 from drillmaster.files.paths import File
 from drillmaster.kb.compatibility import check_same_game
 from drillmaster.kb.errors import InputError
@@ -16,6 +19,8 @@ from drillmaster.kb.sources import renumber
 from drillmaster.kb.store import Store
 from drillmaster.learner.stamp import stamp
 from drillmaster.priors.rts import is_rts
+
+MAX_REMEMBERED = 50  # knowledge bases
 
 
 def knowledge_for(
@@ -36,11 +41,29 @@ def knowledge_for(
 
 
 def current(store: Store, schema: Schema) -> Knowledge:
+    """For reading. Events that had to be derived go to the user's cache, and not into the file."""
+    return _stored_or(_remembered, store, schema)
+
+
+def _stored_or(
+    derive: Callable[[Store, Schema], Knowledge], store: Store, schema: Schema
+) -> Knowledge:
     check_same_game(store.path, store.schema, schema)
     check_unaided(store, schema)
     schema = replace(schema, rules=store.schema.rules)
     stored = replace(store.knowledge(stamp(schema)), schema=schema)
-    return stored if stored.executions == store.executions() else derived(store, schema)
+    return stored if stored.executions == store.executions() else derive(store, schema)
+
+
+def _remembered(store: Store, schema: Schema) -> Knowledge:
+    if not store.path:
+        return derived(store, schema)
+    file, cache = store.path.stat(), Cache("events", MAX_REMEMBERED)
+    edition = os.path.realpath(store.path), file.st_mtime_ns, file.st_size, store.executions()
+    knowledge: Knowledge | None = cache.get(key := (edition, stamp(schema)))
+    if knowledge is None:
+        cache.put(key, knowledge := derived(store, schema))
+    return replace(knowledge, schema=schema)
 
 
 def check_unaided(store: Store, schema: Schema) -> None:
@@ -69,6 +92,6 @@ def rebuild(store: Store, like: Schema | None = None) -> Knowledge:
     with store.transaction():
         renumber(store)
         schema = without_priors(store.schema) if isinstance(like, Unaided) else store.schema
-        knowledge = current(store, schema)
+        knowledge = _stored_or(derived, store, schema)
         store.save_knowledge(stamp(schema), knowledge)
     return knowledge

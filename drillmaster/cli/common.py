@@ -1,18 +1,42 @@
 """The application, and the options that its commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup
 
 import drillmaster
 from drillmaster.kb.relations import Value
 
 NOT_ACHIEVED, BAD_INPUT, GAME_FAILED = 1, 2, 3
 
+SECTIONS = {
+    "Start": ("demo", "new", "check"),
+    "Learn": ("learn", "explore", "watch", "forget"),
+    "Read what was learned": ("show", "report", "explain", "diff", "gaps", "export"),
+    "Plan and play": ("plan", "play", "do"),
+    "Measure": ("evaluate", "tournament", "tactics", "maps"),
+    "Connect a game": ("agent",),
+}
+
+
+class Sections(TyperGroup):
+    """Lists the commands by what a user is doing."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                helps = (
+                    (name, self.commands[name].help) for name in names if name in self.commands
+                )
+                formatter.write_dl([(f"{name:<10}", text) for name, text in helps])
+
+
 app = typer.Typer(
-    help="Learns what a game's commands do from staged scenarios, and plans with them on new maps.",
+    cls=Sections,
+    help="Learns what a game's commands do, and plans with them on new maps.",
     epilog="Exit status: 0 done, 1 goal not achieved or no plan, 2 bad input, 3 the game failed.",
     no_args_is_help=True,
     add_completion=False,
@@ -20,7 +44,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-agent = typer.Typer(help="Run a game's agent by hand.", no_args_is_help=True, rich_markup_mode=None)
+agent = typer.Typer(
+    help="Check a game's agent, or serve it by hand.", no_args_is_help=True, rich_markup_mode=None
+)
 app.add_typer(agent, name="agent")
 
 Maps = Annotated[list[str], Argument(metavar="MAP...", help="Scenario files, or PDDL problems.")]

@@ -60,6 +60,7 @@ def exploration_lines(found: Exploration) -> Iterator[str]:
         c.name for c in knowledge.schema.commands if c.name not in working and not c.tactic
     ]:
         yield f"Never seen to do anything: {', '.join(idle)}."
+        yield "If it can, explore other maps or with another --seed, or show it in a stage's `demonstration`."
     end = "nothing in reach is left in doubt" if found.sure else "the budget is spent"
     yield (
         f"{counted(found.executions, 'execution')} on {counted(found.loads, 'load')} of a map; "
