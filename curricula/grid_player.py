@@ -7,8 +7,9 @@ from drillmaster.curricula.match import Execution
 from drillmaster.curricula.plan_source import PlanSource
 from drillmaster.kb.relations import Command, text
 from drillmaster.kb.state import Trace
-from drillmaster.planner.plan import Plan, Step
+from drillmaster.planner.plan import Plan
 from drillmaster.priors.grid.guide import Guide
+from drillmaster.priors.grid.planner import outline
 
 MAX_REFITS, MAX_PARDONS = 3, 2
 MAX_EVIDENCE = 3000  # executions; more would take too long to refit in a game
@@ -32,8 +33,7 @@ class GridPlayer(PlanSource):
             self._pardons += 1
             self._guide.plan(self.goal)
         self._turns += 1
-        steps = tuple(Step((e.command or "look",), e.purpose) for e in self._guide.errands)
-        return Plan("planned" if steps else "impossible", steps)
+        return outline(self._guide, with_links=self.match.film is not None)
 
     def due(self) -> list[Command]:
         command = None if self._running else self._guide.command()
@@ -43,7 +43,7 @@ class GridPlayer(PlanSource):
         [self._running], self._reached = executions, len(self.match.reached)
 
     def obstacle(self) -> str | None:
-        return None if self._running else "the errand is over"
+        return None if self._running else "something new came up"
 
     def observe(self, run: Frames) -> str | None:
         assert self._running

@@ -8,6 +8,7 @@ from random import Random
 import pytest
 from conftest import cli, serving
 from own_games import Fight
+from test_jugs import Jugs, shelf
 from test_watch import DOMAIN, trajectory
 
 import drillmaster
@@ -91,6 +92,17 @@ def test_gaps_name_an_unknown_cause_and_advise_what_can_be_done(kiln, firing):
     assert all("recording" in gap for gap in gaps)
 
 
+def test_gaps_ask_no_failure_of_trajectories_and_no_stage_of_exploring(tmp_path):
+    (tmp_path / "post.pddl").write_text(DOMAIN)
+    (tmp_path / "run").write_text(trajectory(0))
+    watched = drillmaster.watch(tmp_path / "run", domain=tmp_path / "post.pddl").knowledge
+    first, *others = drillmaster.gaps(watched)
+    assert "`explore`" in first and not any("fail" in gap or "stage" in gap for gap in others)
+    drillmaster.explore(shelf(3, 5), tmp_path / "a.kb", connect=Jugs, budget=9)
+    gaps = drillmaster.gaps(tmp_path / "a.kb")
+    assert gaps and all("explore a map" in gap.lower() for gap in gaps)
+
+
 def test_the_report_has_the_world_a_plot_and_the_stages(kiln, firing):
     drillmaster.write_report(kiln, kiln.with_suffix(".html"))
     page = kiln.with_suffix(".html").read_text(encoding="utf-8")
@@ -153,7 +165,7 @@ def test_a_long_effect_is_laid_out_and_its_words_explained():
     assert any("Chance:" in line and "(* 0.1 (hunger self))" in line for line in shown)
     explained = {line.split()[0] for line in shown[shown.index("Terms") + 1 :]}
     assert explained == {"forall", "when", "about", "probabilistic", "up_to", "changes", "the"}
-    assert sentences.headline(event, KILN).endswith("if the only pot's heat is at least 3.")
+    assert sentences.headline(event, KILN).endswith("if the heat of the only pot is at least 3.")
 
 
 def test_a_share_is_never_rounded_to_all_or_none():

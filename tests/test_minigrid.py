@@ -127,3 +127,14 @@ def test_play_follows_swapped_actions(tmp_path):
     [outcome] = drillmaster.play(level_file(tmp_path, "DoorKey-8x8-v0"), learned, connect=Swapped)
     assert outcome.achieved
     assert "(drop)" in outcome.commands
+
+
+def test_a_played_plan_has_its_causal_links(knowledge, tmp_path):
+    level = level_file(tmp_path, "KeyCorridorS4R3-v0")
+    [outcome] = drillmaster.play(level, knowledge, report=tmp_path / "a.html")
+    plan = outcome.revisions[0].plan
+    names = {n: step.command[0] for n, step in enumerate(plan.steps, 1)}
+    links = {(names[k.source], names.get(k.target, "goal")): k.relation for k in plan.links}
+    assert links["drop", "pickup"] == ("=", ("carrying", "self"), "nothing")
+    assert links.keys() >= {("pickup", "toggle"), ("toggle", "pickup"), ("pickup", "goal")}
+    assert ("toggle", "drop") not in links and 'class="graph"' in (tmp_path / "a.html").read_text()

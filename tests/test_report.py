@@ -288,6 +288,12 @@ def test_the_page_of_a_game_has_its_plan_and_a_timeline_that_seeks(
     shown(browser, ".timeline button")[-1].click()
     assert "Terran_Marine" in shown(browser, ".status")[0].text
     assert picture(browser) != start
+    browser.set_window_size(500, 900)
+    assert not browser.execute_script("""
+    return [...document.querySelectorAll(".words span")].filter((word) => {
+      const [own, bar] = [word, word.parentNode].map((each) => each.getBoundingClientRect());
+      return own.top < bar.bottom - 1 && own.right > bar.right + 1;
+    }).length + Math.max(0, document.documentElement.scrollWidth - innerWidth)""")
 
 
 def test_explain_says_by_how_much(combat_kb, address):

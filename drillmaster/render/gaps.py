@@ -15,52 +15,71 @@ from drillmaster.render.english.sentences import gist
 FEW = 3
 WIDE = 0.18
 LISTED = 5
-WITHOUT_FAILURES = ("microrts-replay",)  # games whose files leave out what came to nothing
+ADVICE = {"stage": "Add a stage", "explore": "Explore a map", "watch": "Watch a recording"}
 
 
 def gaps(knowledge: Knowledge, entries: Iterable[Entry] = ()) -> list[str]:
-    """The bank's `entries` show whether the game is played, or only watched."""
-    watched = {entry.purpose for entry in entries} == {"watch"}
-    adviser = Adviser(knowledge, watched or any(event.steps for event in knowledge.events))
+    """The bank's `entries` show whether the game is taught, explored or only watched."""
+    ways = {e.purpose if e.purpose in ("watch", e.stage) else "stage" for e in entries}
+    if any(event.steps for event in knowledge.events) and "stage" not in ways:
+        ways = {"watch"}
+    adviser = Adviser(knowledge, next((w for w in ADVICE if w in ways), "stage"))
     found = (
         f"{name or phrases.ANY_COMMAND}: {gap}"
         for name in (*knowledge.by_command, WORLD)
         for gap in adviser.gaps(name)
     )
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*adviser.general(), *found]))
 
 
 class Adviser:
-    def __init__(self, knowledge: Knowledge, watched: bool) -> None:
-        self.knowledge, self.schema, self.watched = knowledge, knowledge.schema, watched
-        self.add = "Watch a recording" if watched else "Add a stage"
-        self.can_fail = self.schema.game not in WITHOUT_FAILURES
+    def __init__(self, knowledge: Knowledge, way: str) -> None:
+        self.knowledge, self.schema, self.watched = knowledge, knowledge.schema, way == "watch"
+        self.add = ADVICE[way]
+        # Recordings seldom hold failures, and some formats cannot.
+        has_failed = any(not event.success for event in knowledge.events)
+        self.can_fail = not self.watched or has_failed or any(self._misses(knowledge.events))
+
+    def general(self) -> Iterator[str]:
+        if self.knowledge.events and not self.can_fail:
+            yield (
+                "No recording shows a command failing, so a precondition is only what always held. "
+                "If the game can be played, `explore` tests them."
+            )
 
     def gaps(self, command: str) -> Iterator[str]:
         events = [event for event in self.knowledge.events if event.command == command]
         if command != WORLD:
-            yield from self._extremes(command, events)
-            yield from self._unpredicted(command, events)
+            yield from self._whole(command, events)
+        yield from self._scant(events)
         for event in events:
-            yield from self._scant(event)
             yield from self._of_prior(event) if is_rts(self.schema) else self._unknown(event)
 
-    def _extremes(self, command: str, events: list[Event]) -> Iterator[str]:
-        if not events and not self.knowledge.executions.get(command):
-            tried = "seen" if self.watched else "tried"
+    def _whole(self, command: str, events: list[Event]) -> Iterator[str]:
+        """At most one line, so that none contradicts another."""
+        executions, add = self.knowledge.executions.get(command, 0), self.add.lower()
+        counted = phrases.counted(executions, "execution")
+        apart = f"Unless that is chance, {add} that sets those cases apart."
+        if not executions and not events:
             if not self.schema.command[command].tactic:
-                yield f"it has never been {tried}. {self.add} that uses it."
+                tried = "seen" if self.watched else "tried"
+                yield f"it has never been {tried}. {self.add} that has a use for it."
         elif not any(event.success for event in events):
-            advice = self.add if self.watched else "Add an easier stage,"
-            yield f"it has never worked. {advice} with all that it might need."
-        elif not self.can_fail:
-            return
-        elif all(event.success for event in events) and not any(self._misses(events)):
-            advice = f"{self.add} in which it should fail."
-            yield f"it has never failed, so its limits are unknown. {advice}"
-        elif presumed := self._presumed(command, events):
+            yield f"it has never worked, in {counted}. If it can, {add} with all that it might need."
+        elif misses := list(self._misses([event for event in events if event.formula is None])):
+            missed, event = max(misses, key=lambda miss: miss[0])
+            yield (
+                f'"{gist(event, self.schema)}" did not come about in {missed:,} of the '
+                f"{event.tried:,} executions that met its preconditions, for no known cause. {apart}"
+            )
+        elif (predicted := self.knowledge.predicted.get(command, executions)) < executions:
+            yield f"its events predict only {predicted:,} of {counted}. {apart}"
+        elif self.can_fail and all(event.success for event in events):
+            yield f"it has never failed, in {counted}. If it can, {add} in which it does."
+        elif self.can_fail and (presumed := self._presumed(command, events)):
             needs = _listed([str(need) for need in presumed])
-            yield f"no failure shows that it needs {needs}. {self.add} that lacks one alone."
+            which = "one of them" if presumed[1:] else "that"
+            yield f"no failure shows that it needs {needs}. {self.add} that lacks only {which}."
 
     def _presumed(self, command: str, events: list[Event]) -> list[Precondition]:
         """Less what is as good as certain: that its entities exist, and the actor's type."""
@@ -70,48 +89,36 @@ class Adviser:
         needs = dict.fromkeys(p for event in events if event.tried for p in event.preconditions)
         return [need for need in needs if not need.confirmed and need.quantity not in plain]
 
-    def _unpredicted(self, command: str, events: list[Event]) -> Iterator[str]:
-        executions = self.knowledge.executions.get(command, 0)
-        advice = f"Unless that is chance, {self.add.lower()} that sets those cases apart."
-        if misses := list(self._misses([event for event in events if event.formula is None])):
-            missed, tried = max(misses)
-            yield (
-                f"it fails for no known cause: {missed:,} of the {tried:,} executions that met "
-                f"an event's preconditions did not have its effects. {advice}"
-            )
-        elif (predicted := self.knowledge.predicted.get(command, executions)) < executions:
-            counts = f"{predicted:,} of {phrases.counted(executions, 'execution')}"
-            yield f"its events predict only {counts}. {advice}"
-
-    def _misses(self, events: list[Event]) -> Iterator[tuple[int, int]]:
-        """For each draw, the executions that had none of its outcomes, and all that made it."""
+    def _misses(self, events: Iterable[Event]) -> Iterator[tuple[int, Event]]:
+        """For each draw, the executions that had none of its outcomes, and one of those."""
         draws: dict[object, list[Event]] = {}
         for event in (event for event in events if event.success):
             # The RTS prior's events are not alternatives: several may occur at once.
-            draws.setdefault(event if is_rts(self.schema) else event.preconditions, []).append(
-                event
-            )
+            draw = event if is_rts(self.schema) else (event.command, event.preconditions)
+            draws.setdefault(draw, []).append(event)
         for outcomes in draws.values():
             if (missed := outcomes[0].tried - sum(event.matched for event in outcomes)) > 0:
-                yield missed, outcomes[0].tried
+                yield missed, outcomes[0]
 
-    def _scant(self, event: Event) -> Iterator[str]:
-        kinds = list(event.arguments.values())
-        if kinds and not event.success and not event.effects:
-            yield f"it has never worked for {kinds[0]}. {self.add} with other makers and buildings."
-        elif event.support < FEW and event.effects:
-            can_edit = is_rts(self.schema) and not self.watched
+    def _scant(self, events: list[Event]) -> Iterator[str]:
+        idle = [e for e in events if e.arguments and not e.success and not e.effects]
+        if idle and any(event.success for event in events):
+            kinds = _listed([str(next(iter(event.arguments.values()))) for event in idle])
+            yield f"it has never worked for {kinds}. If it can, {self.add.lower()} with other makers and buildings."
+        if few := [event for event in events if event.support < FEW and event.effects]:
+            results = _listed([f'"{gist(event, self.schema)}"' for event in few])
+            can_edit = is_rts(self.schema) and self.add == ADVICE["stage"]
             advice = (
-                "Give its stage `experiments`." if can_edit else f"{self.add} that shows it again."
+                "Give its stage `experiments`." if can_edit else f"{self.add} with more of that."
             )
-            result = gist(event, self.schema)
-            yield f'"{result}" rests on {phrases.counted(event.support, "execution")}. {advice}'
+            yield f"fewer than {FEW} executions show {results}. {advice}"
 
     def _unknown(self, event: Event) -> Iterator[str]:
         for node in t.nodes(Operator.of(event, self.schema).effects):
             if isinstance(node, t.Vary):
                 fluent = text(expression(node.fluent))
-                yield f"no rule is known for how {fluent} changes. {self.add} with other values."
+                advice = f"Unless its cause is hidden, {self.add.lower()} with other values."
+                yield f"no rule is known for what {fluent} becomes. {advice}"
 
     def _of_prior(self, event: Event) -> Iterator[str]:
         for need in (p for p in event.preconditions if p.spread >= WIDE):

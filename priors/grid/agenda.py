@@ -37,6 +37,7 @@ class Errand:
     entity: Id | None = None  # to follow, if it moves
     like: int | None = None  # a content, if any cell that has it will do
     misses: int = 0
+    move: Move | None = None  # of the search, that it stands for
 
 
 class Agenda:
@@ -80,6 +81,10 @@ class Agenda:
             return slow or risky
         return [Errand(NEWS, None, unseen)]
 
+    def causes(self, errands: Sequence[Errand]) -> Iterator[tuple[int, Ground, int]]:
+        """Among the errands that it gave last."""
+        return self._parts.causes([errand.move for errand in errands if errand.move])
+
     def _is_risky(self, errand: Errand) -> bool:
         """Whether it lays the player open to a hazard that is about."""
         state = self.board.state
@@ -108,7 +113,7 @@ class Agenda:
 
     def _errands(self, goal: Relation, moves: Sequence[Move]) -> Iterator[Errand]:
         board, waits = self.board, self._task.waits
-        for at, (command, chance, changes) in enumerate(moves):
+        for at, (command, chance, changes, _) in enumerate(moves):
             # It waits where it is needed next.
             name, place = next(
                 (m.command for m in moves[at:] if m.command[0] not in waits), command
@@ -118,6 +123,7 @@ class Agenda:
             errand = Errand(
                 goal, given, cell := board.ahead(station.pose), chance, changes, is_wait
             )
+            errand.move = moves[at]
             if station.is_exact or not (name == LOOK or name in self.rules.local_commands):
                 errand.pose = station.pose
             elif cell in board.occupants:

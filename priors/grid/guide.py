@@ -37,7 +37,7 @@ class Guide:
 
     def learn(self, knowledge: Knowledge, state: State) -> None:
         self.rules = Rules(knowledge)
-        self._gait, self._agenda = Gait(self.rules), Agenda(self.rules, self.board)
+        self._gait, self.agenda = Gait(self.rules), Agenda(self.rules, self.board)
         self._look(state)
 
     def pardon(self) -> bool:
@@ -52,8 +52,8 @@ class Guide:
         mark = (self.board.pose, zlib.crc32(self.board.cells.tobytes()), len(goal.relations))
         self._is_bound = mark in self._planned_at
         self._planned_at.add(mark)
-        self.errands = self._agenda.errands(goal, self._barred)
-        self._known, self._needs = self._contents(), self._agenda.upkeep.needs(self.board.state)
+        self.errands = self.agenda.errands(goal, self._barred)
+        self._known, self._needs = self._contents(), self.agenda.upkeep.needs(self.board.state)
 
     def go_on(self) -> bool:
         """Takes up the next errand, unless its place was chosen for being near, and no longer is."""
@@ -65,7 +65,7 @@ class Guide:
     def command(self) -> Command | None:
         """None if the errand cannot be gone on with, or there is news to plan for."""
         board, errand = self.board, self.errands[0]
-        if not self._agenda.upkeep.needs(board.state) <= self._needs or not self._aim(errand):
+        if not self.agenda.upkeep.needs(board.state) <= self._needs or not self._aim(errand):
             return None
         if not errand.command or errand.is_wait:
             is_seen = not errand.command and board.cells.flat[errand.cell] != UNSEEN
@@ -142,7 +142,7 @@ class Guide:
         }
 
     def _look(self, state: State) -> None:
-        upkeep, board = self._agenda.upkeep, self.board
+        upkeep, board = self.agenda.upkeep, self.board
         upkeep.watch(state)
         risks, (xs, ys) = np.zeros_like(board.terrain), np.indices(board.terrain.shape) - 1
         for entity, distance in {e: hazard.distance for e, hazard in upkeep.hazards(state)}.items():

@@ -11,11 +11,13 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.notation import expression
 from drillmaster.kb.relations import Relation, Value, atoms, subject
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.kb.state import Ground, State
 from drillmaster.learner.prediction import likeliest
 from drillmaster.planner.plan import MAX_STEPS, End, Link, Plan, Status, Step
 from drillmaster.planner.problem import Domain, Goal
 from drillmaster.planner.truth import holding
+from drillmaster.priors.grid.agenda import Errand
 from drillmaster.priors.grid.guide import Guide
 from drillmaster.priors.grid.task import NEWS
 
@@ -67,7 +69,7 @@ class GridPlanner:
             is_walk = all(t.Fluent(str(f[0]), (t.Const(f[1]),)) in rules.pose for f in changes)
             step = Step(
                 command,
-                purpose[1] if purpose[0] == "and" and len(purpose) == 2 else purpose,
+                _plain(purpose),
                 () if is_walk else tuple(map(expression, t.conjuncts(operator.condition))),
                 tuple(_effect(state, *change) for change in changes.items()),
                 probability=chance,
@@ -80,6 +82,56 @@ class GridPlanner:
             steps.append(step)
         progress = guide.observe(command, state)
         return progress == "wrong" or (progress == "done" and not guide.go_on())
+
+
+def outline(guide: Guide, with_links: bool) -> Plan:
+    """The guide's errands, without the walks between them."""
+    errands, state = guide.errands, guide.board.state
+    steps = tuple(
+        Step((errand.command or "look",), _plain(errand.purpose), reason=_where(guide, errand))
+        for errand in errands
+    )
+    if not (with_links and steps[1:]):
+        return Plan("planned" if steps else "impossible", steps)
+    # One link for two steps, by something other than a place if there is.
+    causes = sorted(
+        guide.agenda.causes(errands), key=lambda c: c[1][0] not in state.schema.position
+    )
+    found = {
+        (source, target): Link(source, _supplied(state, fluent, value), target)
+        for source, fluent, target in causes
+        if fluent[0] in state.schema.kinds
+        and (value := errands[source - 1].changes[fluent]) is not None
+    }
+    order = tuple(pair for pair in pairwise(range(1, len(steps) + 1)) if pair not in found)
+    ends = [Link(len(steps), steps[-1].purpose, "goal")] if steps[-1].purpose else []
+    return Plan("planned", steps, (*found.values(), *ends), order)
+
+
+def _supplied(state: State, fluent: Ground, value: Value) -> Relation:
+    return (
+        (">=", fluent, value) if fluent[0] in state.schema.stocks else _effect(state, fluent, value)
+    )
+
+
+def _where(guide: Guide, errand: Errand) -> str:
+    if errand.is_wait:
+        return "until the world has acted"
+    board, (x, y) = guide.board, guide.board.point(errand.cell)
+    what = board.occupants.get(errand.cell) or board.state.facts.get(
+        (TERRAIN, x, y), "unseen ground"
+    )
+    return f"facing {what} at {x}, {y}"
+
+
+def _plain(purpose: Relation) -> Relation:
+    return (
+        ()
+        if purpose == NEWS
+        else purpose[1]
+        if purpose[0] == "and" and not purpose[2:]
+        else purpose
+    )
 
 
 def _effect(state: State, fluent: Ground, value: Value) -> Relation:

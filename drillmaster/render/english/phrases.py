@@ -51,7 +51,9 @@ def need(precondition: Precondition, event: Event, schema: Schema, alone: bool =
 def result(effect: Relation, event: Event, schema: Schema) -> str:
     if is_rts(schema):
         return rts.effect(effect, schema)
-    return Wording(schema, event).effects(effects_of([effect], schema))
+    parts = effects_of([effect], schema)
+    said = Wording(schema, event).effects(parts)
+    return said[1:-1] if said[0] == "[" and not parts[1:] else said
 
 
 def changed(event: Event, schema: Schema) -> list[str]:

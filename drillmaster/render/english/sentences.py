@@ -29,7 +29,7 @@ class Part:
 class Reading:
     def __init__(self, event: Event, schema: Schema) -> None:
         self.event, self.schema = event, schema
-        self.terms = meanings(schema, [event])
+        self.terms = {} if OTHERWISE in event.preconditions else meanings(schema, [event])
 
     @cached_property
     def headline(self) -> str:
@@ -37,7 +37,7 @@ class Reading:
 
     @property
     def needs(self) -> list[Part]:
-        needs = self.event.preconditions
+        needs = (p for p in self.event.preconditions if p != OTHERWISE)
         return [self._need(p) for p in needs if not is_trivial(p, self.event, self.schema)]
 
     @property
@@ -91,7 +91,7 @@ def is_trivial(need: Precondition, event: Event, schema: Schema) -> bool:
 def headline(event: Event, schema: Schema) -> str:
     """Parts that do not fit are counted, so that it never passes for the whole rule."""
     if OTHERWISE in event.preconditions:
-        return "Otherwise, nothing happens."
+        return "Where no success event applies, nothing happens."
     often = (
         "" if event.probability >= 0.9 else "often, " if event.probability >= 0.5 else "sometimes, "
     )
@@ -114,15 +114,22 @@ def gist(event: Event, schema: Schema) -> str:
     """What it chiefly does."""
     ranked = sorted(event.effects, key=lambda effect: _rank(effect, schema))
     chief = [effect for effect in ranked if _rank(effect, schema) == _rank(ranked[0], schema)]
-    plain = (e[:3] if e[0] in ("increase", "decrease") else e for e in chief)  # without limits
-    said = list(dict.fromkeys(phrases.result(effect, event, schema) for effect in plain))
+    said = list(dict.fromkeys(phrases.result(_bare(effect), event, schema) for effect in chief))
     if not said:
         wanted = event.prevents and phrases.result(event.prevents[0], event, schema)
         return f"it is not so that {wanted}" if wanted else "nothing happens"
-    if kept := _fitting(said, RESULT_WORDS):
-        return listed(kept) + " first" * bool(event.prevents)
-    changed = phrases.changed(event, schema)
-    return f"{listed(changed[:3] + ['more'] * (len(changed) > 3))} may change"
+    kept, cases = _fitting(said, RESULT_WORDS), [e for e in ranked if e[0] in NESTED]
+    if not kept or (cases and chief[0] in cases and kept != said):  # one case of many would mislead
+        changed = phrases.changed(event, schema)
+        return f"{listed(changed[:3] + ['more'] * (len(changed) > 3))} may change"
+    is_part = kept != said or (cases and chief[0] not in cases)
+    return listed(kept) + " first" * bool(event.prevents) + " (and more)" * bool(is_part)
+
+
+def _bare(effect: Relation) -> Relation:
+    """Without the limit of a fixed amount, which is only its range."""
+    is_fixed = effect[0] in ("increase", "decrease") and not isinstance(effect[2], tuple)
+    return effect[:3] if is_fixed else effect
 
 
 def _rank(effect: Relation, schema: Schema) -> int:
@@ -135,7 +142,8 @@ def _rank(effect: Relation, schema: Schema) -> int:
     is_record = head in schema.attribute and schema.attribute[head].role == "milestone"
     if is_record or head in ("near", "clears_path") or "?new" in atoms(effect):
         return 4
-    return 2 if effect[0] == "decrease" and head in schema.stocks else 1
+    is_put_away = head in schema.position and effect[0] == "=" and effect[2] == -1  # off the map
+    return 2 if is_put_away or (effect[0] == "decrease" and head in schema.stocks) else 1
 
 
 def _is_price(need: Precondition, event: Event) -> bool:

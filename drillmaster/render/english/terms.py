@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY
+from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT
 from drillmaster.kb.events import Event
 from drillmaster.kb.notation import effects_of, expression
 from drillmaster.kb.relations import text
-from drillmaster.kb.schema import TERRAIN, Schema
+from drillmaster.kb.schema import HEADINGS, TERRAIN, Schema
 from drillmaster.kb.state import THE
 
 COMPARISONS = {"=": "is", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
+PREPOSITIONS = ("at", "in", "on", "under", "above", "below", "inside", "near", "with")
 
 
 def listed(phrases: list[str], last: str = "and") -> str:
@@ -53,6 +54,24 @@ class Wording:
         ]
         return effect in pair and all(each in self._effects for each in pair)
 
+    def _is_tie(self, symbol: str, value: t.Term | None = None) -> bool:
+        """Whether it reads as "the van is at the depot", or "the player is carrying the key"."""
+        is_word = symbol in PREPOSITIONS or symbol.endswith("ing")
+        is_same = isinstance(value, t.Fluent) and value.symbol == symbol
+        return is_word and not is_same and self.schema.kinds.get(symbol) == "entity"
+
+    def _heading(self, x: t.Term, y: t.Term) -> str | None:
+        """If the cell is next to the player's, on which side."""
+        axes = [t.Fluent(axis, (t.Const(self.schema.player),)) for axis in self.schema.position]
+        for name, steps in HEADINGS.items():
+            ends = (
+                t.Arithmetic("+" if step > 0 else "-", (axis, t.ONE)) if step else axis
+                for axis, step in zip(axes, steps, strict=False)
+            )
+            if tuple(ends) == (x, y):
+                return name
+        return None
+
     def _is_word(self, symbol: str, *words: str) -> bool:
         """The game's own symbols come before those of the language."""
         return symbol in words and symbol not in self.schema.kinds
@@ -64,9 +83,11 @@ class Wording:
                     return f"{self._term(fluent.args[0])} is gone"
                 if state := self._flag(fluent, value == t.ONE):
                     return state.replace(" is ", " is now ", 1).replace(" now not ", " no longer ")
-                return f"{_text(fluent)} {'comes to hold' if value == t.ONE else 'ends'}"
+                return f"{_text(fluent)} {'comes to hold' if value == t.ONE else 'no longer holds'}"
             case t.Assign(t.Fluent(_, (owner,))) if self._is_step(effect, owner):
                 return f"{self._owner(owner)} gets to the cell ahead"
+            case t.Assign(t.Fluent(symbol, (owner,)), value) if self._is_tie(symbol, value):
+                return f"{self._owner(owner)} is now {symbol} {self._term(value)}"
             case t.Assign(fluent, value):
                 return f"{self._term(fluent)} becomes {self._term(value)}"
             case t.Increase(fluent, amount, sign, limit):
@@ -82,7 +103,8 @@ class Wording:
             case t.When(condition, effects):
                 return f"[when {self.condition(condition)}, {self.effects(effects)}]"
             case t.Each(variable, kind, effects):
-                return f"[for each {kind} {variable.name}, {self.effects(effects)}]"
+                self.names[variable.name] = f"that {kind}"
+                return f"[for each {kind}, {self.effects(effects)}]"
             case t.Chance(branches):
                 ways = (
                     f"with probability {self._term(b.probability)}, {self.effects(b.effects)}"
@@ -103,6 +125,8 @@ class Wording:
                 "=", t.Fluent(symbol, (t.Const(self.schema.player),)), t.Const(t.NOTHING)
             ) if self._is_word(symbol, FACED):
                 return "nothing stands ahead"
+            case t.Compare("=", t.Fluent(symbol, (owner,)), value) if self._is_tie(symbol, value):
+                return f"{self._owner(owner)} is {symbol} {self._term(value)}"
             case t.Compare(op, left, right):
                 return f"{self._term(left)} {COMPARISONS[op]} {self._term(right)}"
             case t.Not(t.Compare("=", left, right)):
@@ -142,18 +166,21 @@ class Wording:
             case t.Fluent(symbol, (a, b)) if self._is_word(symbol, *METRICS):
                 kind = "" if symbol == "distance" else f"{symbol} "
                 return f"the {kind}distance from {self._owner(a)} to {self._owner(b)}"
-            case t.Arithmetic("+" | "-" as op, (a, t.Const() as b)):
+            case t.Fluent(symbol, (x, y)) if (
+                symbol == TERRAIN or self._is_word(symbol, OCCUPANT)
+            ) and (side := self._heading(x, y)):
+                return f"{'the cell' if symbol == TERRAIN else 'what stands'} to the {side}"
+            case t.Arithmetic("+" | "-" as op, (a, t.Const() | t.Fluent() as b)):
                 return f"{self._term(a)} {'plus' if op == '+' else 'less'} {self._term(b)}"
             case t.About(inner, tolerance):
                 return f"{self._term(inner)}, give or take {tolerance:g}"
             case t.Fluent(symbol, (t.Const(self.schema.player),)) if symbol in self.schema.stocks:
                 return f"the stock of {symbol}"
-            case t.Fluent(symbol, (owner,)) if (
-                symbol.endswith("ing") and self.schema.kinds.get(symbol) == "entity"
-            ):
+            case t.Fluent(symbol, (owner,)) if self._is_tie(symbol):
                 return f"what {self._owner(owner)} is {symbol}"
             case t.Fluent(symbol, (owner,)) if symbol in (t.TYPE, *self.schema.attribute):
-                return f"{self._owner(owner)}'s {symbol}"
+                whose = self._owner(owner)
+                return f"the {symbol} of {whose}" if whose.count(" ") > 1 else f"{whose}'s {symbol}"
             case t.Fluent(symbol, (kind,)) if symbol == THE and THE not in self.schema.kinds:
                 return f"the only {_text(kind)}"
         return _text(term)

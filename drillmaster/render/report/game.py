@@ -36,6 +36,20 @@ class Game:
     def length(self) -> float:
         return max([1, *(bar.end for lane in self.lanes for bar in lane.planned + lane.done)])
 
+    @property
+    def ticks(self) -> range:
+        """Round numbers of frames, with room for the last one's label."""
+        unit = 10 ** max(0, len(str(int(self.length))) - 2)
+        step = next(n * unit for n in (1, 2, 5, 10, 20) if self.length <= 6 * n * unit)
+        return range(0, int(0.93 * self.length) + 1, step)
+
+    @property
+    def hues(self) -> dict[str, int]:
+        """By command, since a short bar has no room for a name."""
+        bars = (bar for lane in self.lanes for bar in lane.planned + lane.done)
+        names = dict.fromkeys(bar.command[0] for bar in bars)
+        return {name: (220 + 360 * at // len(names)) % 360 for at, name in enumerate(names)}
+
 
 def game_html(outcomes: list[Outcome], schema: Schema) -> str:
     ordered = sorted(outcomes, key=lambda outcome: bool(outcome.achieved))

@@ -230,7 +230,7 @@ def _thinned(numbers: list[int], most: int) -> list[int]:
 def _box(event: Event, link: str, schema: Schema) -> Box:
     title = " ".join([phrases.command_of(event), *map(str, event.arguments.values())])
     prices = [
-        f"{text(e[2])} {e[1][0]}"
+        f"{e[1][0]}: {text(e[2])}"
         for e in event.effects
         if e[0] == "decrease" and len(e) > 2 and e[1][0] in schema.stocks
     ]

@@ -20,10 +20,9 @@ class Bar:
     end: float
 
     @property
-    def label(self) -> str:
+    def arguments(self) -> str:
         """Without the actor, whose row it is in, or the first word of a type's name."""
-        name, _, *rest = map(text, self.command)
-        return " ".join([name, *(word.partition("_")[2] or word for word in rest)])
+        return " ".join(word.partition("_")[2] or word for word in map(text, self.command[2:]))
 
 
 @dataclass

@@ -25,6 +25,9 @@ def strip(bound: float, above: bool, outcomes: list[tuple[float, bool]]) -> Stri
     values = [value for value, _ in outcomes]
     reach = 1.5 * max(abs(bound), 1)
     low, high = max(min(bound, *values), bound - reach), min(max(bound, *values), bound + reach)
+    if (high if above else low) == bound:  # or the shaded side would have no width
+        margin = (high - low or 1) / 3
+        low, high = (low, high + margin) if above else (low - margin, high)
 
     def x(value: float) -> float:
         return round(
@@ -41,7 +44,9 @@ def strip(bound: float, above: bool, outcomes: list[tuple[float, bool]]) -> Stri
         ]
     ends = [(low, "≤ " * (min(values) < low)), (high, "≥ " * (max(values) > high))]
     ticks = [
-        (x(value), f"{sign}{value:.3g}") for value, sign in ends if abs(x(value) - x(bound)) > 45
+        (x(value), f"{sign}{value:.3g}")
+        for value, sign in ends
+        if abs(x(value) - x(bound)) > 45 and min(values) <= value <= max(values)
     ]
     return Strip(
         dots, x(bound), above, [*ticks, (x(bound), f"{bound:g}")], len(dots), len(outcomes)

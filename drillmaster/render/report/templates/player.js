@@ -7,6 +7,8 @@ function make(tag, properties, ...children) {
   return element;
 }
 
+const hasUnseen = (reel) => reel.shots[0][2].length < reel.view[2] * reel.view[3];
+
 function legendOf(reel) {
   const marks = reel.shots.flatMap(([, each]) => Object.values(each).filter(Boolean));
   const cells = reel.shots.flatMap(([, , each]) => each.map((cell) => cell[2]));
@@ -16,7 +18,7 @@ function legendOf(reel) {
   const entries = [
     ...[...used.values()].map((look) => [make("img", { src: look.image, alt: "" }), look.caption]),
     ...bars,
-    cells.length && [swatch(style.fog), "not seen yet"],
+    cells.length && hasUnseen(reel) && [swatch(style.fog), "not seen yet"],
     reel.fog && [swatch(style.fog), "out of sight"],
     marks.some((mark) => mark[3]) && ["faint: unfinished, or as last seen"],
     marks.some((mark) => mark[5]) && ["×5: the stock that it holds"],
@@ -25,7 +27,7 @@ function legendOf(reel) {
   return reel.view.length ? entries.filter(Boolean).map((parts) => make("li", {}, ...parts)) : [];
 }
 
-function makePlayer(element) {
+function makePlayer(element, onshow) {
   const find = (selector) => element.querySelector(selector);
   const [canvas, button, slider, speed, whole] = ["canvas", ".play", "[type=range]", ".speed", ".whole input"].map(find);
   let reel, scene, request, rows = [];
@@ -36,11 +38,12 @@ function makePlayer(element) {
     const orders = reel.orders.filter(({ start, end }) => start <= frame && (frame < end || frame === start));
     const more = orders.length > 4 ? [`and ${orders.length - 4} more`] : [];
     find("output").textContent = `frame ${frame} of ${reel.frames}`;
-    find(".status").textContent = orders.length ? ["Orders from here:", ...orders.slice(-4).map((order) => order.text), ...more].join(" ") : "No orders";
+    find(".status").textContent = orders.length ? ["Orders:", ...orders.slice(-4).map((order) => order.text), ...more].join(" ") : "No orders";
     find(".values").replaceChildren(...[...scene.values].filter(([, value]) => value).map(([name, value]) => make("li", { className: name === value ? "flag" : "" }, value)));
     rows.forEach((row, at) => (row.className = reel.rows[at][0] === frame ? "now" : ""));
     const [current, box] = [find(".now"), find(".changes .scroll")];
     if (current) box.scrollTop = current.offsetTop - 60;
+    onshow?.(orders);
     if (reel.view.length) paint(canvas, reel, scene, orders, canFollow(reel) && !whole.checked);
   }
 
@@ -102,13 +105,24 @@ if (dialog) {
 
 for (const game of document.querySelectorAll(".game")) {
   const element = game.querySelector(".player");
-  const player = makePlayer(element);
-  for (const { text, start } of reels[game.id].orders) {
-    const onclick = () => player.seek(start);
-    game.querySelector(".timeline").append(make("button", { type: "button", onclick }, make("span", { className: "quiet" }, start), make("code", {}, text)));
-  }
+  const list = game.querySelector(".timeline");
+  const buttons = new Map(reels[game.id].orders.map((order) => {
+    const onclick = () => player.seek(order.start);
+    return [order, list.appendChild(make("button", { type: "button", onclick }, make("span", { className: "quiet" }, order.start), make("code", {}, order.text)))];
+  }));
+  const player = makePlayer(element, (orders) => {
+    list.querySelectorAll(".now").forEach((button) => (button.className = ""));
+    orders.forEach((order) => (buttons.get(order).className = "now"));
+    if (orders.length && !list.matches(":hover")) list.scrollTop = buttons.get(orders.at(-1)).offsetTop - list.clientHeight / 2;
+  });
   player.load(game.id);
   for (const link of game.querySelectorAll("[data-frame]")) {
     link.onclick = () => (player.seek(+link.dataset.frame), element.scrollIntoView({ block: "nearest" }));
   }
+}
+
+// A graph shrinks to fit. Where that makes it hard to read, it can be had in full.
+for (const zoom of document.querySelectorAll(".zoom")) {
+  const frame = zoom.nextElementSibling;
+  new ResizeObserver(() => (zoom.hidden = frame.clientWidth > 0.85 * frame.firstChild.viewBox.baseVal.width)).observe(frame);
 }
