@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
 from drillmaster.agent_bridge.server import Server
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # for the many short processes
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

@@ -1,6 +1,9 @@
 """Crafter is played from what its curriculum teaches: recipes, digging, looking and staying alive."""
 
+import re
+
 import pytest
+from manual import blocks, follow
 
 import drillmaster
 from drillmaster.planner.threats import Threats
@@ -9,8 +12,21 @@ HEAD = 'game: crafter\nlegend: {".": grass, t: tree, s: stone, c: coal, w: water
 
 
 @pytest.fixture(scope="module")
-def knowledge():
-    return drillmaster.learn("crafter").knowledge
+def kb(tmp_path_factory):
+    drillmaster.learn("crafter", path := tmp_path_factory.mktemp("kb") / "a.kb")
+    return path
+
+
+@pytest.fixture(scope="module")
+def knowledge(kb):
+    return drillmaster.load(kb)
+
+
+def test_the_manuals_session_and_the_readmes_rule(kb, knowledge, tmp_path):
+    follow("docs/grid.md", tmp_path, "Crafter", learned={"crafter": kb})
+    [rule] = [event for event in knowledge.by_command["make_stone_pickaxe"] if event.success]
+    _, *quoted = re.findall(r"\(.*", blocks("README.md", "text")[0])
+    assert {*quoted} == {*map(drillmaster.text, (*rule.preconditions, *rule.effects))}
 
 
 def played(folder, knowledge, text):

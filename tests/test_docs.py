@@ -7,15 +7,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import cli
+from conftest import cli, unit
+from manual import ROOT, blocks, follow
 
 import drillmaster
-
-ROOT = Path(__file__).parent.parent
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
 
 
 @pytest.fixture(autouse=True)
@@ -25,15 +20,37 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_the_readme_session(combat_kb):
-    learn, *others = [
-        shlex.split(line)[2:] for line in blocks("README.md", "console")[0].splitlines()
-    ]
-    assert learn[:3] == ["learn", "combat", "--kb"]
-    shutil.copy(combat_kb, learn[3])
-    runs = [cli(*words) for words in others]
-    assert [run.returncode for run in runs] == [0] * len(others)
-    assert "(sum passing (toll ?e ?unit (passing ?e)))" in runs[0].stdout
-    assert "rejected (move 1 700 256)" in runs[1].stdout
+    follow("README.md", ".", learned={"combat": combat_kb})
+    follow("docs/inspecting.md", ".", "In the terminal")
+
+
+@pytest.mark.parametrize(
+    "page, section",
+    [
+        ("your-game", "In Python"),
+        ("your-game", "In another language"),
+        ("your-game", "A PDDL domain"),
+        ("inspecting", "How well the events fit"),
+        ("commands", "Evaluate"),
+    ],
+)
+def test_a_session_in_the_examples(page, section):
+    follow(f"docs/{page}.md", shutil.copytree(ROOT / "examples", "examples"), section)
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("[db]*/*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, file, anchor))
+    assert broken == []
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
@@ -64,9 +81,21 @@ def test_check_names_each_faulty_file(address):
     Path("typo.yaml").write_text(Path("map.yaml").read_text().replace("Marine", "Marin"))
     done = cli("check", "course.yaml", "idle.yaml", "typo.yaml", "map.yaml", "combat", "--json")
     problems = [problem and problem.split(" ")[0] for problem in json.loads(done.stdout).values()]
-    assert (done.returncode, problems) == (2, [None, "idle.yaml:13:", "typo.yaml:4:", None, None])
+    assert (done.returncode, problems) == (2, [None, "idle.yaml:13:", "typo.yaml:5:", None, None])
     with pytest.raises(drillmaster.InputError, match="exists"):
         drillmaster.new("map.yaml")
+
+
+def test_the_goals_and_commands_of_the_formats_page(address):
+    *goals, _, commands = blocks("docs/formats.md", "text")[0].splitlines()
+    units = [unit(1, "Marine", "self", 50, 50), unit(3, "Marine", "self", 90, 50)]
+    units += [
+        unit(4, "Barracks", "self", 300, 99),
+        *(unit(n, "SCV", "enemy", 99 * n, 400) for n in (2, 7)),
+    ]
+    maps = [{"game": "skirmish", "size": [1024, 512], "units": units, "goal": g} for g in goals]
+    outcomes = drillmaster.do(maps, re.findall(r"\(.*?\)", commands), connect=address)
+    assert outcomes[-1].goal == "(= (x 3) 370)" and len(outcomes[-1].commands) == 3
 
 
 def test_the_file_examples(address):

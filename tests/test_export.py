@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from manual import ROOT
 from msgspec.structs import replace
-from test_docs import ROOT
 from test_pddl_reading import DOMAIN
 
 import drillmaster

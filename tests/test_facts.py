@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 from conftest import serving
+from manual import ROOT, blocks
 from msgspec.structs import replace
-from test_docs import ROOT, blocks
 from toys import Boxes
 
 import drillmaster

@@ -12,8 +12,8 @@ from typing import ClassVar
 import gymnasium
 import pytest
 from conftest import cli, serving
+from manual import ROOT, blocks
 from msgspec.structs import replace
-from test_docs import ROOT, blocks
 
 import drillmaster
 from drillmaster import GameError

@@ -3,6 +3,7 @@
 import gymnasium
 import minigrid  # noqa: F401
 import pytest
+from manual import follow
 from msgspec.structs import replace
 
 import drillmaster
@@ -27,8 +28,18 @@ def client():
 
 
 @pytest.fixture(scope="module")
-def knowledge():
-    return drillmaster.learn("minigrid").knowledge
+def kb(tmp_path_factory):
+    drillmaster.learn("minigrid", path := tmp_path_factory.mktemp("kb") / "a.kb")
+    return path
+
+
+@pytest.fixture(scope="module")
+def knowledge(kb):
+    return drillmaster.load(kb)
+
+
+def test_the_manuals_session(kb, tmp_path):
+    follow("docs/grid.md", tmp_path, "MiniGrid", learned={"minigrid": kb})
 
 
 def loaded(client, **keys):

@@ -1,19 +1,17 @@
-"""The tutorial, and the conformance check on good games and broken ones."""
+"""The conformance check on good games and broken ones."""
 
 import json
 import random
-import shlex
 import shutil
 import socket
-import subprocess
 import threading
 import time
 from contextlib import closing, suppress
 
 import msgspec
 import pytest
-from conftest import cli, serving
-from test_docs import ROOT, blocks
+from conftest import serving
+from manual import ROOT
 from toys import Boxes
 
 import drillmaster
@@ -21,16 +19,6 @@ from drillmaster import Attribute, Figure, GameError, InputError
 from drillmaster.agent_bridge import protocol
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
-
-
-def test_the_tutorial(tmp_path):
-    folder = shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    lines = "".join(blocks("docs/your-game.md", "console")).splitlines()
-    runs = [cli(*shlex.split(line)[2:], "--json", cwd=folder) for line in lines]
-    assert [run.returncode for run in runs] == [0] * 4
-    assert "(>= (picks self) 1)" in runs[2].stdout
-    assert len(json.loads(runs[3].stdout)["commands"]) == 10
-    assert len((folder / "locksmith.py").read_text().splitlines()) < 150
 
 
 @pytest.mark.parametrize(
@@ -159,20 +147,3 @@ def test_the_server_outlasts_a_flood_and_a_stalled_client(address):
                 flood.sendall(b"x" * 2**20)
         with closing(Client(address)) as client:
             assert client.schema.game == "skirmish"
-
-
-@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
-def test_an_agent_in_another_language():
-    folder = ROOT / "examples/patience"
-    small, large, call = folder / "small.yaml", folder / "large.yaml", ["node", "agent.js", "0"]
-    with subprocess.Popen(call, cwd=folder, stdout=subprocess.PIPE, text=True) as agent:
-        try:
-            address = agent.stdout.readline().strip()
-            assert not any(drillmaster.check_agent(address, small).values())
-            knowledge = drillmaster.explore(small, connect=address, budget=200, seed=1).knowledge
-            [outcome] = drillmaster.play(large, knowledge, connect=address)
-        finally:
-            agent.kill()
-    [stack] = [event for event in knowledge.by_command["stack"] if event.success]
-    assert "(= (- (rank ?card) (rank ?other)) -1)" in map(str, stack.preconditions)
-    assert outcome.achieved and len(outcome.commands) >= 15

@@ -3,20 +3,19 @@
 import json
 import os
 import re
-import shlex
 import shutil
 from itertools import pairwise
 from urllib.request import urlopen
 
 import pytest
-from conftest import cli, unit
+from conftest import unit
+from manual import blocks
 from msgspec.structs import replace
 from PIL import Image, ImageColor
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
-from test_docs import blocks
 from test_economy import BASE
 
 import drillmaster
@@ -353,15 +352,3 @@ def test_a_notebook_gets_tables(thesis_kb, address):
     knowledge, plan = (result["data"]["text/html"] for result in results)
     assert "gets to the point" in knowledge
     assert "(attack_move 1 700 256)" in plan
-
-
-def test_the_manuals_session(combat_kb, tmp_path):
-    shutil.copy(combat_kb, tmp_path / "my.kb")
-    shutil.copy(TRIAL, tmp_path / "map.yaml")
-    runs = [
-        cli(*shlex.split(line)[2:], cwd=tmp_path)
-        for line in blocks("docs/inspecting.md", "console")[0].splitlines()
-    ]
-    assert [(run.returncode, bool(run.stdout)) for run in runs] == [(0, True)] * len(runs)
-    assert "----- Event -----" in runs[1].stdout
-    assert runs[3].stdout.startswith(("+ ", "- "))

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 from conftest import serving
+from manual import ROOT
 from own_games import Logistics
-from test_docs import ROOT
 from toys import Boxes
 
 import drillmaster

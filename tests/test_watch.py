@@ -9,7 +9,7 @@ import pytest
 from conftest import cli, unit
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from test_docs import blocks
+from manual import blocks
 from test_economy import BASE
 
 import drillmaster

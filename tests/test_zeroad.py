@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from conftest import cli, serving
-from test_docs import blocks
+from manual import blocks
 
 import drillmaster
 from drillmaster.agent_bridge.client import Client
