@@ -1,8 +1,10 @@
 """Times every command and its twin in the API, on a usual input and on one ten times as large.
 
 Run: python benchmarks/speed.py [COMMAND...]. `loops` and `jobs` name the two further parts.
+Times are processor time, the games' included, except under `jobs`.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -96,9 +98,14 @@ def cases(folder, combat, scale):
         yield "demo", "", ["--json"], lambda: d.learn("thesis")
 
 
-def command_line(*words):
+def processor_time():
+    """Of this process, and of those that it has waited for."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
+def command_line(*words, clock=processor_time):
     """The seconds, and the most megabytes that the command and its games held together."""
-    start, peak = time.perf_counter(), 0
+    start, peak = clock(), 0
     call = [sys.executable, "-m", "drillmaster", *map(str, words)]
     with psutil.Popen(call, stdout=subprocess.DEVNULL) as child:
         while child.poll() is None:
@@ -107,7 +114,7 @@ def command_line(*words):
                 peak = max(peak, sum(process.memory_info().rss for process in family))
                 child.wait(0.1)
     assert child.returncode in (0, 1), words[0]
-    return time.perf_counter() - start, peak / 1e6
+    return clock() - start, peak / 1e6
 
 
 def timed(out, name, words, call, prepare=lambda: None):
@@ -118,16 +125,17 @@ def timed(out, name, words, call, prepare=lambda: None):
     ready()
     seconds, megabytes = command_line(name, *words)
     ready()
-    start = time.perf_counter()
+    start = processor_time()
     call()
-    return f"{seconds:.2f} | {time.perf_counter() - start:.2f} | {megabytes:.0f}"
+    page = f"; the page has {out.stat().st_size / 1e6:.1f}" if name == "report" else ""
+    return f"{seconds:.2f} | {processor_time() - start:.2f} | {megabytes:.0f}{page}"
 
 
 def frames_per_second(size):
     """Whole fights, loading included, with every frame's changes handed over as Python values."""
     game, scenario = Skirmish(), Scenario((1700, 700), units=armies(size)["units"])
-    frames, start = 0, time.perf_counter()
-    while time.perf_counter() - start < 2:
+    frames, start = 0, processor_time()
+    while processor_time() - start < 2:
         game.load(scenario, 0)
         for unit in range(size):
             game.order(("attack_move", unit + 1, 1600, 100 + 12 * unit))
@@ -135,7 +143,7 @@ def frames_per_second(size):
         while fighting:
             fighting -= len(game.run(10_000).ended)
         frames += game.world.frame
-    return frames / (time.perf_counter() - start)
+    return frames / (processor_time() - start)
 
 
 def milliseconds_to_add(source, path):
@@ -143,20 +151,20 @@ def milliseconds_to_add(source, path):
     with Store(write_bank(source, path, 10_000)) as store:
         writer = Writer(store, sources(store)[0])
         bank, traces = Bank(store, writer=writer), [store.trace(n + 1) for n in range(3100)]
-        start = time.perf_counter()
+        start = processor_time()
         for trace in traces:
             bank.add(trace, "benchmark", "trial")
             bank.knowledge(exact=False)
-        return (time.perf_counter() - start) / 3.1
+        return (processor_time() - start) / 3.1
 
 
 def milliseconds_to_choose(folder, knowledge):
     with opened_maps(d.write_maps(folder, count=1000, seed=3), None, None) as (client, maps):
         problems = [(found.load(client, 0), found.goal) for found in maps]
-    planner, start = Planner(knowledge), time.perf_counter()
+    planner, start = Planner(knowledge), processor_time()
     for state, goal in problems:
         planner.plan(state, goal, max_steps=1)
-    return time.perf_counter() - start
+    return processor_time() - start
 
 
 def inner_loops(folder, combat):
@@ -169,7 +177,9 @@ def inner_loops(folder, combat):
 def jobs(folder, combat):
     maps = d.write_maps(folder / "many", count=10_000, seed=2)
     for words in (["play", *maps, "--kb", combat], ["evaluate", "--seeds", 4]):
-        one, two = (command_line(*words, "--jobs", number)[0] for number in (1, 2))
+        one, two = (
+            command_line(*words, "--jobs", number, clock=time.perf_counter)[0] for number in (1, 2)
+        )
         print(
             f"{words[0]}: {one:.1f} s with one job, {two:.1f} s with two, {one / two:.2f} times as fast"
         )
