@@ -1,36 +1,77 @@
-"""The combat curriculum beside its baselines, on fresh maps.  Run: python benchmarks/combat.py
+"""The combat curriculum beside its baselines, on fresh maps.
 
+Run: python benchmarks/combat.py [--seeds N] [--maps N] [--changed]
 Needs the `benchmarks` extra. Nothing was tuned on these seeds.
 """
 
-import sys
+import argparse
 from itertools import islice
 from random import Random
 
 import numpy as np
+from fights import combat_maps, skirmish
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import drillmaster
-from drillmaster.agent_bridge.launch import open_game
 from drillmaster.api.scoring import rate
-from drillmaster.curricula.curriculum import SHIPPED, read_stages
-from drillmaster.curricula.documents import Document
 from drillmaster.curricula.exam import Exam, Question
-from drillmaster.curricula.generator import GOAL_KINDS, MAX_ENEMIES, Generator
+from drillmaster.curricula.generator import GOAL_KINDS
+from drillmaster.priors.rts.battlefield import hostiles_in, life_of
 from drillmaster.priors.rts.planning.selectors import thesis_score
+from drillmaster.priors.rts.route import Leg
 
-MAPS = 6000
-SEEDS = range(100, 100 + int(sys.argv[1]) if sys.argv[1:] else 110)
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--seeds", type=int, default=10)
+parser.add_argument("--maps", type=int, default=6000)
+parser.add_argument("--exam", default="benchmark", help="the seed of the maps")
+parser.add_argument("--changed", action="store_true", help="other rules, the same schema")
+options = parser.parse_args()
 
 
-def raw_attributes(question, command):
-    """The command, the goal's kind and point, and every number of every unit, the target second."""
-    state, schema = question.state, question.state.schema
-    names = [a.name for a in schema.attributes if a.kind != "name" and a.role != "stock"]
-    point = command[2:] if len(command) == 4 else state.position(command[2])
-    row = [list(schema.command).index(command[0]), GOAL_KINDS.index(question.kind), *point]
-    return row + [
-        state.get(unit, name) or 0 for unit in range(1, 2 + MAX_ENEMIES) for name in names
+def features(question, command):
+    """The command, the goal, and the unit beside the target and the enemies near its path.
+
+    Harm is a share of the unit's life, by the declared damage after armor and size.
+    """
+    state, get = question.state, question.state.get
+    end = command[2:] if len(command) == 4 else state.position(command[2])
+    path, life = Leg.between(state.position(1), end), life_of(state, 1)
+
+    def rate(a, b):
+        versus = sum(
+            get(a, f"versus_{size}") * get(b, size) for size in ("small", "medium", "large")
+        )
+        return (get(a, "damage") - get(b, "armor")) * get(a, "hits") * versus / get(a, "cooldown")
+
+    def against(enemy):
+        touch, at = get(1, "radius") + get(enemy, "radius"), state.position(enemy)
+        first, last = path.within(at, get(enemy, "seek_range") + touch) or (0, 0)
+        harm, kill = rate(enemy, 1) / life, life_of(state, enemy) / rate(1, enemy)
+        gap, met = path.distance(at) - touch, last > first
+        chases = met and get(enemy, "speed") >= get(1, "speed")
+        exposure = ((path.length if chases else last) - first) / (get(1, "speed") or 0.01)
+        lead = get(1, "range") - get(enemy, "range")
+        fought = met or gap < get(1, "seek_range")
+        return (
+            met,
+            harm * met,
+            harm * exposure,
+            harm * kill * fought,
+            kill,
+            lead,
+            gap - get(enemy, "range"),
+        )
+
+    table = np.array([against(enemy) for enemy in hostiles_in(state)], float)
+    kinds = [list(state.schema.command).index(command[0]), GOAL_KINDS.index(question.kind)]
+    own = [path.length, life, get(1, "speed"), get(1, "range"), path.length - get(1, "range")]
+    return [
+        *kinds,
+        *own,
+        *table[0],
+        *table.sum(axis=0)[:4],
+        table[0, 4] * table[:, 1].sum(),
+        *table.min(axis=0)[5:],
     ]
 
 
@@ -39,28 +80,28 @@ def boosting_marks(exam, client, generator, executions, seed):
     for found in islice(generator.checked_maps(f"boosting {seed}"), executions):
         question = Question.of(client, found, generator.commands, seed)
         command = dice.choice(list(question.outcomes))
-        rows.append(raw_attributes(question, command))
+        rows.append(features(question, command))
         labels.append(question.outcomes[command])
     model = HistGradientBoostingClassifier(random_state=seed).fit(rows, labels)
-    options = [raw_attributes(q, command) for q in exam.solvable for command in q.outcomes]
+    options = [features(q, command) for q in exam.solvable for command in q.outcomes]
     chances = iter(model.predict_proba(options)[:, 1])
     return [
         max((next(chances), achieved) for achieved in q.outcomes.values())[1] for q in exam.solvable
     ]
 
 
-with open_game("skirmish") as client:
-    generator = Generator.like(
-        read_stages(Document.read(SHIPPED / "combat.yaml"), client.schema), client.schema
-    )
+with skirmish(options.changed) as (address, client):
+    generator = combat_maps(client.schema)
     exam = Exam(
         Question.of(client, m, generator.commands, 0)
-        for m in islice(generator.checked_maps("benchmark"), MAPS)
+        for m in islice(generator.checked_maps(options.exam), options.maps)
     )
-    print(f"{MAPS} maps, {len(exam.solvable)} solvable, commands differ on {exam.differ.sum()}")
+    print(
+        f"{options.maps} maps, {len(exam.solvable)} solvable, commands differ on {exam.differ.sum()}"
+    )
     marks = {"Drillmaster": [], "thesis selector": [], "gradient boosting": []}
-    for seed in SEEDS:
-        lesson = drillmaster.learn("combat", seed=seed)
+    for seed in range(100, 100 + options.seeds):
+        lesson = drillmaster.learn("combat", seed=seed, connect=address)
         known = lesson.knowledge
         marks["Drillmaster"].append(exam.marks(known))
         marks["thesis selector"].append(exam.marks(known, thesis_score))

@@ -140,7 +140,7 @@ PARSERS = {
         [
             b"(and (= (x 1) 3) (or (not (alive 2)) (won)) (>= (count any self) (distance 1 2)))",
             b'"(= (ATR:XCoord getX (ENT:Terran_Marine 1))" + "(VAL:XCoord 370))"',
-            b"(and (= (owner 1) self) (< (kill_time 1 2) (minerals self)) (= (alive 1) true))",
+            b"(and (= (owner 1) self) (< (powerDifferential 1 2) (minerals self)) (= (alive 1) true))",
             b"(build 1 Terran_Bunker 5 5.5) ; here",
         ],
     ),

@@ -17,7 +17,7 @@ from drillmaster.priors.rts.learning.experiments import RtsExperimenter
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.observations import Observations
 from drillmaster.priors.rts.learning.retests import in_dispute, retry
-from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.outlook import Outlook
 
 RETEST_MAPS = 20  # the latest maps, among which a retest is sought
 
@@ -25,7 +25,7 @@ RETEST_MAPS = 20  # the latest maps, among which a retest is sought
 class RtsCoach:
     def __init__(self, bank: Bank, rng: Random) -> None:
         assert isinstance(bank.learner, Observations)
-        self._observations, self._rng = bank.learner.by_command, rng
+        self._observations, self._rng = bank.learner.bank, rng
         self._knowledge = partial(bank.knowledge, exact=False)
         self._known: list[tuple[Stage, State]] = []
         self._met = Specimens()
@@ -37,7 +37,7 @@ class RtsCoach:
         self._known += [] if stage.test else [(stage, start)]
 
     def retry(self, command: Command) -> list[Command]:
-        bank = list(self._observations[command[0]].values())
+        bank = list(self._observations(command[0]).values())
         other = retry(command, self._start, bank, self._rng)
         return [other] if other else []
 
@@ -47,7 +47,7 @@ class RtsCoach:
         experimenters = []
         for command, trial in trials.items() if self._budget else ():
             editor = RtsEditor(Experiment(self._start, command), types, self._met, self._rng)
-            bank = self._observations[command[0]]
+            bank = partial(self._observations, command[0])
             experimenters.append(RtsExperimenter(editor, trial, self._rng, bank, self._knowledge))
         spend(self._budget, experimenters, run)
 
@@ -61,7 +61,7 @@ class RtsCoach:
                 if (at, name) in self.tried or not stage.map.goal:
                     continue
                 command = aimed(state.schema.command[name], state, stage.map.goal)
-                if command and in_dispute(events, Situation(state, command)):
+                if command and in_dispute(events, Outlook(self._knowledge(), state, command)):
                     self.tried.add((at, name))
                     yield stage, command
                     break

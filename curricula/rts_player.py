@@ -14,6 +14,7 @@ from drillmaster.kb.state import State, Trace
 from drillmaster.planner.plan import Plan, Step
 from drillmaster.priors.rts.battlefield import life_of
 from drillmaster.priors.rts.drafts import stock_of
+from drillmaster.priors.rts.fights.watching import as_seen
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.planning.goals import awaited
 from drillmaster.priors.rts.planning.monitor import Monitor
@@ -127,6 +128,7 @@ class RtsPlayer(PlanSource):
         if state.fog:
             self.planner.scout.look(state)
         cause = self._collect() or self._surprise(before) or self._harm(before)
+        cause = self._stance(before) or cause
         is_overdue = state.frame - self._started_at > 2 * state.schema.patience + self._plan.frames
         if not cause and is_overdue:
             self._running.clear()
@@ -185,6 +187,16 @@ class RtsPlayer(PlanSource):
             and is_true((">", *relation[1:]), state)
         )
         return bool(awaited(relation, state)) or (subject(relation) in coming and not is_past)
+
+    def _stance(self, before: State) -> str | None:
+        """What the enemy is seen to do unprovoked counts for the rest of this game."""
+        if not (
+            self.commands_left
+            and (known := as_seen(self.planner.knowledge, before, self.match.state))
+        ):
+            return None
+        self.planner.knowledge = known
+        return "the enemy has shown what it does unprovoked"
 
     def _harm(self, before: State) -> str | None:
         """A loss of life by a protected unit that has no order."""

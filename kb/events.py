@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from drillmaster.kb.relations import Expr, Relation, frozen, is_variable, text
@@ -83,24 +82,13 @@ class Precondition(Struct, frozen=True, omit_defaults=True):
 OTHERWISE = Precondition(("otherwise",), ">=", 1, flag=True)  # no success event applies
 
 
-class Share(Struct, frozen=True, array_like=True):
-    """The mean of some measurements that a prior made for a pair of types."""
+class Law(Struct, frozen=True, array_like=True):
+    """A number or a choice that a prior learned for a model of its own, and that no command owns."""
 
-    source: str
-    target: str
-    mean: float
-    number: int
-
-
-def pooled(seen: Iterable[Share]) -> tuple[Share, ...]:
-    by_pair: dict[tuple[str, str], list[Share]] = {}
-    for each in seen:
-        by_pair.setdefault((each.source, each.target), []).append(each)
-    return tuple(
-        Share(*pair, round(sum(s.mean * s.number for s in group) / number, 3), number)
-        for pair, group in by_pair.items()
-        if (number := sum(s.number for s in group))
-    )
+    name: str
+    about: tuple[str, ...]  # such as a pair of types
+    value: float | str
+    seen: int = 0  # the readings or executions behind it
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -122,8 +110,6 @@ class Event(Struct, frozen=True, omit_defaults=True):
     usual_frames: float = 0  # their median in the evidence
     evidence: tuple[int, ...] = ()  # executions in the event bank
     steps: int = 0  # if the evidence is recordings, the executions in them
-    # On a command's first event, for all its executions. The name is that in stored files.
-    shares: tuple[Share, ...] = field(default=(), name="blows")
     tried: int = 0  # the executions that met its preconditions
     matched: int = 0  # those of them in which it occurred
     chance: Expr = None  # a formula for the probability, where that goes with a number
@@ -153,6 +139,7 @@ class Knowledge(Struct, frozen=True, dict=True):
     events: tuple[Event, ...] = ()
     executions: dict[str, int] = {}  # by command
     predicted: dict[str, int] = {}  # of those, how many the events predict
+    laws: tuple[Law, ...] = ()
 
     @cached_property
     def by_command(self) -> dict[str, list[Event]]:
@@ -167,6 +154,10 @@ class Knowledge(Struct, frozen=True, dict=True):
 
     @cached_property
     def shares(self) -> dict[tuple[str, ...], float]:
-        """What a prior measured for each pair of types, over all commands."""
-        seen = pooled(share for event in self.events for share in event.shares)
-        return {(share.source, share.target): share.mean for share in seen}
+        """For pairs of types, the laws of that name."""
+        return {law.about: float(law.value) for law in self.laws if law.name == "share"}
+
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """Room for a prior to keep what it makes of the laws."""
+        return {}

@@ -31,8 +31,7 @@ class Genre(NamedTuple):
 RTS = Genre(
     roles=frozenset({"x", "speed", "owner", "existence"}),
     words=frozenset(
-        {"nearest", "path_gap", "end_gap", "path_length", "possible", "frames"}
-        | {"passing", "approaching", "clearing", "clearing_to_aim", "arriving"}
+        {"nearest", "path_gap", "end_gap", "path_length", "possible", "frames", "harm"}
     ),
 )
 

@@ -25,6 +25,7 @@ Role = Literal[
     "milestone",  # a player's flag that only records a deed, so that nothing depends on it
     "victory",  # a player's flag: the rivals have nothing left, seen or unseen
     "contested",  # a player's flag: a rival is playing too
+    "opponent",  # a player's name for the script or the bot that it plays against
     "over",  # a player's flag: the game has ended
     "expired",  # a player's flag: its time has run out, which is no effect of a command
     "sight",

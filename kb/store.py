@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import msgspec
 
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.events import WORLD, Event, Knowledge
+from drillmaster.kb.events import WORLD, Event, Knowledge, Law
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import Recording, Trace
 from drillmaster.kb.tables import APPLICATION_ID, FORMAT_VERSION, create, packed, unpacked, upgrade
@@ -29,6 +29,7 @@ from drillmaster.kb.tables import APPLICATION_ID, FORMAT_VERSION, create, packed
 T = TypeVar("T")
 
 WAIT = 60  # seconds, for another program that is writing
+LAWS = "(laws)"  # their row among the events; no command can have this name
 
 
 class StoreError(InputError):
@@ -139,6 +140,9 @@ class Store:
                 events = [event for event in knowledge.events if event.command == name]
                 row = (name, stamp, count, packed((events, knowledge.predicted.get(name))))
                 self._db.execute("INSERT INTO events VALUES (?,?,?,?)", row)
+            if knowledge.laws:
+                row = (LAWS, stamp, 0, packed(knowledge.laws))
+                self._db.execute("INSERT INTO events VALUES (?,?,?,?)", row)
 
     def knowledge(self, stamp: str) -> Knowledge:
         """The events stored under this stamp, with the number of executions behind them."""
@@ -150,7 +154,8 @@ class Store:
             events += own
             executions |= {name: rows[name][0]} if name != WORLD else {}
             predicted |= {} if count is None else {name: count}
-        return Knowledge(self.schema, tuple(events), executions, predicted)
+        laws = self.unpacked(rows[LAWS][1], tuple[Law, ...]) if LAWS in rows else ()
+        return Knowledge(self.schema, tuple(events), executions, predicted, laws)
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._explained():

@@ -19,7 +19,7 @@ from drillmaster.kb.events import Precondition
 from drillmaster.learner.measures import Measures
 from drillmaster.learner.timeline import Floats, Ints, Mask
 
-SPREADS = np.array([0.05, 0.08, 0.12, 0.18, 0.25, 0.35, 0.5, 0.7])
+SPREADS = np.array([0.02, 0.03, 0.05, 0.08, 0.12, 0.18, 0.25, 0.35, 0.5, 0.7])
 NEIGHBOURS = np.array([0, -1, 1, -2, 2, -4, 4, -8, 8, -16, 16, -32, 32, -64, 64])
 SHARES = 1 / (1 + np.exp(-np.linspace(-3, 7, 41)))  # the strengths and bases to choose from
 SLACK = 1e-4  # keeps one freak outcome from outweighing everything
@@ -184,6 +184,8 @@ def gaps(levels: Floats, places: Ints) -> Floats:
 
 
 def _between(low: float, high: float) -> float:
+    if low < 1 < high:  # where a share or a ratio most often turns
+        return 1.0
     middle = math.sqrt(low * high) if low > 0 else (low + high) / 2
     short = (float(f"{middle:.{digits}g}") for digits in range(3, 12))
     return next((number for number in short if low < number < high), middle)

@@ -112,7 +112,7 @@ def test_random_maps_can_be_played_and_are_never_overwritten(tmp_path, combat_kb
 def test_with_one_outcome_in_twenty_flipped_the_odds_move_and_the_rules_stay_compact(combat_kb):
     kill, dice = ("not", ("alive", "?target")), Random(0)
     with Store(combat_kb) as store:
-        bank = Bank(store).learner.by_command["attack"]
+        bank = Bank(store).learner.bank("attack")
     for number, o in bank.items():
         if dice.random() < 0.05:
             bank[number] = replace(
@@ -121,6 +121,6 @@ def test_with_one_outcome_in_twenty_flipped_the_odds_move_and_the_rules_stay_com
     success, *failures = generalize(store.schema, store.schema.command["attack"], bank)
     [fatal] = [event for event in failures if event.effects]
     assert len(fatal.preconditions) <= 2
-    assert fatal.preconditions[0].quantity[:2] == ("sum", "approaching")
+    assert fatal.preconditions[0].quantity == ("harm", "killing")
     assert fatal.preconditions[0].bound == pytest.approx(1, abs=0.15)
     assert 0.85 < success.probability < 0.99

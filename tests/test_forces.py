@@ -1,18 +1,14 @@
-"""Shares of useful damage, the value of forces, and assaults on troops."""
+"""Shares of useful damage, and assaults on troops."""
 
 from random import Random
 
 import pytest
 from conftest import unit
-from hypothesis import given
-from hypothesis import strategies as st
 
 import drillmaster
-from drillmaster.kb.state import State
 from drillmaster.papers.forces import KINDS, battlefield, rush
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.tactics import with_tactics
-from drillmaster.priors.rts.tactics.valuation import Valuation
 
 TANK, VULTURE, MARINE = KINDS.values()
 
@@ -20,14 +16,6 @@ TANK, VULTURE, MARINE = KINDS.values()
 @pytest.fixture(scope="module")
 def knowledge(tactics_kb):
     return drillmaster.load(tactics_kb)
-
-
-@pytest.fixture(scope="module")
-def valuation(knowledge):
-    schema = knowledge.schema
-    return Valuation(
-        knowledge, State.of(schema, (schema.fresh(k, k, "self") for k in schema.type_values))
-    )
 
 
 @pytest.mark.parametrize(
@@ -41,24 +29,6 @@ def valuation(knowledge):
 )
 def test_shares_are_learned_from_duels(knowledge, pair, share):
     assert knowledge.shares[pair] == pytest.approx(share, abs=0.03)
-
-
-def test_a_value_is_damage_times_life_over_cooldown_times_the_share(valuation):
-    [vulture] = valuation.force([VULTURE])
-    on_marines, on_both, on_tanks = (
-        valuation.value(vulture, valuation.force(mix)) for mix in ([MARINE], [MARINE, TANK], [TANK])
-    )
-    assert on_marines == pytest.approx(20 * 80 / 30, rel=0.03)
-    assert on_marines > on_both > on_tanks
-
-
-armies = st.lists(st.sampled_from([*KINDS.values(), "Protoss_Zealot", "Terran_SCV"]), min_size=1)
-
-
-@given(armies, armies)
-def test_odds_are_the_same_from_both_sides_and_grow_with_numbers(valuation, ours, theirs):
-    assert valuation.odds(ours, theirs) * valuation.odds(theirs, ours) == pytest.approx(1)
-    assert valuation.odds(2 * ours, theirs) > valuation.odds(ours, theirs)
 
 
 @pytest.mark.parametrize(("troop", "tanks"), [((0, 0, 14), False), ((0, 12, 0), True)])

@@ -16,8 +16,8 @@ from drillmaster.kb.situation import is_true
 from drillmaster.kb.soundness import schema_problems
 from drillmaster.kb.state import State
 from drillmaster.kb.syntax import parse
+from drillmaster.priors.rts.outlook import FORECASTS
 from drillmaster.priors.rts.situation import MEASURES
-from drillmaster.priors.rts.tours import WAYS
 
 READER = Reader(SCHEMA, dict.fromkeys((1, 2, 3), "Terran_Marine"), (1024, 512))
 STATE = State.of(
@@ -148,7 +148,7 @@ def test_any_text_is_a_goal_that_has_a_truth_or_an_input_error(words):
 
 
 def test_the_words_of_the_rts_prior_are_reserved_only_in_its_games():
-    assert RTS.words == {*MEASURES, *WAYS}
+    assert RTS.words == {*MEASURES, *FORECASTS}
     rts = replace(STATE.schema, attributes=(*STATE.schema.attributes, Attribute("frames")))
     other = Schema(game="other", attributes=(Attribute("frames"),), types=(), commands=())
     assert any("frames" in problem for problem in schema_problems(rts))

@@ -147,10 +147,7 @@ def test_a_unit_that_is_hemmed_in_is_passed_over(combat_kb, write_map, address):
     ]
     [outcome] = drillmaster.play(write_map(units, "(won)"), combat_kb, connect=address)
     assert outcome.achieved
-    assert any(
-        revision.cause.startswith(("(move 1 ", "(attack_move 1 ", "(attack 1 "))
-        for revision in outcome.revisions
-    )
+    assert outcome.commands[-1].split()[1] != "1"
 
 
 def test_no_command_is_given_once_a_link_that_it_needs_is_undone(disturbed):

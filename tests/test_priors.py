@@ -57,14 +57,14 @@ def test_show_marks_what_came_from_the_prior(full_kb, walks, address):
     assert {"(prior)" in line for line in lines if "(decrease (minerals" in line} == {False}
     shown = json.loads(cli("show", "move", "--kb", full_kb, "--json").stdout)
     marks = {
-        "(sum " in need: mark
+        "(harm " in need: mark
         for event in shown["commands"]["move"]["events"]
         for need, mark in zip(
             event["preconditions"], event["from_prior"]["preconditions"], strict=True
         )
-        if "(sum " in need or "(speed " in need
+        if "(harm " in need
     }
-    assert (shown["prior"], marks) == ("rts", {True: True, False: False})
+    assert (shown["prior"], marks) == ("rts", {True: True})
     kb = walks.with_suffix(".kb")
     assert cli("learn", walks, "--kb", kb, "--no-priors", "--connect", address).returncode == 0
     assert "(prior)" not in cli("show", "--kb", kb, "--no-priors").stdout

@@ -9,6 +9,7 @@ from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.state import State
 from drillmaster.papers.kiting import PRINTED
 from drillmaster.priors.rts.battlefield import hostiles_in
+from drillmaster.priors.rts.fights.model import FightModel
 from drillmaster.priors.rts.tactics.anchors import crossed
 from drillmaster.priors.rts.tactics.duels import Siege
 from drillmaster.priors.rts.tactics.targeting import Round
@@ -67,7 +68,7 @@ def round_of(*units):
         for each in units
     ]
     state = State.of(SCHEMA, full)
-    return Round(state, state.ready("self"), hostiles_in(state))
+    return Round(FightModel(SCHEMA, {}), state, state.ready("self"), hostiles_in(state))
 
 
 def test_one_round_has_range_and_gives_no_credit_for_overkill():

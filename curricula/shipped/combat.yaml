@@ -1,4 +1,4 @@
-# Walking and fighting with one unit. Each stage adds one idea; its experiments vary the map with
+# Walking and fighting, with one unit under orders. Each stage adds one idea; its experiments vary the map with
 # the types met so far, or with those that it lists.
 game: skirmish
 commands: [move, attack_move, attack]
@@ -73,6 +73,40 @@ stages:
         - {id: 1, type: Protoss_Photon_Cannon, owner: self, x: 150, y: 256}
         - {id: 2, type: Terran_Marine, owner: enemy, x: 380, y: 256}
       goal: (not (alive 2))
+
+  - name: Bystanders  # what units do without an order, and whom an enemy picks among several
+    commands: [move, attack]
+    experiments: 10
+    types: *everyone
+    scenario:
+      size: [1024, 512]
+      units:
+        - {id: 1, type: Terran_Goliath, owner: self, x: 100, y: 256}
+        - {id: 2, type: Zerg_Hydralisk, owner: enemy, x: 600, y: 256}
+        - {id: 3, type: Terran_SCV, owner: self, x: 520, y: 330}
+        - {id: 4, type: Terran_Marine, owner: self, x: 560, y: 130, hp: 25}
+        - {id: 5, type: Terran_SCV, owner: enemy, x: 420, y: 200}
+      goal: (not (alive 2))
+
+  - &script  # what enemies do unprovoked, under each opponent
+    name: Hunted by the closest
+    commands: [move]
+    experiments: 8
+    types: *everyone
+    scenario: &hunt
+      size: [1280, 1024]
+      opponent: closest
+      units:
+        - {id: 1, type: Terran_Vulture, owner: self, x: 150, y: 150}
+        - {id: 2, type: Zerg_Zergling, owner: enemy, x: 900, y: 200}
+        - {id: 3, type: Zerg_Hydralisk, owner: enemy, x: 1100, y: 900}
+        - {id: 4, type: Protoss_Zealot, owner: enemy, x: 1000, y: 750}
+        - {id: 5, type: Terran_Goliath, owner: self, x: 450, y: 850}
+        - {id: 6, type: Terran_Marine, owner: self, x: 100, y: 600, hp: 20}
+      goal: (and (= (x 1) 1200) (= (y 1) 150))
+  - {<<: *script, name: Hunted as a group, scenario: {<<: *hunt, opponent: group_closest}}
+  - {<<: *script, name: Hunted for weakness, scenario: {<<: *hunt, opponent: weakest}}
+  - {<<: *script, name: Wake the guard, scenario: {<<: *hunt, opponent: guard}}
 
   - name: Run the gauntlet
     experiments: 110

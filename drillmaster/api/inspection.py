@@ -104,9 +104,9 @@ def _explained(knowledge: Knowledge, state: State, order: Command) -> list[Expla
 
 def _explained_by_prior(knowledge: Knowledge, state: State, order: Command) -> list[Explanation]:
     from drillmaster.priors.rts.chance import applicability, chance_of, occurrence
-    from drillmaster.priors.rts.situation import Situation
+    from drillmaster.priors.rts.outlook import Outlook
 
-    at = Situation(state, order)
+    at = Outlook(knowledge, state, order)
     events, explanations = knowledge.by_command[order[0]], list[Explanation]()
     for event in events:
         about_other_type = any(

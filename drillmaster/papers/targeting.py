@@ -18,6 +18,7 @@ from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.state import State
 from drillmaster.papers import WON, Rerun
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
+from drillmaster.priors.rts.fights.model import model_of
 from drillmaster.priors.rts.tactics.moeas import GENERATIONS, SEARCHES
 from drillmaster.priors.rts.tactics.targeting import Round
 
@@ -27,11 +28,8 @@ MOMENTS = 12  # from the battles, on which the searches are compared
 
 
 def experiment(rerun: Rerun) -> dict[str, Any]:
-    seed, battles, fight = (
-        rerun.seed,
-        rerun.games or 200,
-        partial(_fight, rerun.knowledge("thesis")),
-    )
+    seed, battles, knowledge = rerun.seed, rerun.games or 200, rerun.knowledge("thesis")
+    fight, round_of = partial(_fight, knowledge), partial(_round, knowledge)
     wins, moments = dict.fromkeys(PUBLISHED, 0), list[State]()
     with workers(Agent("skirmish"), rerun.jobs) as spread:
         for script in PUBLISHED:
@@ -45,8 +43,8 @@ def experiment(rerun: Rerun) -> dict[str, Any]:
         "wins": {script: won / battles for script, won in wins.items()},
         "published": PUBLISHED,
         "decision_ms": 1000
-        * float(np.mean([_timed(lambda s=state: _round(s).greedy())[1] for state in moments])),
-        "searches": {name: _gain(name, moments, seed) for name in SEARCHES},
+        * float(np.mean([_timed(lambda s=state: round_of(s).greedy())[1] for state in moments])),
+        "searches": {name: _gain(name, list(map(round_of, moments)), seed) for name in SEARCHES},
     }
 
 
@@ -75,8 +73,8 @@ def _battle(dice: Random, flipped: int, script: str) -> Scenario:
     return Scenario(SIZE, units=units, settings={"opponent": script})
 
 
-def _round(state: State) -> Round:
-    return Round(state, state.ready("self"), hostiles_in(state))
+def _round(knowledge: Knowledge, state: State) -> Round:
+    return Round(model_of(knowledge), state, state.ready("self"), hostiles_in(state))
 
 
 def _timed(call: Any) -> tuple[Any, float]:
@@ -84,10 +82,10 @@ def _timed(call: Any) -> tuple[Any, float]:
     return call(), time.perf_counter() - start
 
 
-def _gain(name: str, moments: list[State], seed: int) -> dict[str, float]:
+def _gain(name: str, rounds: list[Round], seed: int) -> dict[str, float]:
     """The hypervolume that the later generations add to the first, for each second."""
     gains, times = [], []
-    for model in map(_round, moments):
+    for model in rounds:
         first = model.objectives(SEARCHES[name](model, 1, seed))
         targets, seconds = _timed(lambda m=model: SEARCHES[name](m, GENERATIONS, seed))
         low, span = first.min(axis=0), np.ptp(first, axis=0) + 1

@@ -78,6 +78,10 @@ def knowledge_json(knowledge: Knowledge, names: list[str]) -> Json:
         "commands": commands,
         "world": world,
         "shares": shares,
+        "laws": [
+            {"name": law.name, "about": law.about, "value": law.value, "seen": law.seen}
+            for law in knowledge.laws
+        ],
     }
 
 

@@ -9,6 +9,7 @@ from drillmaster.kb.schema import Schema
 from drillmaster.planner.plan import Plan, Prediction
 from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
+from drillmaster.render.english import laws
 from drillmaster.render.english.glossary import glossary_lines
 from drillmaster.render.english.phrases import command_of, counted, evidence, odds, share
 from drillmaster.render.english.sentences import headline, rule
@@ -80,8 +81,14 @@ def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
     events = [event for event in knowledge.events if event.command in names]
     for name in names:
         yield "The world, after any command" if name == WORLD else _heading(knowledge, name)
+        yield from (f"  {line}" for line in laws.conduct(knowledge, name))
         for event in (event for event in events if event.command == name):
             yield from _event_lines(event, knowledge.schema)
+        yield ""
+    if len(names) > 1 and (sentences := list(laws.laws(knowledge))):
+        yield f"The laws of a fight  {PRIOR}"
+        for sentence in sentences:
+            yield from textwrap.wrap(sentence, 100, initial_indent="  ", subsequent_indent=" " * 4)
         yield ""
     if events and is_rts(knowledge.schema):
         yield f"{PRIOR} marks a quantity that the RTS prior offered, or an effect that it detects."

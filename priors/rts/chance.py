@@ -29,6 +29,10 @@ def obstacles(events: Iterable[Event], effect: Relation) -> list[Event]:
 
 def chance_of(effect: Relation, events: list[Event], situation: Situation) -> float:
     """The chance that a success event with the effect occurs and no fail event prevents it."""
+    return sum(share * _chance_of(effect, events, case) for case, share in situation.cases)
+
+
+def _chance_of(effect: Relation, events: list[Event], situation: Situation) -> float:
     makers = [event for event in events if event.success and effect in event.effects]
     chance = max((occurrence(e, situation) for e in makers), default=0.0)
     return chance and chance * prod(

@@ -8,12 +8,13 @@ from drillmaster.kb.events import Event
 from drillmaster.kb.relations import Command, Expr, Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Step
-from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.outlook import Outlook
 
 FRAME_COST = 1e-5  # in probability: time decides only between plans that are about as likely
 UNLIKELY = 0.25
 LIKELY = 0.9  # a step this good needs no second look
 SURE = 0.95
+LUCK = 0.02  # the chance that is left to what the model of a fight says cannot be
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Draft:
     probability: float = 1.0
     frames: float = 0.0
     until: float = 0.0  # the frames that it takes at least, by its timetables and waits
-    safety: float = 1.0  # the chance that the protected units last while they have no order
+    safety: float | None = None  # the share of its rehearsals that came off, if it had any
     is_opening: bool = False  # it stops short of the goal
 
     @property
@@ -46,7 +47,7 @@ class Draft:
     def then(self, step: Step, state: State) -> Draft:
         steps = (*self.steps, step)
         probability, frames = self.probability * step.probability, self.frames + step.frames
-        return Draft(state, steps, probability, frames, self.until, self.safety)
+        return Draft(state, steps, probability, frames, self.until)
 
     def with_last(self, step: Step) -> Draft:
         return replace(self, steps=(*self.steps[:-1], step))
@@ -59,7 +60,7 @@ class Option:
     draft: Draft
     rank: float
     candidate: Candidate
-    situation: Situation
+    situation: Outlook
 
 
 def best_of(drafts: list[Draft | None]) -> Draft | None:

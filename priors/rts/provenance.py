@@ -6,7 +6,7 @@ from drillmaster.kb.schema import Schema
 from drillmaster.priors.rts import is_rts
 
 WORDS = RTS.words | {"sum", "least", "?aim"}
-EFFECTS = ("near", "clears_path", "yields")
+EFFECTS = ("near", "yields")
 
 
 def offers_quantity(expr: Expr, schema: Schema) -> bool:

@@ -72,6 +72,7 @@ class Recipe:
 
 class Recipes:
     def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
         self.recipes: dict[str, Recipe] = {}  # by the type made
         self.sources: dict[str, Recipe] = {}  # by the stock yielded
         schema = knowledge.schema

@@ -1,4 +1,4 @@
-"""Values for one command: its aim, its path, its helpers, and sums over the enemies that it meets."""
+"""Values for one command: its aim, its path, and sums over the enemies near it."""
 
 from __future__ import annotations
 
@@ -12,12 +12,10 @@ from drillmaster.kb.relations import HUGE, Bindings, Command, Expr, Id, Relation
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.quantifiers import QUANTIFIERS, instances
-from drillmaster.priors.rts.route import Body, Leg
-from drillmaster.priors.rts.tours import WAYS, Tour, bodies
+from drillmaster.priors.rts.route import Leg
 
 AIM = "?aim"  # the enemy that stands at a command's point
 EACH = "?e"  # runs over the enemies of a sum
-CLEARS = ("clears_path",)  # the side effect that the enemies met on the way are gone
 METRICS = ("distance", "manhattan", "chebyshev")
 
 
@@ -26,36 +24,18 @@ def is_true(relation: Relation, state: State) -> bool:
 
 
 class Situation(situation.Situation):
-    def __init__(
-        self,
-        state: State,
-        command: Command | None = None,
-        helpers: tuple[Id, ...] = (),
-        stay: float = 0,
-    ) -> None:
+    def __init__(self, state: State, command: Command | None = None) -> None:
         super().__init__(state)
-        self.helpers = helpers  # units that get the same order as the actor
-        self.stay = stay  # frames for which the actor then stands at the end of its way
         self.actor: Any = None
         self.aim: Id | None = None
         self.end: Point | None = None
-        self._tours: dict[str, Tour] = {}
         if command:
             self._bind(command)
 
-    def tour(self, way: str) -> Tour:
-        if way not in self._tours:
-            self._tours[way] = tour = Tour(*self._bodies, self.state.frame, self._effort)
-            if self.path and self.end:
-                WAYS[way](tour, self.end, self.aim)
-            if self.stay:
-                tour.wait(self.stay)
-        return self._tours[way]
-
-    def met(self) -> list[Id]:
-        """The enemies, other than the aim, that the actor would meet if it stopped for each."""
-        way = "clearing" if self.aim is None else "clearing_to_aim"
-        return [entity for entity in self.tour(way).dealt_with if entity != self.aim]
+    @cached_property
+    def cases(self) -> list[tuple[Situation, float]]:
+        """The ways in which it may turn out, each with its chance."""
+        return [(self, 1.0)]
 
     def terms(self, total: Expr) -> dict[Id, float]:
         """What each enemy contributes to a `sum` or a `least`."""
@@ -65,10 +45,6 @@ class Situation(situation.Situation):
     def path(self) -> Leg | None:
         start = self.state.position(self.actor)
         return Leg.between(start, self.end) if start and self.end else None
-
-    @cached_property
-    def _bodies(self) -> tuple[Body, list[Body]]:
-        return bodies(self.state, self.actor, self.path or Leg.between((0, 0), (0, 0)))
 
     def _bind(self, command: Command) -> None:
         self.signature = signature = self.schema.command[command[0]]
@@ -107,10 +83,6 @@ class Situation(situation.Situation):
         return super()._value(expr, bindings)
 
     def _measure(self, head: str, operands: list[Any]) -> Any:
-        if head in self.schema.figure:
-            return (self._shared if len(operands) == 3 else self._figure)(head, *operands)
-        if head in WAYS:
-            return self.tour(head).contact.get(operands[0], 0.0)
         if head in MEASURES:
             return MEASURES[head](self, *operands)
         if head in METRICS[1:] and head not in self.schema.kinds:
@@ -119,42 +91,15 @@ class Situation(situation.Situation):
             return None if None in sides else total(map(abs, sides))
         return super()._measure(head, operands)
 
-    def _effort(self, entity: Id) -> float:
-        name = self.schema.role.get("effort")
-        efforts = [
-            (name and self._figure(name, u, entity)) or 0.0 for u in (self.actor, *self.helpers)
-        ]
-        return _pooled(efforts)
-
-    def _shared(self, name: str, source: Id, entity: Id, frames: float) -> Any:
-        """A figure over time. What falls on the actor is spread over its helpers too."""
-        if entity != self.actor or not self.helpers:
-            return self._figure(name, source, entity, frames)
-        party = (entity, *self.helpers)
-        # A party that is worn away one by one works at (n + 1) / 2n of its full rate.
-        attrition = 2 * len(party) / (len(party) + 1)
-        return attrition * _pooled([self._figure(name, source, u, frames) or 0 for u in party])
-
     def _terms(self, region: str, term: Expr, bindings: Bindings) -> dict[Id, float]:
         values = {e: self._value(term, {**bindings, EACH: e}) for e in self._region(region)}
         return {entity: value for entity, value in values.items() if value is not None}
 
     def _region(self, name: str) -> list[Id]:
-        if name in WAYS:
-            return list(self.tour(name).contact)
         if ("region", name) not in self._known:
             inside = REGIONS[name]
             self._known["region", name] = [e for e in hostiles_in(self.state) if inside(self, e)]
         return list(self._known["region", name])
-
-
-def _pooled(amounts: list[float]) -> float:
-    """Frames, or shares of life, when several units pool their rates or their lives."""
-    return (
-        1 / sum(1 / amount for amount in amounts)
-        if len(amounts) > 1 and all(amounts)
-        else min(amounts)
-    )
 
 
 def _path_gap(at: Situation, entity: Id) -> float:
@@ -199,6 +144,4 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "path_gap": _path_gap,
     "end_gap": _end_gap,
     "path_length": lambda at: at.path and at.path.length,
-    "possible": lambda at, way: at.tour(way).frames < HUGE / 10,
-    "frames": lambda at, way: at.tour(way).frames,
 }

@@ -44,7 +44,9 @@ class Skirmish(Game):
             return self.seat.observe()
         clock = self.world.clock
         size = tuple(clock[[engine.WIDTH, engine.HEIGHT]].tolist())
-        return View(self.world.frame, self.world.entities(), size, bool(clock[engine.FOG]))
+        *units, player = self.world.entities()
+        player |= {} if self.opponent == "none" else {"opponent": self.opponent}
+        return View(self.world.frame, [*units, player], size, bool(clock[engine.FOG]))
 
     def order(self, command: Command) -> None:
         name, actor, *arguments = command

@@ -12,7 +12,6 @@ from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Sche
 
 _ACTOR = Parameter("unit", "actor")
 _POINT = (Parameter("x", "x"), Parameter("y", "y"))
-_MULTIPLIER = "(+ " + " ".join(f"(* (versus_{size} ?a) ({size} ?b))" for size in SIZES) + ")"
 _POWER = "(/ (* (+ (hp {0}) (shields {0})) (damage {0}) (hits {0})) (cooldown {0}))"
 
 
@@ -64,6 +63,7 @@ SCHEMA = Schema(
         Attribute("gas", role="stock"),
         Attribute("supply", role="stock"),
         Attribute("unopposed", "flag", "victory"),
+        Attribute("opponent", "name", "opponent"),
         Attribute("sight", role="sight"),
         Attribute("speed", role="speed"),
         Attribute("radius", role="radius"),
@@ -96,25 +96,6 @@ SCHEMA = Schema(
             "powerDifferential",
             f"(- {_POWER.format('?a')} {_POWER.format('?b')})",
             meaning="?a's life times its damage a frame, less ?b's",
-        ),
-        Figure(
-            "shots_to_kill",
-            "(/ (+ (/ (shields ?b) (damage ?a))"
-            " (/ (+ (hp ?b) (* 0.5 (heals ?b)))"
-            f" (max 0.5 (* (- (damage ?a) (armor ?b)) {_MULTIPLIER})))) (hits ?a))",
-            meaning="the shots that ?a needs to kill ?b",
-        ),
-        Figure(
-            "kill_time",
-            "(+ 1 (* (- (ceil (shots_to_kill ?a ?b)) 1) (max 1 (cooldown ?a))))",
-            "effort",
-            "the frames that ?a needs to kill ?b",
-        ),
-        Figure(
-            "toll",
-            "(/ (* (min 1 (hits ?a)) (ceil (/ ?t (cooldown ?a)))) (shots_to_kill ?a ?b))",
-            "over_time",
-            "the share of ?b's life that ?a shoots off in ?t frames",
         ),
     ),
     goals={"won": "(= (count any enemy) 0)"},

@@ -1,7 +1,7 @@
 """What 0 A.D. tells a player about itself, in metres and turns of 200 ms."""
 
 from drillmaster.kb.relations import Value
-from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
+from drillmaster.kb.schema import Attribute, EntityType, Parameter, Schema, Signature
 
 STOCKS = ("food", "wood", "stone", "metal")
 # There are over a thousand types; only these are weighed as requirements.
@@ -16,7 +16,6 @@ _KINDS = ("hack", "pierce", "crush")
 
 
 def schema_for(types: dict[str, dict[str, Value]]) -> Schema:
-    blow = " ".join(f"(* ({kind} ?a) ({kind}_taken ?b))" for kind in _KINDS)
     return Schema(
         game="zeroad",
         types=tuple(
@@ -39,9 +38,10 @@ def schema_for(types: dict[str, dict[str, Value]]) -> Schema:
             Attribute("min_range", role="dead_zone"),
             Attribute("seek_range", role="notice"),
             Attribute("sight", role="sight"),
+            Attribute("reload", role="period"),
             *map(
                 Attribute,
-                ("max_hp", "reload", "wind_up", *_KINDS, *(f"{kind}_taken" for kind in _KINDS)),
+                ("max_hp", "wind_up", *_KINDS, *(f"{kind}_taken" for kind in _KINDS)),
             ),
         ),
         commands=(
@@ -51,25 +51,6 @@ def schema_for(types: dict[str, dict[str, Value]]) -> Schema:
             Signature("gather", (_ACTOR, _TARGET)),
             Signature("construct", (_ACTOR, _TYPE, *_POINT)),
             Signature("train", (_ACTOR, _TYPE)),
-        ),
-        figures=(
-            Figure(
-                "blows_to_kill",
-                f"(/ (hp ?b) (+ {blow}))",
-                meaning="the blows that ?a needs to kill ?b",
-            ),
-            Figure(
-                "kill_time",
-                "(+ 1 (wind_up ?a) (* (- (ceil (blows_to_kill ?a ?b)) 1) (reload ?a)))",
-                "effort",
-                "the turns that ?a needs to kill ?b",
-            ),
-            Figure(
-                "toll",
-                "(/ (/ ?t (reload ?a)) (blows_to_kill ?a ?b))",
-                "over_time",
-                "the share of ?b's life that ?a takes in ?t frames",
-            ),
         ),
         goals={"won": "(= (count any enemy) 0)"},
         settle=12,

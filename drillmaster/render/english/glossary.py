@@ -42,25 +42,21 @@ RTS_TERMS = {
     "near": "(near A B) says that A ends up within reach of B",
     "count": "(count TYPE OWNER) is the number of the owner's finished units of the type",
     "unchanged": "(unchanged X) says that the command leaves X as it was",
-    "clears_path": "the enemies that it meets on the way are gone",
     "yields": "raises a stock by so much in each round, until the unit gets another order",
     "nearest": "(nearest TYPE ENTITY) is the gap from the entity to our nearest unit of the type",
     "sum": "(sum GROUP TERM) adds TERM up over each enemy ?e of the group",
     "least": "(least GROUP TERM) is the smallest TERM among the enemies ?e of the group",
-    "possible": "(possible WAY) says that that way of getting there comes to an end",
-    "frames": "(frames WAY) is how long that way of getting there takes",
+    "harm": "(harm END) is the share of its life that the unit would lose first, by the laws of a fight",
+    "possible": "(possible END) says that it would come to that, if the unit lasted",
+    "frames": "(frames END) is how long that would take",
     "near_path": "the enemies near enough to the straight path to matter",
     "near_end": "the enemies near enough to the path's end to matter",
     "path_gap": "an entity's distance from the straight path",
     "end_gap": "an entity's distance from the path's end",
     "path_length": "the straight distance to the command's point or target",
-    "passing": "walking there without a stop",
-    "approaching": "walking up to the target, and staying until done with it",
-    "clearing": "walking there, and dealing with each enemy met",
-    "clearing_to_aim": "dealing with each enemy met, until done with the target",
-    "arriving": "walking there without a stop, then dealing with the enemies there",
+    "arriving": "the end at which the unit stands at the point",
+    "killing": "the end at which the target, or the enemy at the point, is dead",
 }
-WAY_AS_TERM = {"(WAY ?e)": "the frames for which ?e has the unit within reach, on that way"}
 
 
 def glossary_lines(schema: Schema, events: list[Event]) -> Iterator[str]:
@@ -76,8 +72,7 @@ def glossary_lines(schema: Schema, events: list[Event]) -> Iterator[str]:
 
 
 def meanings(schema: Schema, events: list[Event]) -> dict[str, str]:
-    terms = _terms(schema, tuple(part for event in events for part in _parts(event)))
-    return terms | (WAY_AS_TERM if is_rts(schema) and "sum" in terms else {})
+    return _terms(schema, tuple(part for event in events for part in _parts(event)))
 
 
 def _terms(schema: Schema, parts: tuple[Expr, ...]) -> dict[str, str]:

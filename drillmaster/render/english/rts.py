@@ -11,20 +11,7 @@ GROUPS = {
     "near_path": "the enemies near the straight path",
     "near_end": "the enemies near the path's end",
 }
-WAYS = {
-    "passing": "walks there without a stop",
-    "approaching": "walks up to the target and stays until done with it",
-    "clearing": "walks there, dealing with each enemy that it meets",
-    "clearing_to_aim": "deals with each enemy that it meets, until done with the target",
-    "arriving": "walks there without a stop, then deals with the enemies there",
-}
-MET = {
-    "passing": "that it passes",
-    "approaching": "met on its approach",
-    "clearing": "that it fights on the way",
-    "clearing_to_aim": "that it fights",
-    "arriving": "on its way and at the end",
-}
+ENDS = {"arriving": "gets there", "killing": "has made the kill"}
 NAMES = {"?aim": "the enemy at the point", "?e": "an enemy"}
 MEASURES = {
     "path_gap": "{0}'s distance from the path",
@@ -43,11 +30,9 @@ def condition(precondition: Precondition, schema: Schema) -> str:
     if precondition.flag:
         return _flag(quantity, precondition.op == ">=")
     match quantity, precondition.op:
-        case ("sum", way, (figure, "?e", _, (_, "?e"))), ">=" | "<=" if (
-            way in MET and figure == schema.role.get("over_time")
-        ):
+        case ("harm", end), ">=" | "<=":
             limit = "at least" if precondition.op == ">=" else "at most"
-            return f"the enemies {MET[way]} would take {limit} {bound:.0%} of its life"
+            return f"it would lose {limit} {bound:.0%} of its life before it {ENDS[end]}"
         case ("count", kind, schema.player), ">=" if bound == 1:
             return f"we have a {kind}"
         case ("type", entity), "in":
@@ -77,8 +62,6 @@ def effect(relation: Relation, schema: Schema) -> str:
             return f"{phrase(unit, schema)} is killed"
         case ("near", unit, other):
             return f"{phrase(unit, schema)} ends up near {phrase(other, schema)}"
-        case ("clears_path",):
-            return "the enemies met on the way are gone"
         case ("not", fact):
             return f"{text(fact)} ends"
     return f"{text(relation)} comes to hold"
@@ -92,14 +75,14 @@ def phrase(expr: Expr, schema: Schema) -> str:
     if expr[:2] == ("least", "enemies") and parts[1] in (("end_gap", "?e"), ("path_gap", "?e")):
         return words[1].replace(NAMES["?e"], "the nearest enemy")
     if head in ("sum", "least"):
-        group = GROUPS.get(parts[0]) or f"the enemies met if the unit {WAYS[parts[0]]}"
+        group = GROUPS[parts[0]]
         if parts[1] == 1:
             return f"the number of {group.removeprefix('the ')}"
         return f"{words[1]}, {'added up over' if head == 'sum' else 'at its least among'} {group},"
-    if head in WAYS:
-        return "the time that it has the unit within reach"
+    if head == "harm":
+        return f"the share of its life that the unit would lose before it {ENDS[parts[0]]}"
     if head == "frames":
-        return f"the time taken if the unit {WAYS[parts[0]]}"
+        return f"the time until the unit {ENDS[parts[0]]}"
     if head == "count":
         return f"the number of {parts[0]}" + ("" if parts[1] == schema.player else f" ({parts[1]})")
     if head in schema.figure and (meaning := schema.figure[head].meaning):
@@ -114,5 +97,6 @@ def phrase(expr: Expr, schema: Schema) -> str:
 
 def _flag(quantity: Expr, holds: bool) -> str:
     if quantity[0] == "possible":
-        return f"the unit {'can' if holds else 'cannot'} get at the target"
+        where = "there" if quantity[1] == "arriving" else "at the target"
+        return f"the unit {'can' if holds else 'cannot'} get {where}"
     return f"{text(quantity)} {'holds' if holds else 'does not hold'}"

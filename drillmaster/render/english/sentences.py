@@ -140,7 +140,7 @@ def _rank(effect: Relation, schema: Schema) -> int:
         return 3
     head = subject(effect)[0]
     is_record = head in schema.attribute and schema.attribute[head].role == "milestone"
-    if is_record or head in ("near", "clears_path") or "?new" in atoms(effect):
+    if is_record or head == "near" or "?new" in atoms(effect):
         return 4
     is_put_away = head in schema.position and effect[0] == "=" and effect[2] == -1  # off the map
     return 2 if is_put_away or (effect[0] == "decrease" and head in schema.stocks) else 1

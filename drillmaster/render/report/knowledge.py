@@ -160,7 +160,8 @@ class RtsReport(Report):
         super().__init__(store, knowledge, self.bank.knowledge_after)
         learner = self.bank.learner
         assert isinstance(learner, Observations)
-        self.observations = learner.by_command
+        learner.cover()
+        self.observations = learner.bank
 
     def _strip(self, event: Event, precondition: Precondition) -> Strip | None:
         """Failures that have another cause are left out."""
@@ -193,7 +194,7 @@ class RtsReport(Report):
             for p in e.preconditions
             if p.quantity in exprs and p is not precondition
         ]
-        for number, o in self.observations[event.command].items():
+        for number, o in self.observations(event.command).items():
             if o.values[column] is None or not (
                 needed <= o.entities.keys() and kinds <= set(o.command)
             ):

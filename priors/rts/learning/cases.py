@@ -19,10 +19,10 @@ from drillmaster.learner.causes import causes, opposite, sharp_causes, written
 from drillmaster.learner.margins import Cause, Causes, Margins
 from drillmaster.learner.measures import Measures
 from drillmaster.learner.timeline import Mask
+from drillmaster.priors.rts.fights.forecast import ENDS, end_of
 from drillmaster.priors.rts.learning.estimates import estimate, wear_fit
 from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generate import Observation
-from drillmaster.priors.rts.situation import CLEARS
 
 SHARP = 5.0  # nats
 NEEDED = 0.7  # the strength from which a cause of failure is read as a precondition unmet
@@ -48,9 +48,11 @@ class Case:
         effects: tuple[Relation, ...],
         bank: dict[int, Observation],
     ) -> "Case":
-        measures = Measures(
-            schema, quantities(schema, signature), [o.values for o in bank.values()]
-        )
+        # What is foreseen of a kill has no bearing on an arrival, nor the other way round.
+        offered, other = quantities(schema, signature), set(ENDS) - {end_of(effects[0], schema)}
+        kept = [at for at, measure in enumerate(offered) if measure.expr[-1] not in other]
+        rows = [[o.values[at] for at in kept] for o in bank.values()]
+        measures = Measures(schema, [offered[at] for at in kept], rows)
         times = [(dict(o.effects).get(effects[0]), o) for o in bank.values()]
         happened = np.array([time is not None for time, _ in times])
         # A loss after the order ended is not to blame if the effect never comes that late.
@@ -77,6 +79,7 @@ class Case:
     def _quiet_causes(self, rows: Mask) -> Causes:
         sharp = {e: SHARP for e in self.measures.columns if not self.measures.is_real(e)}
         bonus = sharp if self._is_calm else {}
+        bonus |= {e: -SHARP for e in self.measures.columns if e[0] == "harm"}  # the actor lived
         # A second test would mostly say that the actor was not lost instead.
         return causes(self.measures.favouring(bonus), rows, self.happened, longest=1)
 
@@ -163,8 +166,6 @@ class Case:
         yield from (
             r for r, times in nearby.items() if times > 0.7 * len(evidence) and not self._moves
         )
-        cleared = [o.cleared for o in evidence if o.cleared is not None]
-        yield from [CLEARS] if sum(cleared) > 0.7 * len(cleared) else []
         # An actor that fell along with its target has no numbers left.
         alive = (self.schema.role.get("existence"), self.signature.variable("actor"))
         rows = self.happened & [o.lost is None or alive in o.holds for o in self.bank.values()]

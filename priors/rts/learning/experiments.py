@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from drillmaster.kb.events import Knowledge
+from drillmaster.kb.events import Knowledge, Law
 from drillmaster.kb.relations import Relation, subject
 from drillmaster.learner.edits import Editor, Experiment
 from drillmaster.learner.experiments import Experimenter, Run, Series
@@ -21,14 +21,14 @@ from drillmaster.priors.rts.chance import chance_of
 from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.knockouts import is_economic, knockouts
-from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.outlook import Outlook
 
 SURPRISE = 0.25
 CALM_RUN = 20
 
 
 class RtsExperimenter(Experimenter[Observation]):
-    """`bank` holds the command's observations, and grows with the experiments."""
+    """`bank` gives the command's observations, which grow with the experiments."""
 
     blind_every = 3  # fewer, since its quantities also sum up the entities that are not named
 
@@ -37,17 +37,18 @@ class RtsExperimenter(Experimenter[Observation]):
         editor: Editor,
         trial: Observation,
         rng: Random,
-        bank: dict[int, Observation],
+        bank: Callable[[], dict[int, Observation]],
         knowledge: Callable[[], Knowledge],
     ) -> None:
         self._schema, self._bank, self._knowledge = editor.schema, bank, knowledge
         self._signature = self._schema.command[trial.command[0]]
         self._wanted = [effect for effect, _ in trial.effects if is_economic(effect, self._schema)]
         self._measures, self._names = quantities(self._schema, self._signature), Numbering()
+        self._laws: tuple[Law, ...] = ()  # behind the rows
         self._rows: list[Floats] = []
         self._worked: list[bool] = []
-        self._situations: list[Situation] = []  # of the latest candidates
-        self._calm, self._is_risky = 0, any(o.lost is not None for o in bank.values())
+        self._situations: list[Outlook] = []  # of the latest candidates
+        self._calm, self._is_risky = 0, any(o.lost is not None for o in bank().values())
         super().__init__(editor, trial, rng)
 
     def series(self) -> Series:
@@ -62,11 +63,14 @@ class RtsExperimenter(Experimenter[Observation]):
         return {subject(effect) for effect, _ in result.effects}
 
     def evidence(self, candidates: list[Experiment]) -> Evidence:
-        past = list(self._bank.values())
+        known = self._knowledge()
+        if known.laws is not self._laws:
+            self._laws, self._rows, self._worked = known.laws, [], []
+        past = list(self._bank().values())
         for observation in past[len(self._rows) :]:
             self._rows.append(self._coded(observation.values))
             self._worked.append(self.worked(observation))
-        situations = self._situations = [Situation(*each) for each in candidates]
+        situations = self._situations = [Outlook(known, *each) for each in candidates]
 
         def ahead(rows: Ints) -> Floats:
             exprs = [self._measures[row].expr for row in rows]
@@ -97,7 +101,7 @@ class RtsExperimenter(Experimenter[Observation]):
     def attempt(self, experiment: Experiment, run: Run[Observation]) -> Observation | None:
         if len(self.tried) == 1:  # no random edit yet
             return run(*experiment)
-        foretold = _forecast(self._knowledge(), Situation(*experiment))
+        foretold = _forecast(known := self._knowledge(), Outlook(known, *experiment))
         if result := run(*experiment):
             seen = dict(result.effects)
             errors = [abs((effect in seen) - chance) for effect, chance in foretold.items()]
@@ -113,7 +117,7 @@ class RtsExperimenter(Experimenter[Observation]):
         return np.where(np.isfinite(coded), coded.round(6), np.nan)
 
 
-def _forecast(knowledge: Knowledge, situation: Situation) -> dict[Relation, float]:
+def _forecast(knowledge: Knowledge, situation: Outlook) -> dict[Relation, float]:
     events = knowledge.by_command[situation.signature.name]
     return {
         event.effects[0]: chance_of(event.effects[0], events, situation)

@@ -1,7 +1,7 @@
 """The quantities that a command's preconditions may speak of, derived from the schema alone.
 
 None mentions a coordinate or an id, so what is learned holds on a mirrored, shifted or renumbered
-map. Sums over enemies make one rule cover one enemy or five, of any type.
+map. Those from the model of a fight make one rule cover one enemy or five, of any type.
 """
 
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from drillmaster.kb.relations import Expr
 from drillmaster.kb.schema import Schema, Signature
 from drillmaster.learner.measures import Measure
+from drillmaster.priors.rts.fights.forecast import ARRIVING, KILLING
 from drillmaster.priors.rts.situation import AIM, EACH
-from drillmaster.priors.rts.tours import WAYS
 
 UNINFORMATIVE = (
     "x",
@@ -21,6 +21,7 @@ UNINFORMATIVE = (
     "stock",
     "victory",
     "contested",
+    "opponent",
     "over",
     "width",
     "height",
@@ -28,7 +29,7 @@ UNINFORMATIVE = (
     "loaded",
 )
 
-
+FOR_ESTIMATES = 100.0  # the cost of a quantity that serves for durations, and is no cause
 PLAIN = (None, "damage", "hits", "period")  # roles that make a number no likelier to be a cause
 
 
@@ -42,6 +43,25 @@ def entity_variables(signature: Signature) -> list[str]:
 
 
 def quantities(schema: Schema, signature: Signature) -> list[Measure]:
+    return [*plain_quantities(schema, signature), *forecasts(signature)]
+
+
+def forecasts(signature: Signature) -> list[Measure]:
+    """Those that change with the laws of a fight."""
+    if len(entity_variables(signature)) < 2 or not signature.variable("actor"):
+        return []
+    return [
+        measure
+        for end in ((KILLING,) if signature.variable("entity") else (ARRIVING, KILLING))
+        for measure in (
+            Measure(("possible", end), "flag", -1.0),
+            Measure(("harm", end), cost=-1.0),
+            Measure(("frames", end), cost=FOR_ESTIMATES),
+        )
+    ] * (not signature.variable("type"))
+
+
+def plain_quantities(schema: Schema, signature: Signature) -> list[Measure]:
     """A command that names a type makes something; where it stands is not weighed for it."""
     variables, makes = entity_variables(signature), bool(signature.variable("type"))
     found = [Measure(("type", variable), "name", 0.5) for variable in variables]
@@ -55,9 +75,6 @@ def quantities(schema: Schema, signature: Signature) -> list[Measure]:
             found += _pair(schema, actor, other)
         if len(variables) > 1:
             found += _surroundings(schema, actor)
-    for name in map(schema.role.get, ("speed", "reach") if signature.tactic else ()):
-        lead = ("-", (name, variables[0]), (name, EACH))
-        found.append(Measure(("least", "near_path", lead), cost=0.1))
     if target := signature.variable("entity"):
         found += [
             Measure(("<", (each.name, target), (each.limit, target)), "flag", 0.3)
@@ -93,7 +110,8 @@ def _holdings(schema: Schema) -> Iterator[Measure]:
 
 
 def _figures(schema: Schema, a: str, b: str) -> list[Expr]:
-    names = [figure.name for figure in schema.figures if figure.role != "over_time"]
+    """One with a role foretells a fight, which is for the frames to teach."""
+    names = [figure.name for figure in schema.figures if not figure.role]
     return [term for name in names for term in ((name, a, b), (name, b, a))]
 
 
@@ -101,8 +119,6 @@ def _pair(schema: Schema, actor: str, other: str) -> Iterator[Measure]:
     yield Measure(("distance", actor, other), cost=0.3)
     for term in _figures(schema, actor, other):
         yield Measure(term, cost=0.3)
-    if effort := schema.role.get("effort"):
-        yield Measure(("/", (effort, actor, other), (effort, other, actor)), cost=0.4)
     for name in filter(None, map(schema.role.get, ("speed", "reach", "life"))):
         yield Measure(("-", (name, actor), (name, other)), cost=0.5)
 
@@ -115,10 +131,3 @@ def _surroundings(schema: Schema, actor: str) -> Iterator[Measure]:
         yield Measure(("sum", region, 1), "whole", 0.5)
         for term in _figures(schema, EACH, actor):
             yield Measure(("sum", region, term), cost=0.4)
-    yield Measure(("possible", "approaching"), "flag", -1.0)
-    for way in WAYS:
-        yield Measure(("frames", way), cost=0.6)
-        yield Measure(("sum", way, (way, EACH)), cost=0.6)
-        for figure in schema.figures:
-            if figure.role == "over_time":
-                yield Measure(("sum", way, (figure.name, EACH, actor, (way, EACH))), cost=0.6)

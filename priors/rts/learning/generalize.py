@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from drillmaster.kb.events import OTHERWISE, Event, Precondition, pooled
+from drillmaster.kb.events import OTHERWISE, Event, Precondition
 from drillmaster.kb.relations import Relation, atoms, is_variable, subject
 from drillmaster.kb.schema import Schema, Signature
 from drillmaster.priors.rts.learning.cases import Case, failure_event
@@ -40,8 +40,7 @@ def generalize(schema: Schema, signature: Signature, bank: dict[int, Observation
     events = _trusted(
         [e for event in events if (e := tally.counted(event, events)).tried or e.effects]
     )
-    first, *others = sorted(events, key=lambda event: not event.success)
-    return [replace(first, shares=pooled(b for o in bank.values() for b in o.blows)), *others]
+    return sorted(events, key=lambda event: not event.success)
 
 
 def predicted(

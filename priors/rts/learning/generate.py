@@ -13,14 +13,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from drillmaster.kb.events import Share
 from drillmaster.kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
 from drillmaster.kb.schema import Attribute, Schema
-from drillmaster.kb.state import State, Trace
+from drillmaster.kb.state import Entity, State, Trace
 from drillmaster.learner.measures import Measure
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in, life_of
-from drillmaster.priors.rts.learning.blows import blows_in
-from drillmaster.priors.rts.learning.features import entity_variables
+from drillmaster.priors.rts.fights.footage import Footage, footage_of
+from drillmaster.priors.rts.learning.features import entity_variables, forecasts
 from drillmaster.priors.rts.situation import Situation
 
 PASSING = (
@@ -29,27 +28,35 @@ PASSING = (
     "loaded",
     "victory",
     "contested",
+    "opponent",
     "over",
 )  # roles of attributes that say nothing of a command's result
 
 
 class Observation(Struct):
     command: Command
-    values: list[Value | None]  # of the command's quantities, at the start
+    values: list[
+        Value | None
+    ]  # of the command's quantities at the start; forecasts are added later
     effects: list[tuple[Relation, int]]  # each reading of a change, and the frames that it took
     amounts: list[tuple[Expr, float]]  # the change in each number when the effects came about
     holds: list[Relation]
     nearby: list[Relation]  # the entities that the actor ended within reach of
     entities: dict[str, str]  # the type behind each variable
-    cleared: bool | None  # the enemies met on the way were gone; None if there were none
     wear: float  # the share of its life that the actor had lost when the effects came about
     ended: int  # the frames that the order took
     lost: int | None  # the frames after which the actor was gone
-    blows: list[Share]
+    footage: Footage
+    cast: list[Entity]  # at the start, if the command has forecasts
+    size: tuple[float, ...]
+    frame: int
 
     def __post_init__(self) -> None:
         self.effects, self.amounts = list(frozen(self.effects)), list(frozen(self.amounts))
         self.holds, self.nearby = list(frozen(self.holds)), list(frozen(self.nearby))
+
+    def start(self, schema: Schema) -> State:
+        return State.of(schema, self.cast, self.size, self.frame)
 
 
 def generate(schema: Schema, trace: Trace, quantities: list[Measure]) -> Observation:
@@ -69,19 +76,22 @@ def generate(schema: Schema, trace: Trace, quantities: list[Measure]) -> Observa
         if not trace.shared:
             changes += _made(before, moment)
         effects = dict.fromkeys(changes, took) | yields | effects
+    is_foreseen = bool(forecasts(before.signature))
     return Observation(
         trace.command,
-        [_storable(before.value(quantity.expr)) for quantity in quantities],
+        [storable(before.value(quantity.expr)) for quantity in quantities],
         list(effects.items()),
         list(_amounts(before.state, moment, subjects)),
         list(_holds(before, moment, subjects)),
         list(_nearby(before, moment, subjects)),
         {v: str(kind) for v, e in subjects.items() if (kind := before.state.get(e, "type"))},
-        not any(map(moment.exists, met)) if (met := before.met() if before.path else []) else None,
         _wear(before.state, moment, before.actor),
         took,
         lost,
-        list(blows_in(trace, before.state)),
+        footage_of(trace, before.state) if is_foreseen else Footage(),
+        list(trace.entities) if is_foreseen else [],
+        trace.size,
+        trace.frame,
     )
 
 
@@ -218,7 +228,7 @@ def _wear(before: State, after: State, actor: Id) -> float:
     return round(1 - new / old, 6) if old else 0.0
 
 
-def _storable(value: Any) -> Value | None:
+def storable(value: Any) -> Value | None:
     if value is None or isinstance(value, str):
         return value
     return round(float(value), 6) if math.isfinite(value) else None

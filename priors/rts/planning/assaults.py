@@ -1,7 +1,7 @@
 """Plans against a troop: enemies that stand so close together that they must be fought as one.
 
-Events are learned from single units, and say little about a battle. So the forces are valued
-instead, to choose what to train and to know when the army is enough.
+The battle is rolled forward in the model of a fight, to choose what to train and to know when the
+army is enough.
 """
 
 from __future__ import annotations
@@ -9,54 +9,57 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import permutations
+from itertools import permutations, product
 
-from drillmaster.kb.events import chance_above
 from drillmaster.kb.relations import Id, Relation, subject
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations, Step
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
-from drillmaster.priors.rts.drafts import LIKELY, Candidate, Draft
+from drillmaster.priors.rts.drafts import LUCK, Candidate, Draft
+from drillmaster.priors.rts.fights import form
+from drillmaster.priors.rts.fights.forecast import KILLING, Forecast, Variant
+from drillmaster.priors.rts.fights.model import FightModel, Order, model_of
+from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.candidates import candidates
-from drillmaster.priors.rts.planning.detours import alertness
-from drillmaster.priors.rts.planning.parties import fighters, led, met
+from drillmaster.priors.rts.planning.parties import drawn_up, fighters, led, met
+from drillmaster.priors.rts.planning.projection import place
 from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
-from drillmaster.priors.rts.situation import CLEARS, Situation
-from drillmaster.priors.rts.tactics import FOCUS, KITE
-from drillmaster.priors.rts.tactics.valuation import Valuation
 
 LEAST_TROOP = 5
 MAX_RECRUITS = 80
-ENOUGH = 1.3  # the odds at which an army sets out
-EVEN, SPREAD = 1.1, 0.08  # the odds at which half of the battles are won, and how sharp that is
-MINOR_SHARES = (0.15, 0.3, 0.5)  # of a second type in an army
+ENOUGH = 1.3  # an army sets out when it would win against a troop that hit so many times as hard
+AS_GOOD = 0.05  # of the best probability, within which the conduct that suits a battle is taken
+BATTLE = ("focuses", "marches", "pursues", "kites", "walks", "visits", "rests")  # the best first
+MINOR_SHARES = (0.25, 0.5)  # of a second type in an army
 
 
 class Assault:
     def __init__(self, search: SubgoalSearch, purpose: Relation, troop: list[Id]) -> None:
         self.search, self.purpose, self.troop = search, purpose, troop
         self.knowledge, self.book = search.knowledge, search.scheduler.book
+        self.model = model_of(search.knowledge)
 
     @classmethod
     def against(cls, search: SubgoalSearch, relation: Relation, state: State) -> Assault | None:
         """None unless the relation asks for the death of a troop's member."""
         aim, hostiles = subject(relation)[-1], hostiles_in(state)
         kills = relation == ("not", (state.schema.role.get("existence"), aim)) and aim in hostiles
-        if not (kills and len(hostiles) >= LEAST_TROOP and Valuation.is_possible(search.knowledge)):
+        if not (kills and len(hostiles) >= LEAST_TROOP):
             return None
-        troop = _drawn_in(
-            aim, [e for e in hostiles if e != aim and state.by_role(e, "damage")], state
-        )
+        model = model_of(search.knowledge)
+        armed = [enemy for enemy in hostiles if enemy != aim and model.is_armed(enemy, state)]
+        troop = _drawn_in(model, aim, armed, state)
         return cls(search, relation, troop) if len(troop) >= LEAST_TROOP else None
 
     def planned(self, start: Draft) -> Draft | None:
-        draft, enough = start, self.search.enough
-        if self.search.may_produce and self._odds(start.state, self._army(start.state)) < enough:
+        draft = start
+        if self.search.may_produce and not self._is_enough(start.state, ()):
             draft = self._reinforced(start) or start
-        party = self._army(draft.state) or fighters(draft.state, self.troop[0])
+        party = self._army(draft.state) or fighters(self.model, draft.state, self.troop[0])
         if not party or len(draft.steps) + len(party) > self.search.max_steps:
             return None
         return self._attack(led(party, draft.state), draft)
@@ -65,94 +68,101 @@ class Assault:
         """Workers, and units that the goal names, stay at home."""
         return [
             unit
-            for unit in fighters(state, self.troop[0])
+            for unit in fighters(self.model, state, self.troop[0])
             if state.get(unit, "type") not in self.book.workers and unit not in self.search.named
         ]
 
-    def _odds(self, state: State, units: list[Id]) -> float:
-        """Luck counts for more against a small troop, which one more enemy allows for."""
-        return Valuation(self.knowledge, state).odds(units, [*self.troop, self.troop[0]])
+    def _is_enough(self, state: State, recruits: Iterable[str]) -> bool:
+        """Whether the army would win with so many more of these types."""
+        party, state, aim = self._army(state), state.copy(), self.troop[0]
+        home = next(filter(None, map(state.position, state.ready(state.schema.player))), None)
+        for number, kind in enumerate(recruits):
+            party.append(name := f"recruit{number}")
+            state.entities[name] = state.schema.fresh(name, kind, state.schema.player)
+            place(state, name, home)
+        if not party:
+            return False
+        state = drawn_up(self.model, party := led(party, state), aim, state)
+        last = self._farthest(party[0], state)
+        known = {self.model.conduct(e.command) for e in self.knowledge.events if e.success}
+        order = Order(form.FOCUSES if "focuses" in known else form.MARCHES, None, last)
+        variant = Variant(next(iter(self.model.stances(state))), self.search.enough)
+        end = Forecast(self.model, state, order, party, variant, self.troop).moment(KILLING)
+        return end.is_possible and end.harm < 1
 
     def _reinforced(self, start: Draft) -> Draft | None:
-        """The army that is enough soonest or, if none is, the strongest that can be made."""
-        state, player = start.state.copy(), start.state.schema.player
-        for kind in self.book.recipes:  # each type stands for its recruits
-            state.entities[kind] = state.schema.fresh(kind, kind, player)
-        army = self._army(start.state)
-        kinds = [unit for unit in self._army(state) if unit not in army]
-        mixes = [{kind: 1.0} for kind in kinds]
-        mixes += [{a: 1 - s, b: s} for a, b in permutations(kinds, 2) for s in MINOR_SHARES]
+        """The army that is enough soonest or, if none is, the most that can be made of a type."""
+        state, player = start.state, start.state.schema.player
+        kinds = [
+            kind
+            for kind in self.book.recipes
+            if kind not in self.book.workers
+            and self.model.trait("speed", kind)
+            and self.model.trait("armed", kind)
+        ]
 
-        def odds(mix: dict[Id, float], size: int) -> float:
-            return self._odds(state, [*army, *_recruits(mix, size).elements()])
+        def is_enough(mix: dict[str, float], size: int) -> bool:
+            return self._is_enough(state, _recruits(mix, size).elements())
 
-        def order(mix: dict[Id, float]) -> Relations:
-            size = bisect_left(range(MAX_RECRUITS), self.search.enough, key=partial(odds, mix))
-            return tuple(
-                (">=", ("count", kind, player), len(start.state.ready(player, str(kind))) + number)
-                for kind, number in _recruits(mix, size).items()
-            )
+        sizes = range(MAX_RECRUITS)
+        # The least size that wins is apt to be a lucky one, so there is one more.
+        alone = {k: 1 + bisect_left(sizes, True, key=partial(is_enough, {k: 1})) for k in kinds}
+        able = [kind for kind in kinds if alone[kind] <= MAX_RECRUITS]
+        armies = [Counter({kind: alone[kind]}) for kind in able]
+        for (a, b), share in product(permutations(able, 2), MINOR_SHARES):
+            mix = {a: 1 - share, b: share}
+            size = math.ceil(1 / sum(part / alone[kind] for kind, part in mix.items()))
+            if (army := _recruits(mix, size)) not in armies and is_enough(mix, size - 1):
+                armies.append(army)
 
-        mixes.sort(key=lambda mix: -odds(mix, MAX_RECRUITS))
-        enough = [mix for mix in mixes if odds(mix, MAX_RECRUITS) >= self.search.enough]
-        groups = (enough, *([mix] for mix in mixes[len(enough) :]))
+        def order(army: Counter[str]) -> Relations:
+            counts = ((kind, len(state.ready(player, kind)) + n) for kind, n in army.items())
+            return tuple((">=", ("count", kind, player), number) for kind, number in counts)
+
+        kinds.sort(key=lambda kind: -self.model.rate(kind, state.get(self.troop[0], "type")))
+        groups = (armies, *([Counter({kind: MAX_RECRUITS})] for kind in kinds))
         drafts = (self.search.scheduler.quickest(list(map(order, g)), start) for g in groups)
         return next(filter(None, drafts), None)
+
+    def _farthest(self, unit: Id, state: State) -> Id:
+        """The way to it leads past all the others."""
+        return max(self.troop, key=lambda enemy: gap_between(state, unit, enemy))
 
     def _attack(self, party: list[Id], start: Draft) -> Draft | None:
         draft = met(self.search, party, self.troop[0], start, loosely=True)
         state, exists = draft.state, draft.state.schema.role["existence"]
-        # The way to the farthest leads past all the others.
-        last = max(self.troop, key=lambda enemy: gap_between(state, party[0], enemy))
+        last = self._farthest(party[0], state)
         ways = candidates(("not", (exists, last)), (), state, self.knowledge, party[:1])
-        odds = self._odds(start.state, party)
-        steps = [self._step(way, party, odds, state) for way in ways]
-        step = max(steps, key=lambda s: (s.probability, s.command[0] == FOCUS), default=None)
+        steps = [self._step(way, party, state) for way in ways]
+        best = max((step.probability for step in steps), default=0)
+        near = [step for step in steps if step.probability >= (1 - AS_GOOD) * best]
+        step = min(
+            near, key=lambda step: BATTLE.index(self.model.conduct(step.command[0])), default=None
+        )
         if step is None:
             return None
         step = replace(
             step,
             effects=tuple(("not", (exists, enemy)) for enemy in self.troop),
-            side_effects=tuple(("near", unit, last) for unit in party),
             committed=True,
         )
         return self.search.protection.then(draft, step)
 
-    def _step(self, way: Candidate, party: list[Id], odds: float, state: State) -> Step:
-        """A command by which the leader alone would win is trusted whatever the odds."""
-        name, events = way.command[0], self.knowledge.by_command[way.command[0]]
-        step = step_for(way, self.purpose, events, Situation(state, way.command))
-        step = replace(
-            step, helpers=tuple(state.schema.with_actor(way.command, u) for u in party[1:])
-        )
-        if not set(party).isdisjoint(self.search.protection.units(state)):
-            shared = step_for(way, (), events, Situation(state, way.command, tuple(party[1:])))
-            sparing = self.search.protection.chance(shared, state)
-            step, odds = replace(step, probability=step.probability * sparing), odds * sparing
-        if self.search.has_failed(way.command, state):
-            return replace(step, probability=0)
-        fights_on_the_way = name == FOCUS or CLEARS in way.event.side_effects
-        alone = step.probability * (1 if fights_on_the_way else 0.5)
-        if alone >= LIKELY or len(party) == 1:
-            return replace(
-                step,
-                probability=alone,
-                reason=f"one unit's chance against a troop of {len(self.troop)}",
-            )
-        share = 1 if fights_on_the_way and name != KITE else 0.5
-        return replace(
-            step,
-            needs=(*step.needs, *((state.schema.role["existence"], u) for u in party[1:])),
-            probability=float(chance_above(share * odds, EVEN, SPREAD)),
-            reason=f"{len(party)} units have {odds:.2f} times the strength of a troop of {len(self.troop)}",
-        )
+    def _step(self, way: Candidate, party: list[Id], state: State) -> Step:
+        at = Outlook(self.knowledge, state, way.command, tuple(party[1:]), tuple(self.troop))
+        step = step_for(way, self.purpose, self.knowledge.by_command[way.command[0]], at)
+        harm = at.value(("harm", KILLING))
+        reason = f"{len(party)} would lose {harm:.0%} of their life to a troop of {len(self.troop)}"
+        # The events of a command that was tried only on single enemies may not ask for an end.
+        is_vain = self.search.has_failed(way.command, state) or not at.value(("possible", KILLING))
+        return replace(step, probability=step.probability * (LUCK if is_vain else 1), reason=reason)
 
 
-def _drawn_in(aim: Id, others: list[Id], state: State) -> list[Id]:
+def _drawn_in(model: FightModel, aim: Id, others: list[Id], state: State) -> list[Id]:
     """The aim, and those that a fight there would draw in, one by another."""
     troop = [aim]
     watches = {
-        e: (at, alertness(e, state) + state.by_role(e, "radius"))
+        e: (at, model.alertness(e, state) + state.by_role(e, "radius"))
         for e in others
         if (at := state.position(e))
     }
@@ -165,5 +175,5 @@ def _drawn_in(aim: Id, others: list[Id], state: State) -> list[Id]:
     return troop
 
 
-def _recruits(mix: dict[Id, float], size: int) -> Counter[Id]:
+def _recruits(mix: dict[str, float], size: int) -> Counter[str]:
     return +Counter({kind: round(share * size) for kind, share in mix.items()})

@@ -19,8 +19,9 @@ from drillmaster.kb.relations import (
 )
 from drillmaster.kb.schema import Parameter
 from drillmaster.kb.state import State
-from drillmaster.priors.rts.battlefield import gap_between
+from drillmaster.priors.rts.battlefield import gap_between, life_of
 from drillmaster.priors.rts.drafts import Candidate
+from drillmaster.priors.rts.fights.model import FightModel
 from drillmaster.priors.rts.planning.places import is_taken, nearest_place, on_place_of
 from drillmaster.priors.rts.situation import AIM, Situation
 
@@ -46,20 +47,21 @@ def candidates(
     return list(found.values())
 
 
-def by_promise(found: list[Candidate], purpose: Relation, state: State) -> list[list[Candidate]]:
+def by_promise(
+    found: list[Candidate], purpose: Relation, state: State, model: FightModel
+) -> list[list[Candidate]]:
     """For a crowded map, those of a few actors: the nearest, then the quickest at a kill for their life."""
     groups: dict[Id, list[Candidate]] = {}
     for candidate in found:
         groups.setdefault(state.schema.actor(candidate.command), []).append(candidate)
-    aim, effort, now = subject(purpose)[1], state.schema.role.get("effort"), Situation(state)
+    aim = subject(purpose)[1]
     actors = sorted(groups, key=lambda actor: gap_between(state, actor, aim))
-    if effort and len(actors) > FEW_ACTORS and state.position(aim):
+    if len(actors) > FEW_ACTORS and state.position(aim):
 
         def weakness(actor: Id) -> float:
-            ours, theirs = (
-                now.value((effort, *pair)) or 1 for pair in ((actor, aim), (aim, actor))
-            )
-            return float(ours / theirs)
+            ours, theirs = state.get(actor, "type"), state.get(aim, "type")
+            power = model.rate(ours, theirs) * life_of(state, actor)
+            return (model.rate(theirs, ours) + 1e-6) / (power + 1e-9)
 
         actors[NEAREST:] = sorted(actors[NEAREST:], key=weakness)[: FEW_ACTORS - NEAREST]
     return [groups[actor] for actor in actors]

@@ -5,13 +5,14 @@ just outside their notice, joined by legs that stay outside it.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.battlefield import hostiles_in, onto_map
+from drillmaster.priors.rts.fights.model import FightModel
 from drillmaster.priors.rts.route import Leg
 
 CORNERS = 10  # of the polygon drawn around each enemy
@@ -24,35 +25,27 @@ class Zone:
     radius: float
 
 
-def alertness(unit: Id, state: State) -> float:
-    """The gap within which a unit takes an interest in others."""
-    return float(max(state.by_role(unit, "reach"), state.by_role(unit, "notice")))
-
-
-def zone_around(entity: Id, actor: Id, state: State, gap: float | None = None) -> Zone | None:
-    """Where the actor is within the gap of an entity; by default, within its notice."""
-    # 1.5 times the radii clears the corners of boxes.
-    touch = 1.5 * (state.by_role(entity, "radius") + state.by_role(actor, "radius"))
-    at = state.position(entity)
-    return Zone(at, touch + (alertness(entity, state) if gap is None else gap)) if at else None
-
-
-def zones(state: State, actor: Id, ignored: Id | None = None) -> list[Zone]:
-    found = (zone_around(e, actor, state) for e in hostiles_in(state) if e != ignored)
-    return list(filter(None, found))
+def zones(model: FightModel, state: State, actor: Id, ignored: Id | None = None) -> list[Zone]:
+    """Where the actor is within an enemy's notice. 1.5 times the radii clears the corners of boxes."""
+    own = state.by_role(actor, "radius")
+    return [
+        Zone(at, 1.5 * (own + state.by_role(enemy, "radius")) + model.alertness(enemy, state))
+        for enemy in hostiles_in(state)
+        if enemy != ignored and (at := state.position(enemy))
+    ]
 
 
 def routes(
-    state: State, actor: Id, end: Point, aim: Id | None, more: Sequence[Zone] = ()
+    model: FightModel, state: State, actor: Id, end: Point, aim: Id | None
 ) -> Iterator[list[Point]]:
     """Safe chains of waypoints, those that make for the shortest way to `end` first."""
     start = state.position(actor) or end
     straight = Leg.between(start, end)
     around = sorted(
-        [*zones(state, actor, aim), *more], key=lambda z: straight.distance(z.centre) - z.radius
+        zones(model, state, actor, aim), key=lambda z: straight.distance(z.centre) - z.radius
     )
     points = list(dict.fromkeys(p for zone in around[:MAX_ENEMIES] for p in _corners(zone, state)))
-    around = [*zones(state, actor), *more]
+    around = zones(model, state, actor)
     open_points = [p for p in points if all(math.dist(p, z.centre) > z.radius for z in around)]
     frontier: list[tuple[float, float, list[Point]]] = [(0.0, 0.0, [start])]
     reached: set[Point] = set()

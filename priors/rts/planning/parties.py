@@ -3,42 +3,39 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from drillmaster.kb.relations import HUGE, Id
+from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
 from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between, onto_map
 from drillmaster.priors.rts.drafts import Draft
+from drillmaster.priors.rts.fights.model import FightModel, model_of
 from drillmaster.priors.rts.planning.detours import zones
-from drillmaster.priors.rts.planning.projection import projected
+from drillmaster.priors.rts.planning.projection import place, projected
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import joined
 from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.route import Leg
-from drillmaster.priors.rts.situation import Situation
 
 ABREAST = 8
 MAX_WEIGHED = 12  # of the walks to a meeting
 STRAGGLE = 40  # frames between the first and the last to arrive, past which a party meets first
 
 
-def fighters(state: State, aim: Id) -> list[Id]:
-    """Our units that can move and can deal with the aim, the nearest first."""
-    at, effort = Situation(state), state.schema.role.get("effort")
+def fighters(model: FightModel, state: State, aim: Id) -> list[Id]:
+    """Our units that can move and fight, the nearest to the aim first."""
     able = [
         unit
         for unit in state.ready(state.schema.player)
-        if effort
-        and state.by_role(unit, "speed")
-        and (at.value((effort, unit, aim)) or 0) < HUGE / 10
+        if state.by_role(unit, "speed") and model.is_armed(unit, state)
     ]
     return sorted(able, key=lambda unit: gap_between(state, unit, aim))
 
 
 def led(party: list[Id], state: State) -> list[Id]:
-    """The party with the unit of least reach first: estimates go by it, to be on the safe side."""
+    """The party with the unit of least reach first: it is the last to get at the aim."""
     return sorted(party, key=lambda unit: state.by_role(unit, "reach"))
 
 
@@ -51,12 +48,26 @@ def met(
     """
     slack = STRAGGLE * (math.sqrt(len(party)) if loosely else 1)
     unmade = loosely and any(step.made in party for step in draft.steps)
-    places = _meeting_places(party, aim, draft.state, 0 if unmade else slack)
+    places = meeting_places(
+        model_of(search.knowledge), party, aim, draft.state, 0 if unmade else slack
+    )
     steps = list(_walks(search, places, draft))
     if not steps:
         return draft
     meeting = joined(steps, "the party meets first, to arrive together")
     return draft.then(meeting, projected(draft.state, meeting))
+
+
+def drawn_up(
+    model: FightModel, party: list[Id], aim: Id, state: State, absent: Iterable[Id] = ()
+) -> State:
+    """The state with the party at its meeting, and without the `absent`."""
+    state = state.copy()
+    for unit in absent:
+        del state.entities[unit]
+    for unit, point in meeting_places(model, party, aim, state, 0).items():
+        place(state, unit, point)
+    return state
 
 
 def _walks(search: SubgoalSearch, places: dict[Id, Point], draft: Draft) -> Iterator[Step]:
@@ -73,7 +84,9 @@ def _walks(search: SubgoalSearch, places: dict[Id, Point], draft: Draft) -> Iter
             yield (model := walk.steps[-1])
 
 
-def _meeting_places(party: list[Id], aim: Id, state: State, slack: float) -> dict[Id, Point]:
+def meeting_places(
+    model: FightModel, party: list[Id], aim: Id, state: State, slack: float
+) -> dict[Id, Point]:
     """A place in a formation for each unit, short of any enemy's notice; none if needless."""
     times = [gap_between(state, unit, aim) / state.by_role(unit, "speed") for unit in party]
     first = party[times.index(min(times))]
@@ -84,9 +97,10 @@ def _meeting_places(party: list[Id], aim: Id, state: State, slack: float) -> dic
         Leg.between(start, end),
         3 * max(state.by_role(unit, "radius") for unit in party),
     )
-    margin = max(state.by_role(unit, "notice") for unit in party)
+    margin = max(model.alertness(unit, state) for unit in party)
     stretches = [
-        path.within(z.centre, max(z.radius, margin) + 4 * spacing) for z in zones(state, first)
+        path.within(z.centre, max(z.radius, margin) + 4 * spacing)
+        for z in zones(model, state, first)
     ]
     front = min((stretch[0] for stretch in stretches if stretch), default=0)
     return dict(zip(party, _formation(path, front, spacing, len(party), state), strict=False))

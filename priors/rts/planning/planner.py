@@ -10,7 +10,7 @@ from drillmaster.kb.state import State
 from drillmaster.planner.links import causal_links, makespan, partial_order
 from drillmaster.planner.plan import MAX_STEPS, Plan, Relations, Step
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
-from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Candidate, Draft, best_of
+from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Draft, best_of
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.planning.contest.strategist import Strategist, is_contest
 from drillmaster.priors.rts.planning.goals import FRAME, resolved, ways
@@ -21,7 +21,7 @@ from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.scouting import Scout
 from drillmaster.priors.rts.planning.search import OutOfTime, Search
 from drillmaster.priors.rts.planning.selectors import Selector
-from drillmaster.priors.rts.planning.steps import for_linking, step_for, with_clearances
+from drillmaster.priors.rts.planning.steps import for_linking, reweighed, with_clearances
 from drillmaster.priors.rts.situation import Situation, is_true
 
 PUNCTUALITY = 0.05  # the spread of a plan's frames
@@ -65,7 +65,8 @@ class Planner:
         plan = self._completed(kept, state, goal, max_steps)
         essential = [step for step in kept.steps if step.under_way and step.start is not None]
         committed = any(step.committed for step in kept.steps)
-        if _worst(plan.steps) < LIKELY and len(essential) < len(kept.steps) and not committed:
+        is_doubtful = _worst(plan.steps) < LIKELY or plan.status == "unlikely"
+        if is_doubtful and len(essential) < len(kept.steps) and not committed:
             afresh = self._completed(self.holding(state, essential), state, goal, max_steps)
             plan = afresh if afresh.probability > plan.probability + 0.02 else plan
         return plan
@@ -110,9 +111,7 @@ class Planner:
         helpers = tuple(filter(state.exists, actors[1:]))
         if not (step.effects and step.event):
             return step if len(helpers) == len(step.helpers) else None
-        at = Situation(state, step.command, helpers)
-        candidate = Candidate(step.command, step.event, step.serving)
-        fresh = step_for(candidate, step.purpose, self.knowledge.by_command[step.command[0]], at)
+        fresh = reweighed(step, self.knowledge, state)
         moved = fresh.effects != step.effects or is_true(step.purpose, state)
         is_stuck = not step.under_way and self._has_failed(step.command, state)
         if moved or is_stuck or fresh.probability < TOLERANCE * step.probability:
@@ -233,7 +232,8 @@ def _plan(draft: Draft, goal: Relations, state: State) -> Plan:
     deadlines = [r[2] for r in goal if r[0] in ("<", "<=") and r[1] == FRAME]
     spare = min(map(Situation(state).value, deadlines), default=math.inf) - state.frame
     timely = 1 - chance_above(frames, spare, PUNCTUALITY) if frames and deadlines else 1
-    likely = min(_worst(steps) if steps else 1, draft.safety, timely) >= UNLIKELY
+    weakest = (_worst(steps) if steps else 1) if draft.safety is None else draft.probability
+    likely = min(weakest, timely) >= UNLIKELY
     return Plan(
         "planned" if likely else "unlikely",
         steps,

@@ -1,5 +1,7 @@
 """The state that a step is expected to leave, if it succeeds."""
 
+import math
+from collections.abc import Iterable
 from itertools import count
 
 from drillmaster.kb.relations import Id, Relation
@@ -17,11 +19,16 @@ def unused_name(state: State) -> str:
 
 
 def projected(state: State, step: Step) -> State:
-    before, state = state, state.copy()
-    for effect in (*step.side_effects, *step.effects):
-        _apply(effect, state)
+    after = with_effects(state, (*step.side_effects, *step.effects))
     if step.made:
-        _create(step, before, state)
+        _create(step, state, after)
+    return after
+
+
+def with_effects(state: State, effects: Iterable[Relation]) -> State:
+    state = state.copy()
+    for effect in effects:
+        _apply(effect, state)
     return state
 
 
@@ -43,7 +50,7 @@ def _apply(effect: Relation, state: State) -> None:
         case ("increase" | "decrease" as way, (name, entity), amount):
             value = (state.get(entity, name) or 0) + (amount if way == "increase" else -amount)
             if state.schema.attribute[name].role == "life":  # a step that succeeds is survived
-                value = max(value, 1 if name == role["life"] else 0)
+                value = max(math.ceil(value), 1 if name == role["life"] else 0)
             state.set(entity, name, value)
         case ("=", (name, entity), value):
             state.set(

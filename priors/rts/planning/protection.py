@@ -1,27 +1,17 @@
-"""The relations of a goal that hold at the start and must last, and how likely they are to.
-
-A step's estimated side effects tell what it does to its own units. For a unit that has no order,
-the events of walking are applied to standing still.
-"""
+"""The relations of a goal that hold at the start and must last, and whether a step leaves them true."""
 
 from dataclasses import dataclass, replace
-from math import prod
 from statistics import fmean
 
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id, Relation, subject
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations, Step
-from drillmaster.priors.rts.chance import obstacles, occurrence
-from drillmaster.priors.rts.drafts import Candidate, Draft
+from drillmaster.priors.rts.drafts import LUCK, Draft
+from drillmaster.priors.rts.fights.model import model_of
 from drillmaster.priors.rts.planning.goals import named_in
 from drillmaster.priors.rts.planning.projection import projected
-from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.situation import Situation, is_true
-
-ESTIMATE_TRUST = 0.7  # the chance that a step has a side effect that comes without an amount
-ERRORS = (0.5, 0.75, 1, 1.25, 1.5)  # equally likely ratios of a true amount to its estimate
-LUCK = 0.02  # the chance that is left where all of them break a relation
 
 
 @dataclass(frozen=True)
@@ -42,35 +32,15 @@ class Protection:
         return draft.then(step, projected(draft.state, step))
 
     def chance(self, step: Step, state: State) -> float:
-        """That the step, if it succeeds, leaves true those that are."""
+        """That the step, if it succeeds, leaves true those that are. Amounts may be off a little."""
         if not self.relations:
             return 1.0
         intact = list(filter(Situation(state).value, self.relations))
         if not _all_true(intact, projected(state, replace(step, side_effects=()))):
             return 0.0
-        spared = list(filter(Situation(projected(state, _scaled(step, 0))).value, intact))
-        kept = fmean(_all_true(spared, projected(state, _scaled(step, e))) for e in ERRORS)
-        return max(kept, LUCK) * (1 if spared == intact else 1 - ESTIMATE_TRUST)
-
-    def standing(self, unit: Id, state: State, frames: float) -> float:
-        """The chance that a unit lasts for so long where it is, and what is protected of it too."""
-        point, axis = state.position(unit), state.schema.position[0]
-        chances = []
-        for event in self.knowledge.events if point and frames > 0 else ():
-            walk = next((e for e in event.effects if e[0] == "=" and e[1][0] == axis), None)
-            if not (event.success and walk):
-                continue
-            command = state.schema.order(event.command, unit, None, point)
-            at, events = (
-                Situation(state, command, stay=frames),
-                self.knowledge.by_command[command[0]],
-            )
-            if not at.tour("passing").contact:
-                return 1.0
-            step = step_for(Candidate(command, event, walk), (), events, at)
-            lives = prod(1 - occurrence(failure, at) for failure in obstacles(events, walk))
-            chances.append(lives * self.chance(replace(step, effects=()), state))
-        return max(chances, default=1.0)
+        error = model_of(self.knowledge).rule("error")
+        ends = (projected(state, _scaled(step, f)) for f in (1 - error, 1, 1 + error))
+        return max(LUCK, fmean(_all_true(intact, end) for end in ends))
 
 
 def is_vital(relation: Relation, state: State) -> bool:

@@ -1,33 +1,32 @@
 """Ways around a likely fail event, found by regressing its preconditions.
 
-Such a precondition bounds a sum over the enemies near a path, of a figure between each and the
-actor. It can be made false in three ways: change the path, take a term out of the sum, or share
-the figure among more units, which may have to be made first.
+Such a precondition bounds the harm that enemies do on the way. It can be made false in three ways:
+change the path, remove an enemy, or share the fight among more units, which may have to be made first.
 """
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from drillmaster.kb.relations import Expr, Id, Relation, atoms
+from drillmaster.kb.relations import Id, Relation, atoms
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.battlefield import gap_between
-from drillmaster.priors.rts.chance import applicability, chance_of, obstacles
+from drillmaster.priors.rts.chance import chance_of
 from drillmaster.priors.rts.drafts import LIKELY, SURE, Candidate, Draft, Option, best_of
+from drillmaster.priors.rts.fights.model import model_of
+from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.assaults import Assault
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.detours import routes
-from drillmaster.priors.rts.planning.parties import fighters, led, met
+from drillmaster.priors.rts.planning.parties import drawn_up, fighters, led, met
 from drillmaster.priors.rts.planning.projection import place, unused_name
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
-from drillmaster.priors.rts.situation import Situation
 
 MAX_ROUTES = 40
 MAX_PARTY = 40
@@ -50,6 +49,7 @@ class ThreatResolvers:
     ):
         self.search, self.relation, self.others = search, relation, others
         self.start, self.above, self.state = start, above, start.state
+        self.knowledge, self.model = search.knowledge, model_of(search.knowledge)
 
     def best(self, options: list[Option]) -> Draft | None:
         found = [options[0].draft, self._detour(options)]
@@ -63,21 +63,10 @@ class ThreatResolvers:
         return best_of(found)
 
     def _culprits(self, option: Option) -> list[Id]:
-        """The enemies that add most to the sums of the fail events that apply, or of the harm."""
-        at, blame = option.situation, defaultdict[Id, float](float)
-        events = self.search.knowledge.by_command[option.candidate.command[0]]
-        for event in obstacles(events, option.candidate.effect):
-            sums = [
-                p.quantity for p in event.preconditions if p.quantity[0] == "sum" and p.op == ">="
-            ]
-            for terms in map(at.terms, sums) if applicability(event, at) > 1 - LIKELY else ():
-                for entity, share in terms.items():
-                    blame[entity] += share
-        if not blame and self._sparing(option.candidate, at) < LIKELY:
-            for total in _sums(option.candidate.event.side_effects):
-                for entity, share in at.terms(total).items():
-                    blame[entity] += share
-        return sorted((e for e in blame if blame[e] and e != at.aim), key=lambda e: -blame[e])
+        """The enemies that do the harm in its forecast."""
+        at = option.situation
+        at.changes(option.candidate.effect)
+        return [enemy for enemy in at.forecast.run.culprits() if enemy != at.aim]
 
     def _detour(self, options: list[Option]) -> Draft | None:
         option = next((o for o in options if o.situation.end and self._culprits(o)), None)
@@ -86,10 +75,12 @@ class ThreatResolvers:
         actor, best, route = option.situation.actor, option.draft.steps[-1].probability, None
         same = [o.candidate for o in options if o.situation.actor == actor]
         tries = math.ceil(MAX_ROUTES / self.search.crowding)
-        for waypoints in islice(routes(self.state, actor, end, option.situation.aim), tries):
+        for waypoints in islice(
+            routes(self.model, self.state, actor, end, option.situation.aim), tries
+        ):
             there = self.state.copy()
             place(there, actor, waypoints[-1])
-            chance = max(self._chance(c, Situation(there, c.command)) for c in same)
+            chance = max(self._chance(c, Outlook(self.knowledge, there, c.command)) for c in same)
             if chance > best + 0.02:
                 best, route = chance, waypoints
             if best >= SURE:
@@ -118,7 +109,7 @@ class ThreatResolvers:
         aim, state = options[0].situation.aim, start.state
         if aim is None or aim not in atoms(self.relation):
             return None
-        able = fighters(state, aim)[:MAX_PARTY]
+        able = fighters(self.model, state, aim)[:MAX_PARTY]
         spare = [unit for unit in able if unit not in self.search.named]
         troops = [
             unit
@@ -146,18 +137,19 @@ class ThreatResolvers:
             return None
         candidate, at = best
         step = step_for(
-            candidate, self.relation, self.search.knowledge.by_command[candidate.command[0]], at
+            candidate, self.relation, self.knowledge.by_command[candidate.command[0]], at
         )
         step = replace(
             step, reason=f"{len(party)} units share what one alone is unlikely to survive"
         )
         return self.search.protection.then(draft, step)
 
-    def _ways(self, party: list[Id], draft: Draft) -> Iterator[tuple[Candidate, Situation]]:
-        for candidate in candidates(
-            self.relation, (), draft.state, self.search.knowledge, party[:1]
-        ):
-            yield candidate, Situation(draft.state, candidate.command, tuple(party[1:]))
+    def _ways(self, party: list[Id], draft: Draft) -> Iterator[tuple[Candidate, Outlook]]:
+        for candidate in candidates(self.relation, (), draft.state, self.knowledge, party[:1]):
+            yield (
+                candidate,
+                Outlook(self.knowledge, draft.state, candidate.command, tuple(party[1:])),
+            )
 
     def _army(self, options: list[Option]) -> Draft | None:
         aim, scheduler = options[0].situation.aim, self.search.scheduler
@@ -177,38 +169,37 @@ class ThreatResolvers:
             recruits.append(name := unused_name(state))
             state.entities[name] = schema.fresh(name, kind, schema.player)
             place(state, name, self.state.position(ours[0]))
-            if kind in workers or (len(recruits) == 1 and name not in fighters(state, aim)):
+            if kind in workers or (
+                len(recruits) == 1 and name not in fighters(self.model, state, aim)
+            ):
                 return None
-        troops = [u for u in fighters(self.state, aim) if state.get(u, "type") not in workers]
+        troops = [
+            u for u in fighters(self.model, self.state, aim) if state.get(u, "type") not in workers
+        ]
         troops = [unit for unit in troops if unit not in self.search.named]
 
         def is_sure(size: int) -> bool:
-            ways = self._ways(led(troops + recruits[:size], state), Draft(state))
+            party = led(troops + recruits[:size], state)
+            ways = self._ways(
+                party, Draft(drawn_up(self.model, party, aim, state, recruits[size:]))
+            )
             return any(self._chance(*way) >= SURE for way in ways)
 
         sizes = ARMY_SIZES[bisect_left(ARMY_SIZES, True, key=is_sure) :]
         if not sizes:
             return None
-        spare = 1 + sizes[0] // 5  # for those that cannot get at the target
-        wanted = len(self.state.ready(schema.player, kind)) + sizes[0] + spare
+        wanted = len(self.state.ready(schema.player, kind)) + sizes[0] + 1  # and one to spare
         return (">=", ("count", kind, schema.player), wanted)
 
-    def _chance(self, candidate: Candidate, at: Situation) -> float:
+    def _chance(self, candidate: Candidate, at: Outlook) -> float:
         self.search.spend()
-        events = self.search.knowledge.by_command[candidate.command[0]]
+        events = self.knowledge.by_command[candidate.command[0]]
         chance = chance_of(candidate.effect, events, at)
         return chance and chance * self._sparing(candidate, at)
 
-    def _sparing(self, candidate: Candidate, at: Situation) -> float:
+    def _sparing(self, candidate: Candidate, at: Outlook) -> float:
         """The chance that the command leaves what is protected as it must be."""
         if not (protection := self.search.protection).relations:
             return 1.0
-        events = self.search.knowledge.by_command[candidate.command[0]]
+        events = self.knowledge.by_command[candidate.command[0]]
         return protection.chance(step_for(candidate, self.relation, events, at), at.state)
-
-
-def _sums(expr: Expr) -> Iterator[Expr]:
-    if isinstance(expr, tuple) and expr[:1] == ("sum",):
-        yield expr
-    elif isinstance(expr, tuple):
-        yield from (total for part in expr for total in _sums(part))

@@ -8,12 +8,22 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.relations import Command, Id, Relation, alternatives, is_negation, subject
+from drillmaster.kb.relations import (
+    Command,
+    Id,
+    Relation,
+    alternatives,
+    atoms,
+    is_negation,
+    subject,
+)
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.chance import obstacles
 from drillmaster.priors.rts.drafts import LIKELY, SURE, Candidate, Draft, Option, best_of
+from drillmaster.priors.rts.fights.model import model_of
+from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning import compounds, hunts
 from drillmaster.priors.rts.planning.assaults import Assault
 from drillmaster.priors.rts.planning.candidates import by_promise, candidates
@@ -26,7 +36,7 @@ from drillmaster.priors.rts.planning.resolvers import ThreatResolvers
 from drillmaster.priors.rts.planning.selectors import Selector
 from drillmaster.priors.rts.planning.shelters import Shelters
 from drillmaster.priors.rts.planning.steps import ground, is_fact, step_for
-from drillmaster.priors.rts.situation import Situation, is_true
+from drillmaster.priors.rts.situation import AIM, Situation, is_true
 from drillmaster.priors.rts.tactics import is_for_parties
 
 MAX_DEPTH = 24
@@ -37,6 +47,7 @@ MAX_EFFORT = 20_000
 CROWD = 30  # entities; on a map with more, weighing a command counts for so many times more
 RESOLVER_EFFORT = 1500  # past this, a likely failure is no longer planned against
 EVIDENCE_TO_PLAN_AGAINST = 5
+PLAINNESS = 0.03  # of its probability, that a command must gain for each degree of indirectness
 
 
 class OutOfTime(Exception):
@@ -76,7 +87,8 @@ class Search:
         for kept in dict.fromkeys((wary, lasting)):
             self.protection = Protection(self.knowledge, kept)
             wanted = tuple(r for r in relations if not (parts[r] and {*parts[r]} <= {*kept}))
-            best = best_of([best, Shelters(self, start).planned(partial(self._wanted, wanted))])
+            plan, shelters = partial(self._wanted, wanted), Shelters(self, start, relations)
+            best = best_of([best, plan(start) if self.selector else shelters.planned(plan)])
             if best and _is_likely(best):
                 break
         return best
@@ -213,7 +225,9 @@ class Search:
         found = [c for c in found if not is_for_parties(draft.state.schema, c.command)]
         options: list[Option] = []
         is_crowded = self.crowding > 1 and not self.selector
-        for group in by_promise(found, purpose, draft.state) if is_crowded else [found]:
+        model = model_of(self.knowledge)
+        groups = by_promise(found, purpose, draft.state, model) if is_crowded else [found]
+        for group in groups:
             options += [o for c in group if (o := self._option(c, purpose, draft, above))]
             if any(option.draft.steps[-1].probability >= SURE for option in options):
                 break
@@ -224,7 +238,7 @@ class Search:
         self, candidate: Candidate, purpose: Relation, start: Draft, above: Relations
     ) -> Option | None:
         self.spend()
-        at = Situation(start.state, candidate.command)
+        at = Outlook(self.knowledge, start.state, candidate.command)
         facts = [ground(p, at) for p in candidate.event.preconditions if is_fact(p, at)]
         draft: Draft | None = start
         if not all(at.value(fact) for fact in facts):
@@ -235,14 +249,14 @@ class Search:
             draft = self.all_of(needs, start, above)
         if draft is None or len(draft.steps) >= min(self.max_steps, LONGEST):
             return None
-        at = at if draft is start else Situation(draft.state, candidate.command)
+        at = at if draft is start else Outlook(self.knowledge, draft.state, candidate.command)
         events = self.knowledge.by_command[candidate.command[0]]
         step = step_for(candidate, purpose, events, at)
         if self.has_failed(candidate.command, draft.state):
             step = replace(step, probability=0)
         draft = self.protection.then(draft, step)
         step = draft.steps[-1]
-        rank = draft.merit
+        rank = draft.merit * (1 - PLAINNESS * _indirectness(candidate, at))
         if self.selector:
             rank = self.selector(candidate, events, at) if step.probability else -1
         return Option(draft, rank, candidate, at)
@@ -270,7 +284,17 @@ class Search:
         )
 
 
+def _indirectness(candidate: Candidate, at: Outlook) -> int:
+    """A person would kill by naming the target, or else by a command that fights; and just walk."""
+    fights = at.model.conduct(candidate.command[0]) != "walks"
+    if subject(candidate.effect)[0] in at.schema.position:
+        return fights
+    return (AIM in atoms(candidate.effect)) * (2 - fights) + at.signature.tactic
+
+
 def _is_likely(draft: Draft) -> bool:
+    if draft.safety is not None:
+        return draft.safety >= LIKELY and draft.probability >= LIKELY ** len(draft.steps)
     return min((step.probability for step in draft.steps), default=1) >= LIKELY
 
 

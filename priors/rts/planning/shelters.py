@@ -1,108 +1,196 @@
-"""Gets protected units out of harm's way while the others act, or while time passes."""
+"""Rehearses a plan, and amends it if a unit that the goal needs would come to harm.
+
+That unit is first sent elsewhere, a leg at a time, or those that would harm it are attacked.
+"""
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
-from drillmaster.kb.relations import Id
-from drillmaster.kb.state import State
-from drillmaster.planner.plan import Step
-from drillmaster.priors.rts.battlefield import hostiles_in
-from drillmaster.priors.rts.drafts import SURE, Draft, best_of
-from drillmaster.priors.rts.planning.detours import Zone, routes, zone_around
-from drillmaster.priors.rts.planning.protection import ESTIMATE_TRUST
+from drillmaster.kb.relations import Id, subject
+from drillmaster.kb.state import Point
+from drillmaster.planner.plan import Relations, Step
+from drillmaster.priors.rts.battlefield import hostiles_in, onto_map
+from drillmaster.priors.rts.chance import chance_of
+from drillmaster.priors.rts.drafts import LIKELY, LUCK, SURE, Draft, best_of
+from drillmaster.priors.rts.fights.model import model_of
+from drillmaster.priors.rts.outlook import Outlook, variants
+from drillmaster.priors.rts.planning.candidates import candidates
+from drillmaster.priors.rts.planning.detours import routes
+from drillmaster.priors.rts.planning.goals import FRAME, resolved
+from drillmaster.priors.rts.planning.places import is_taken
+from drillmaster.priors.rts.planning.projection import place, projected
 from drillmaster.priors.rts.planning.reductions import standing_at
+from drillmaster.priors.rts.planning.rehearsal import Rehearsal, Result, can_judge, can_play
+from drillmaster.priors.rts.planning.steps import reweighed, with_clearances
 from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
-from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.situation import Situation, is_true
 
-MAX_SHELTERS = 10  # tried for one unit
+MAX_UNITS, MAX_STEPS = 80, 60  # of a plan that is rehearsed
+MAX_LEGS = 12  # added to one plan
+MAX_CULPRITS = 4
+BEARINGS, SHARES = 12, (0.12, 0.3, 0.7)  # of the map's longer side: where a leg may lead
+CORNERS = 8  # of the zones around enemies, that are tried too
+
+Score = tuple[int, float, float, float]
 
 
 class Shelters:
-    def __init__(self, search: SubgoalSearch, start: Draft) -> None:
-        self.search, self.start, self.protection = search, start, search.protection
+    def __init__(self, search: SubgoalSearch, start: Draft, goal: Relations) -> None:
+        self.search, self.start, self.goal, self.origin = search, start, goal, search.origin
+        self.model = model_of(search.knowledge)
 
     def planned(self, plan: Callable[[Draft], Draft | None]) -> Draft | None:
-        """What `plan` makes of the start, or of a start at which the exposed have been seen to."""
-        if not (draft := plan(self.start)) or not (chances := self._exposed(draft)):
+        """What `plan` makes of the start, with the probability that its rehearsal gives."""
+        if not (draft := plan(self.start)) or not self._is_at_risk(draft):
             return draft
-        found: list[Draft | None] = [self._weighed(draft)]
-        for remedy in (self._withdrawn, self._defended):
-            start = self.start
-            for unit in chances:
-                start = remedy(unit, start, draft) or start
-            if start is not self.start and (other := plan(start)):
-                found.append(self._weighed(self._waiting_for(list(chances), other)))
-            if (best := best_of(found)) and best.safety >= SURE:
+        best = self._amended(draft)
+        if (
+            (best.safety or 0) < SURE
+            and (start := self._defended(draft))
+            and (other := plan(start))
+        ):
+            return best_of([best, self._amended(self._after(start, other))])
+        return best
+
+    def _after(self, defence: Draft, draft: Draft) -> Draft:
+        """The draft in which the steps that follow the defence wait for it."""
+        steps = defence.steps[len(self.start.steps) :]
+        deaths = tuple(effect for step in steps for effect in step.effects if effect[0] == "not")
+        later = (replace(s, needs=(*s.needs, *deaths)) for s in draft.steps[len(defence.steps) :])
+        return replace(draft, steps=(*defence.steps, *later))
+
+    def _is_at_risk(self, draft: Draft) -> bool:
+        state, schema = self.origin, self.origin.schema
+        if draft.is_opening or len(state.entities) > MAX_UNITS or len(draft.steps) > MAX_STEPS:
+            return False
+        return bool(hostiles_in(state)) and "existence" in schema.role and bool(schema.position)
+
+    def _rehearsal(self, draft: Draft) -> Rehearsal:
+        """Of a plan that the model cannot play in full, it judges only what must last."""
+        state, exists = self.origin, self.origin.schema.role["existence"]
+        whole = [r for r in resolved(self.goal, Situation(draft.state)) if subject(r) != FRAME]
+        goal = [r for r in whole if can_judge(r, state)]
+        if not all(can_play(step, state) for step in draft.steps if step.start is None):
+            goal = [r for r in goal if is_true(r, state)]
+        is_partial = len(goal) < len(whole)
+        workers = (step.actors(state.schema)[0] for step in draft.steps if step.start is not None)
+        goal += [(exists, unit) for unit in dict.fromkeys(workers) if state.position(unit)]
+        return Rehearsal(self.model, state, tuple(goal), draft.until, is_partial)
+
+    def _playable(self, draft: Draft) -> list[Step]:
+        return [s for s in with_clearances(draft.steps, self.origin) if can_play(s, self.origin)]
+
+    def _weighed(self, draft: Draft, rehearsal: Rehearsal) -> Draft:
+        """The events say how far a step can be trusted if its fight goes well; the rehearsal, if it does."""
+        safety, state, trust = rehearsal.chance(self._playable(draft)), self.origin, 1.0
+        is_whole = all(can_play(step, state) for step in draft.steps)
+        for step in draft.steps:
+            chance = step.probability
+            if is_whole and chance and step.event and step.effects and step.start is None:
+                at = Outlook(self.search.knowledge, state, step.command).unopposed()
+                events = self.search.knowledge.by_command[step.command[0]]
+                chance = max(chance, chance_of(step.serving, events, at))
+            trust, state = trust * chance, projected(state, step)
+        if len(draft.steps) == 1 and safety in (0, 1) and not draft.until:
+            # For one step, the events know better how near a thing it is.
+            trust, safety = (draft.probability, 1) if safety else (min(draft.probability, LUCK), 0)
+            return replace(draft, probability=trust, safety=safety)
+        if safety < SURE and draft.steps:
+            why = f"{draft.steps[-1].reason}; the whole plan comes off in {safety:.0%} of its rehearsals"
+            draft = draft.with_last(replace(draft.steps[-1], reason=why))
+        # Of two plans that fail there, the one whose steps are likelier has the better chance.
+        luck = LUCK * (1 + min(1, draft.probability)) / 2
+        return replace(draft, probability=trust * max(safety, luck), safety=safety)
+
+    def _amended(self, draft: Draft) -> Draft:
+        rehearsal = self._rehearsal(draft)
+        best, at = self._weighed(draft, rehearsal), len(self.start.steps)
+        for _ in range(min(MAX_LEGS, self.search.max_steps - len(draft.steps))):
+            if (best.safety or 0) >= SURE or not (leg := self._leg(draft, at, rehearsal)):
                 break
-        return best_of(found)
+            draft, at = self._with_leg(draft, at, leg), at + 1
+            other = self._weighed(draft, rehearsal)
+            best = other if other.probability > best.probability + LUCK else best
+        return best
 
-    def _exposed(self, draft: Draft) -> dict[Id, float]:
-        """The units that may not last where the draft leaves them, each with its chance."""
-        state, standing = self.start.state, self.protection.standing
-        actors = {actor for step in draft.steps for actor in step.actors(state.schema)}
-        chances: dict[Id, float] = {}
-        for unit in self.protection.units(state):
-            chance = standing(unit, draft.state, draft.until - draft.frames)
-            chance *= 1 if unit in actors else standing(unit, state, draft.frames)
-            if unit not in actors and any(_blasts(unit, draft.steps, state)):
-                chance *= 1 - ESTIMATE_TRUST
-            chances |= {unit: chance} if chance < SURE else {}
-        return chances
+    def _leg(self, draft: Draft, at: int, rehearsal: Rehearsal) -> Step | None:
+        """The walk that helps most, in the variant that goes worst."""
+        steps = self._playable(draft)
+        at = sum(can_play(step, self.origin) for step in draft.steps[:at])
+        results = {v: rehearsal.played(steps, v) for v in variants(self.model, self.origin, 1)}
+        variant = min(results, key=lambda each: _score(results[each]))
+        best, most = None, _score(results[variant])
+        named = {word for relation in results[variant].broken for word in subject(relation)[1:]}
+        for unit in (unit for unit in rehearsal.wards if unit in named):
+            for leg in self._walks(unit, steps[:at]):
+                self.search.spend()
+                score = _score(rehearsal.played([*steps[:at], leg, *steps[at:]], variant))
+                best, most = (leg, score) if score > most else (best, most)
+        return best
 
-    def _weighed(self, draft: Draft) -> Draft:
-        safety = math.prod((chances := self._exposed(draft)).values())
-        if chances and draft.steps:
-            risks = (f"{unit} is {p:.0%} likely to last where it is" for unit, p in chances.items())
-            last = draft.steps[-1]
-            draft = draft.with_last(replace(last, reason="; ".join([last.reason, *risks])))
-        return replace(draft, probability=draft.probability * safety, safety=safety)
+    def _walks(self, unit: Id, before: list[Step]) -> Iterator[Step]:
+        state = self.origin
+        for step in before:
+            state = projected(state, replace(step, side_effects=()))
+        for point in self._points(unit, state.position(unit) or (0, 0)):
+            there = standing_at(unit, point, state)
+            purpose = next((r for r in there if not is_true(r, state)), None)
+            ways = candidates(purpose, there, state, self.search.knowledge) if purpose else []
+            way = min(ways, key=lambda w: self.model.conduct(w.command[0]) != "walks", default=None)
+            if way and purpose and not self.search.has_failed(way.command, state):
+                yield Step(way.command, purpose, (), there, event=way.event, serving=way.effect)
 
-    def _withdrawn(self, unit: Id, start: Draft, planned: Draft) -> Draft | None:
-        state, found = start.state, list[Draft | None]()
-        blasts = [zone for _, zone in _blasts(unit, planned.steps, state)]
-        ways = routes(state, unit, state.position(unit) or (0, 0), None, blasts)
-        for waypoints in islice(ways, MAX_SHELTERS):
-            draft: Draft | None = start
-            for point in waypoints:
-                there = standing_at(unit, point, state)
-                draft = draft and self.search.plainly(there, draft, "out of harm's way")
-            found.append(draft)
-            if draft and draft.probability >= SURE * start.probability:
-                break
-        best = best_of(found)
-        return best if best and best.probability else None
+    def _points(self, unit: Id, here: Point) -> list[Point]:
+        state, side = self.origin, max(self.origin.size)
+        if not state.by_role(unit, "speed"):
+            return []
+        angles = (2 * math.pi * n / BEARINGS for n in range(BEARINGS))
+        points = [
+            (here[0] + share * side * math.cos(angle), here[1] + share * side * math.sin(angle))
+            for angle, share in product(angles, SHARES)
+        ]
+        for friend in state.ready(state.schema.player)[:CORNERS]:  # just beyond each
+            (x, y), room = state.position(friend) or here, 5 * state.by_role(friend, "radius")
+            far = 1 + room / (math.dist(here, (x, y)) or math.inf)
+            points.append((here[0] + far * (x - here[0]), here[1] + far * (y - here[1])))
+        points += [way[-1] for way in islice(routes(self.model, state, unit, here, None), CORNERS)]
+        free = dict.fromkeys(onto_map(state, point) for point in points)
+        free = dict.fromkeys(sorted(free, key=lambda point: math.dist(here, point)))
+        return [point for point in free if not is_taken(point, unit, state)]
 
-    def _waiting_for(self, units: list[Id], draft: Draft) -> Draft:
-        """The draft in which no step splashes before the units have got away."""
-        steps, state = list(draft.steps), self.start.state
-        for unit in units:
-            first = next((s for s in steps if unit in s.actors(state.schema)), None)
-            away = tuple(e for e in first.effects if e[0] == "=") if first else ()
-            for number, _ in _blasts(unit, draft.steps, state):
-                steps[number] = replace(steps[number], needs=(*steps[number].needs, *away))
-        return replace(draft, steps=tuple(steps))
+    def _with_leg(self, draft: Draft, at: int, leg: Step) -> Draft:
+        steps, state = [*draft.steps[:at], replace(leg, reason="out of harm's way")], self.origin
+        steps += draft.steps[at:]
+        for number, step in enumerate(steps):
+            if number >= at and step.start is None and step.effects and not step.committed:
+                fresh = reweighed(step, self.search.knowledge, state)
+                is_same = fresh.effects == step.effects or number == at
+                steps[number] = step = fresh if is_same and fresh.probability else step
+            state = projected(state, step)
+        end, unit = draft.state.copy(), self.origin.schema.actor(leg.command)
+        if not any(unit in step.actors(state.schema) for step in draft.steps[at:]):
+            place(end, unit, state.position(unit))
+        probability = math.prod(step.probability for step in steps)
+        frames = draft.frames + steps[at].frames
+        return replace(draft, state=end, steps=tuple(steps), probability=probability, frames=frames)
 
-    def _defended(self, unit: Id, start: Draft, planned: Draft) -> Draft | None:
-        state, here = start.state, start.state.position(unit) or (0, 0)
-        threats = tuple(
-            ("not", (state.schema.role["existence"], enemy))
-            for enemy in hostiles_in(state)
-            if state.by_role(enemy, "reach") and (zone := zone_around(enemy, unit, state))
-            if math.dist(zone.centre, here) <= zone.radius
+    def _defended(self, draft: Draft) -> Draft | None:
+        """The start, after the deaths of those that do the harm."""
+        rehearsal, steps = self._rehearsal(draft), self._playable(draft)
+        results = (rehearsal.played(steps, v) for v in variants(self.model, self.origin, 1))
+        culprits = next((result.culprits for result in results if result.broken), [])
+        deaths = [("not", (self.origin.schema.role["existence"], enemy)) for enemy in culprits]
+        if not 0 < len(deaths) <= MAX_CULPRITS or len(draft.steps) >= self.search.max_steps:
+            return None
+        start = self.search.all_of(tuple(deaths), self.start, ())
+        return (
+            start if start and start.probability >= (1 - LIKELY) * self.start.probability else None
         )
-        return self.search.all_of(threats, start, ()) if threats else None
 
 
-def _blasts(unit: Id, steps: tuple[Step, ...], state: State) -> Iterator[tuple[int, Zone]]:
-    """The steps whose blows would splash onto the unit, each with the zone to keep out of."""
-    here = state.position(unit)
-    for number, step in enumerate(steps):
-        splash = max(
-            (state.by_role(a, "splash") for a in step.actors(state.schema) if a != unit), default=0
-        )
-        aim = Situation(state, step.command).aim if splash and here else None
-        zone = None if aim is None else zone_around(aim, unit, state, splash)
-        if here and zone and math.dist(zone.centre, here) < zone.radius:
-            yield number, zone
+def _score(result: Result) -> Score:
+    """Fewer relations broken, then more life left; then sooner done, or later lost."""
+    frames = -result.frames if result.life else result.frames
+    return (not result.broken, result.life > 0, round(result.life, 1), frames)

@@ -4,15 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from drillmaster.kb.events import Event, Precondition
-from drillmaster.kb.relations import Bindings, Id, Relation, is_variable, substitute
+from drillmaster.kb.events import Event, Knowledge, Precondition
+from drillmaster.kb.relations import HUGE, Bindings, Id, Relation, is_variable, subject, substitute
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations, Step
 from drillmaster.priors.rts.chance import chance_of
 from drillmaster.priors.rts.drafts import Candidate, stock_of
+from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.projection import projected, unused_name
-from drillmaster.priors.rts.situation import CLEARS, Situation
+from drillmaster.priors.rts.situation import Situation
 
 
 def ground(precondition: Precondition, situation: Situation) -> Relation:
@@ -28,7 +29,7 @@ def is_fact(precondition: Precondition, at: Situation) -> bool:
     )
 
 
-def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: Situation) -> Step:
+def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: Outlook) -> Step:
     event, command, existence = candidate.event, candidate.command, at.schema.role.get("existence")
     involved = [entity for entity in (at.actor, *at.helpers, at.aim) if entity is not None]
     needs = [(existence, entity) for entity in involved if existence]
@@ -38,14 +39,24 @@ def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: S
         purpose,
         (*needs, *(ground(p, at) for p in event.preconditions if is_fact(p, at))),
         tuple(substitute(effect, at.bindings) for effect in event.effects),
-        tuple(_side_effects(event, at)),
+        tuple(_side_effects(candidate, at)),
         chance_of(candidate.effect, events, at),
-        at.value(event.duration) or 0,
+        frames if (frames := at.value(event.duration) or 0) < HUGE / 100 else event.usual_frames,
         event,
         candidate.effect,
         tuple(at.schema.with_actor(command, helper) for helper in at.helpers),
         unused_name(at.state) if makes else None,
     )
+
+
+def reweighed(step: Step, knowledge: Knowledge, state: State) -> Step:
+    """The step as it would be in another state, less any helpers that are gone."""
+    assert step.event
+    helpers = tuple(filter(state.exists, step.actors(state.schema)[1:]))
+    at, events = Outlook(knowledge, state, step.command, helpers), knowledge.by_command
+    candidate = Candidate(step.command, step.event, step.serving)
+    fresh = step_for(candidate, step.purpose, events[step.command[0]], at)
+    return replace(fresh, reason=step.reason, novelties=step.novelties, rejected=step.rejected)
 
 
 def renamed(step: Step, names: Bindings) -> Step:
@@ -74,12 +85,14 @@ def for_linking(step: Step, schema: Schema) -> Step:
     )
 
 
-def _side_effects(event: Event, at: Situation) -> Iterator[Relation]:
-    """What befalls the actor is taken to befall its helpers alike."""
-    actor = at.signature.variable("actor") or ""
+def _side_effects(candidate: Candidate, at: Outlook) -> Iterator[Relation]:
+    """Places, wounds and deaths are the forecast's. Else the event's, for actor and helpers alike."""
+    actor, event = at.signature.variable("actor") or "", candidate.event
+    foreseen = at.changes(candidate.effect)
+    meant = {subject(substitute(effect, at.bindings)) for effect in event.effects}
+    yield from (change for change in foreseen or () if subject(change) not in meant)
     for effect in event.side_effects:
-        if effect == CLEARS:
-            yield from (("not", (at.schema.role["existence"], enemy)) for enemy in at.met())
+        if foreseen is not None and (effect[0] == "near" or effect[1][0] in at.schema.lives):
             continue
         estimated = (*effect[:2], at.value(effect[2]) or 0) if effect[0] != "near" else effect
         units = (at.actor, *at.helpers)

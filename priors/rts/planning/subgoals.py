@@ -15,6 +15,7 @@ from drillmaster.priors.rts.planning.protection import Protection
 class SubgoalSearch(Protocol):
     knowledge: Knowledge
     scheduler: Scheduler
+    origin: State
     max_steps: int
     enough: float
     may_produce: bool

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from drillmaster.kb.relations import Command
 from drillmaster.kb.schema import Parameter, Schema, Signature
+from drillmaster.priors.rts.fights.form import TACTICS
 
-KITE, FOCUS = NAMES = ("kite", "focus")
-ROLES = ("x", "speed", "reach", "life", "period", "loaded", "effort", "over_time")
+KITE, FOCUS = NAMES = tuple(TACTICS)
+ROLES = ("x", "speed", "reach", "life", "period", "loaded")
 
 
 def is_for_parties(schema: Schema, command: Command) -> bool:

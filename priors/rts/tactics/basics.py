@@ -7,7 +7,8 @@ from drillmaster.kb.events import Event, Knowledge
 from drillmaster.kb.relations import Command, Id, is_variable
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.chance import applicability
-from drillmaster.priors.rts.situation import CLEARS, Situation
+from drillmaster.priors.rts.fights.model import model_of
+from drillmaster.priors.rts.outlook import Outlook
 
 
 class Basics:
@@ -17,17 +18,19 @@ class Basics:
             (e, knowledge.schema.command[e.command]) for e in events if knowledge and e.success
         ]
         self._walk = self._first(_arrives)
-        self._march = self._first(lambda event: _arrives(event) and CLEARS in event.side_effects)
         self._kill = self._first(lambda event: event.effects[0][0] == "not", "entity")
         self._menders: dict[str, list[Event]] = {}
         for event, signature in self._known:
             actors = dict(event.entities).get(signature.variable("actor") or "", ())
             for kind in actors if _restores(event) else ():
                 self._menders.setdefault(kind, []).append(event)
-        if not (self._walk and self._kill):
+        if not (knowledge and self._walk and self._kill):
             raise InputError(
                 "a tactic needs a knowledge base that knows how to walk and to attack; learn those first"
             )
+        self._knowledge, self.model = knowledge, model_of(knowledge)
+        conduct = self.model.conduct
+        self._march = self._first(lambda e: _arrives(e) and conduct(e.command) == "marches")
 
     def command(self, unit: Id, aim: Id | Point, state: State) -> Command:
         """Walks to a point, or goes for an enemy."""
@@ -43,7 +46,7 @@ class Basics:
         """The command by which the unit is known to restore all of the patient's life."""
         for event in self._menders.get(state.get(unit, "type"), ()):
             command = state.schema.order(event.command, unit, patient)
-            if applicability(event, Situation(state, command)) > 0.5:
+            if applicability(event, Outlook(self._knowledge, state, command)) > 0.5:
                 return command
         return None
 

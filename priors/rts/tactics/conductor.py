@@ -29,7 +29,7 @@ class Conductor:
     def begin(self, command: Command) -> None:
         name, unit, aim = command
         self.aims[unit] = command
-        self._kiters |= {unit: Kiter(unit, aim)} if name == KITE else {}
+        self._kiters |= {unit: Kiter(self._basics.model, unit, aim)} if name == KITE else {}
 
     def cancel(self, unit: Id) -> None:
         for table in (self.aims, self._kiters, self._given):
@@ -69,7 +69,7 @@ class Conductor:
         self, state: State, party: list[Id], hostiles: list[Id]
     ) -> Iterator[tuple[Id, Id | Point]]:
         """A party first spreads into a rank, and holds it until an enemy is in range or a while has passed."""
-        model = Round(state, party, hostiles)
+        model = Round(self._basics.model, state, party, hostiles)
         if self._rank is None:
             self._rank = crescent(state, party, hostiles) if len(party) >= LEAST_RANK else {}
             self._formed_at = state.frame

@@ -10,27 +10,34 @@ from numpy.typing import NDArray
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.battlefield import onto_map
+from drillmaster.priors.rts.fights.damage import POOLS
+from drillmaster.priors.rts.fights.model import FightModel
 from drillmaster.priors.rts.route import Leg
-from drillmaster.priors.rts.situation import Situation
 
 Floats = NDArray[np.float64]
 Targets = NDArray[np.intp]  # for each unit, the index of its enemy
 
 SPACING = 2.3  # radii between neighbours in a rank
 CURVE = 2  # the radius of its curve, in reaches
-SPLASH_SHARE = 0.5  # of a shot, on those within its splash
 
 
 @dataclass
 class Side:
     """One side's fire on the other. Damage is a share of the victim's present life."""
 
+    model: FightModel
     state: State
     units: list[Id]
     victims: list[Id]
 
     def role(self, units: list[Id], role: str) -> Floats:
         return np.array([self.state.by_role(unit, role) for unit in units], float)
+
+    def trait(self, name: str) -> Floats:
+        return np.array([self.model.trait(name, kind) for kind in self.kinds(self.units)], float)
+
+    def kinds(self, units: list[Id]) -> list[str]:
+        return [self.state.get(unit, "type") for unit in units]
 
     def _gaps(self, a: list[Id], b: list[Id]) -> Floats:
         here, there = (
@@ -57,23 +64,23 @@ class Side:
     @cached_property
     def shots(self) -> Floats:
         """What one shot of each unit would take of each victim; 0 out of range."""
-        nearest, farthest = (
-            self.role(self.units, role)[:, None] for role in ("dead_zone", "reach")
-        )
+        nearest, farthest = (self.trait(name)[:, None] for name in ("dead_zone", "reach"))
         within = (nearest <= np.maximum(self.gaps, 0)) & (self.gaps <= farthest)
-        at, name = Situation(self.state), self.state.schema.role["over_time"]
-        alike = {self.state.get(unit, "type"): unit for unit in self.units}
-        shots = np.zeros(within.shape)
-        for row, column in np.argwhere(within).tolist():
-            unit = alike[self.state.get(self.units[row], "type")]
-            shots[row, column] = at.value((name, unit, self.victims[column], 1)) or 0
-        return shots
+        needed = np.zeros(within.shape)
+        for name, pool in zip(self.state.schema.lives, POOLS, strict=False):
+            life = np.array([self.state.get(victim, name) or 0 for victim in self.victims])
+            strikers, victims = self.kinds(self.units), self.kinds(self.victims)
+            damage = {
+                a: [self.model.damage(a, b, pool) for b in victims] for a in dict.fromkeys(strikers)
+            }
+            needed += life / (np.array([damage[kind] for kind in strikers]) + 1e-12)
+        return np.where(within & (needed < 1e6), 1 / (needed + 1e-12), 0)
 
     @cached_property
     def blasts(self) -> Floats:
         """By unit, target and victim: what the victim loses if the unit shoots at the target."""
         apart = self._gaps(self.victims, self.victims) + self.role(self.victims, "radius")[:, None]
-        splashed = SPLASH_SHARE * (apart < self.role(self.units, "splash")[:, None, None])
+        splashed = np.clip(1 - apart / (self.trait("splash")[:, None, None] + 1e-9), 0, 1)
         direct = np.eye(len(self.victims))
         blasts: Floats = (
             np.maximum(direct, splashed) * self.shots[:, None, :] * (self.shots > 0)[:, :, None]
@@ -87,13 +94,8 @@ class Side:
     @cached_property
     def power(self) -> Floats:
         """Each unit's damage a frame, against the other side's first unit."""
-        at, name, victim = Situation(self.state), self.state.schema.role["effort"], self.victims[0]
-        return np.array(
-            [
-                self.state.by_role(victim, "life") / (at.value((name, u, victim)) or np.inf)
-                for u in self.units
-            ]
-        )
+        [victim] = self.kinds(self.victims[:1])
+        return np.array([self.model.rate(kind, victim) for kind in self.kinds(self.units)])
 
     def survivors(self, targets: Targets, firing: Any = 1.0) -> Floats:
         """For each row of targets, the share of its life that each victim keeps. Overkill is lost."""
@@ -107,8 +109,11 @@ class Side:
 class Round:
     """We fire, then each enemy that still lives fires at the nearest of us."""
 
-    def __init__(self, state: State, units: list[Id], enemies: list[Id]) -> None:
-        self.ours, self.theirs = Side(state, units, enemies), Side(state, enemies, units)
+    def __init__(self, model: FightModel, state: State, units: list[Id], enemies: list[Id]) -> None:
+        self.ours, self.theirs = (
+            Side(model, state, units, enemies),
+            Side(model, state, enemies, units),
+        )
 
     def objectives(self, targets: Targets) -> Floats:
         """Gruber's four, all to be minimized: their lead in units, life and firepower, and -focus."""

@@ -10,6 +10,7 @@ from drillmaster.kb.state import ANY_TYPE, State
 from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.drafts import Candidate, product_of, stock_of
+from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.contest import fighting
 from drillmaster.priors.rts.planning.contest.forces import Forces
@@ -18,7 +19,6 @@ from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.scouting import Scout
 from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.recipes import Recipe, Recipes
-from drillmaster.priors.rts.situation import Situation
 
 PATIENCE = 400  # frames with nothing made, after which waiting gains no more
 
@@ -154,5 +154,6 @@ class Strategist:
 
     def _step(self, candidate: Candidate, purpose: Relation) -> Step:
         events = self.knowledge.by_command[candidate.command[0]]
-        step = step_for(candidate, purpose, events, Situation(self.state, candidate.command))
+        at = Outlook(self.knowledge, self.state, candidate.command).unopposed()
+        step = step_for(candidate, purpose, events, at)
         return replace(step, reason="it keeps the unit of use against a rival that is playing too")

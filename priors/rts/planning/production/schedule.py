@@ -16,17 +16,15 @@ from itertools import islice
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Id, Relation, least_whole
 from drillmaster.kb.state import State
-from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.drafts import Candidate, Draft, stock_of
+from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.production.purchases import purchases
 from drillmaster.priors.rts.planning.production.state import Impossible, ProductionState
 from drillmaster.priors.rts.planning.production.timetable import Policy, Start, Timetable
-from drillmaster.priors.rts.planning.projection import place, projected
-from drillmaster.priors.rts.planning.protection import LUCK, Protection
+from drillmaster.priors.rts.planning.projection import projected
 from drillmaster.priors.rts.planning.steps import step_for
 from drillmaster.priors.rts.recipes import Recipe, Recipes
-from drillmaster.priors.rts.situation import Situation
 
 MAX_WANTED = 2000  # as many as a map can start with
 MAX_SEARCHED = 100  # more of a type than so many get the policy that is best for so many
@@ -158,7 +156,7 @@ class Scheduler:
             Candidate(command, recipe.event, recipe.effect),
             serves,
             events,
-            Situation(state, command),
+            Outlook(self.knowledge, state, command),
         )
         waits = [(">=", (start.until[0], shop.player), start.until[1])] if start.until else []
         reason = _reason(recipe, serves in goal, self.policy or Policy(), self.book)
@@ -169,19 +167,9 @@ class Scheduler:
             reason=reason,
             needs=(*step.needs, *waits),
         )
-        if target is not None and shop.is_guarded(target):
-            step = self._under_fire(step, actor, target, state)
         if start.made and step.made:
             names[start.made] = step.made
         return replace(draft.then(step, projected(state, step)), frames=draft.frames)
-
-    def _under_fire(self, step: Step, worker: Id, target: Id, state: State) -> Step:
-        """No event of gathering has met an enemy, so those of walking say what comes of it."""
-        there = state.copy()
-        place(there, worker, state.position(target))
-        chance = Protection(self.knowledge).standing(worker, there, step.frames)
-        reason = f"{step.reason}; an enemy is near {target}"
-        return replace(step, probability=step.probability * max(chance, LUCK), reason=reason)
 
 
 def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Recipes) -> str:

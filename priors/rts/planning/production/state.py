@@ -6,13 +6,18 @@ from collections import Counter
 from dataclasses import dataclass
 
 from drillmaster.kb.relations import HUGE, Id
+from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.drafts import Draft, stock_of
-from drillmaster.priors.rts.planning.detours import alertness
+from drillmaster.priors.rts.fights.forecast import Variant
+from drillmaster.priors.rts.fights.laws import WAITS
+from drillmaster.priors.rts.fights.model import model_of
+from drillmaster.priors.rts.outlook import Outlook
+from drillmaster.priors.rts.planning.rehearsal import Rehearsal
 from drillmaster.priors.rts.recipes import Recipe, Recipes
-from drillmaster.priors.rts.situation import Situation
 
 PER_TARGET = 2  # gatherers that a scarce target has room for
+TRIAL_ROUNDS = 5  # that are rehearsed, to see whether a target is safe
 FAR = 2.5  # times the quickest round: a target slower than that is left for later
 
 
@@ -74,25 +79,38 @@ class ProductionState:
             self.units
         )
         command = recipe.command(actors[0], target, self.state.position(actors[0]))
-        frames = Situation(self.state, command).value(duration)
+        frames = Outlook(self.book.knowledge, self.state, command).value(duration)
         return frames if frames and frames < HUGE / 100 else recipe.event.usual_frames
 
     def targets(self, source: Recipe) -> list[Id]:
-        """Those within an enemy's reach count only if there are no others."""
+        """Those at which a gatherer would be hurt least."""
         if source not in self._targets:
             state, hostile = self.state, set(self._hostiles)
             found = [e for e in state.living() if state.get(e, "type") in source.targets]
             found = [e for e in found if e not in hostile and state.by_role(e, "ready", True)]
-            self._targets[source] = [e for e in found if not self.is_guarded(e)] or found
+            safety = {target: self._safety(source, target) for target in found}
+            self._targets[source] = [e for e in found if safety[e] == max(safety.values())]
         return self._targets[source]
 
-    def is_guarded(self, target: Id) -> bool:
-        state = self.state
-        return any(
-            state.by_role(enemy, "reach")
-            and gap_between(state, enemy, target) <= alertness(enemy, state)
-            for enemy in self._hostiles
-        )
+    def _safety(self, source: Recipe, target: Id) -> tuple[float, float]:
+        """The life that it keeps, or the time that it lasts. Enemies that hunt are the same for all."""
+        state, model = self.state, model_of(self.book.knowledge)
+        workers = [unit.entity for unit in self.units.values() if unit.kind in source.actors]
+        if not (workers and self._hostiles and state.position(target)):
+            return 1, 0
+        worker = min(workers, key=lambda unit: gap_between(state, unit, target))
+        way = gap_between(state, worker, target)
+        if all(
+            gap_between(state, e, target) > 2 * way + 2 * model.alertness(e, state)
+            for e in self._hostiles
+        ):
+            return 1, 0
+        command, frames = source.command(worker, target, None), self.frames_at(source, target)
+        step = Step(command, effects=(source.effect,), frames=frames, start=0)
+        lives = ((state.schema.role["existence"], worker),)
+        trip = Rehearsal(model, state, lives, TRIAL_ROUNDS * frames, True)
+        result = trip.played([step], Variant(WAITS))
+        return result.life, 0 if result.life else result.frames
 
     def places(self, source: Recipe) -> list[Id]:
         """A target for each gatherer that the near ones have room for, the quickest first."""

@@ -17,7 +17,6 @@ from drillmaster.priors.rts.tactics.basics import Basics
 from drillmaster.priors.rts.tactics.team import triggers as t
 from drillmaster.priors.rts.tactics.team.teammate import Teammate
 from drillmaster.priors.rts.tactics.team.triggers import Field, Trigger
-from drillmaster.priors.rts.tactics.valuation import Valuation
 
 ASSIST, DEFEND, ATTACK = WAYS = ("assist", "defend", "attack")
 READY, BEATEN = 0.75, 0.3  # shares of a full squad: enough to join an attack, too few to go on
@@ -89,7 +88,7 @@ class Commander:
         if ATTACK in self.ways and self._attacking:
             yield from field.answer(t.KEEP_TOGETHER, mate.squad if self._joined else [])
         if ASSIST in self.ways:
-            yield from field.guard(self.squad, mate.squad, Valuation(self.knowledge, self.state))
+            yield from field.guard(self.squad, mate.squad, self.basics.model)
 
     def _post(self) -> Point:
         """Just outside the base, towards the middle of the map."""

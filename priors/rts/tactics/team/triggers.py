@@ -8,7 +8,7 @@ from statistics import fmean
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.battlefield import hostiles_in
-from drillmaster.priors.rts.tactics.valuation import Valuation
+from drillmaster.priors.rts.fights.model import FightModel
 
 HOLD, ATTACK, KEEP_TOGETHER, GUARD, DEFEND = 0, 100, 200, 300, 400  # enemies in sight add to these
 NEAR = 1.25  # times the greatest sight in a squad
@@ -54,7 +54,7 @@ class Field:
             enemy = self.nearest(enemies, self.centre(units))
             yield Trigger(priority + len(enemies), self.at[enemy])
 
-    def guard(self, squad: list[Id], wards: list[Id], valuation: Valuation) -> Iterator[Trigger]:
+    def guard(self, squad: list[Id], wards: list[Id], model: FightModel) -> Iterator[Trigger]:
         """A call to the most threatened of the longest-ranged wards, if the squad is close to it."""
         role, here = self.state.by_role, self.centre(squad)
         longest = max((role(unit, "reach") for unit in wards), default=0)
@@ -66,7 +66,7 @@ class Field:
         ]
 
         def threat(ward: Id) -> float:
-            blows = ((valuation.useful_damage(e, ward), e) for e in self.threats_to([ward]))
-            return float(sum(damage / (role(enemy, "period") or 1) for damage, enemy in blows))
+            kinds = (self.state.get(enemy, "type") for enemy in self.threats_to([ward]))
+            return sum(model.rate(kind, self.state.get(ward, "type")) for kind in kinds)
 
         yield from self.answer(GUARD, [max(close, key=threat)] if close else [])

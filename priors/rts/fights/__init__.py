@@ -1,0 +1,1 @@
+"""One model of a fight. Its form is the prior; its numbers and choices are learned from frames."""
