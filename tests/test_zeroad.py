@@ -27,6 +27,7 @@ UNITS = [
     {"id": "prey", "type": WOMAN, "owner": "enemy", "x": 26, "y": 24, "hp": 1},
     {"id": 9, "type": WOMAN, "owner": "enemy", "x": 120, "y": 120},
 ]
+PLAYER = ("resourceCounts", "popLimit", "popCount", "trainingBlocked")
 real = pytest.mark.skipif(not engine.executable(), reason="0 A.D. is not installed")
 
 
@@ -68,7 +69,7 @@ class Recorded(engine.Engine):
             }
             kept = {
                 "entities": entities,
-                "players": [{}, {"resourceCounts": reply["players"][1]["resourceCounts"]}],
+                "players": [{}, {key: reply["players"][1][key] for key in PLAYER}],
             }
         elif isinstance(reply, dict):
             kept = {name: reply[name] for name in (CHAMPION, WOMAN) if name in reply}

@@ -61,6 +61,26 @@ stages:
         - {id: 2, type: units/athen/infantry_slinger_b, owner: enemy, x: 120, y: 130}
         - {id: 3, type: structures/athen/defense_tower, owner: enemy, x: 220, y: 150}
       goal: *across
+  - name: Kill in a crowd
+    experiments: 70
+    types: *types
+    scenario:
+      size: *size
+      units:
+        - {id: 1, type: units/athen/cavalry_swordsman_b, owner: self, x: 90, y: 60}
+        - {id: 2, type: units/athen/infantry_javelineer_b, owner: enemy, x: 210, y: 150, hp: 25}
+        - {id: 3, type: units/athen/infantry_slinger_b, owner: enemy, x: 120, y: 180, hp: 20}
+      goal: *kill
+  - name: Cross a crowd
+    experiments: 50
+    types: *types
+    scenario:
+      size: *size
+      units:
+        - {id: 1, type: units/athen/infantry_javelineer_b, owner: self, x: 110, y: 200}
+        - {id: 2, type: units/athen/infantry_spearman_b, owner: enemy, x: 190, y: 110, hp: 30}
+        - {id: 3, type: units/athen/cavalry_javelineer_b, owner: enemy, x: 270, y: 190, hp: 15}
+      goal: *across
   - {name: Test 1, test: true, scenario: *between}
   - name: Test 2
     test: true

@@ -7,7 +7,7 @@ from typing import Any
 from drillmaster.agent_bridge.game import Game, not_ours
 from drillmaster.agent_bridge.games.sight import Memory
 from drillmaster.agent_bridge.games.zeroad.engine import MOST_PATCHES, PATCH, Engine, script
-from drillmaster.agent_bridge.games.zeroad.schema import STOCKS, schema_for
+from drillmaster.agent_bridge.games.zeroad.schema import RESOURCES, schema_for
 from drillmaster.agent_bridge.protocol import Edit, Frames, View
 from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.relations import Command, Id
@@ -42,7 +42,7 @@ class ZeroAD(Game):
         self.points: dict[Id, list[float]] = {}  # where each unit was last sent
         self.unsent: list[str] = []
         self.edit(
-            Edit(place=scenario.units, resources=dict.fromkeys(STOCKS, 0.0) | scenario.resources)
+            Edit(place=scenario.units, resources=dict.fromkeys(RESOURCES, 0.0) | scenario.resources)
         )
 
     def observe(self) -> View:
@@ -162,12 +162,24 @@ class ZeroAD(Game):
                 and raw["template"].removeprefix("foundation|") in self.schema.type_values
             ):
                 self.raw[self._id_of(raw)] = raw
-        stocks = {name: int(state["players"][1]["resourceCounts"][name]) for name in STOCKS}
+        player = state["players"][1]
+        stocks = {name: int(player["resourceCounts"][name]) for name in RESOURCES}
+        stocks["population"] = max(0, player["popLimit"] - player["popCount"])
+        if player["trainingBlocked"]:
+            self._cancel_blocked()
         return self.memory.refreshed(
             self.frame,
             [_entity(unit, raw, self.points.get(unit)) for unit, raw in self.raw.items()],
             stocks,
         )
+
+    def _cancel_blocked(self) -> None:
+        """An order to train without room would wait for ever. It is called off, and its price returned."""
+        for raw in self.raw.values():
+            for item in raw.get("trainingQueue", [])[:1]:
+                if item.get("neededSlots"):
+                    body = {"type": "stop-production", "entity": raw["id"], "id": item["id"]}
+                    self.unsent.append(f"1;{json.dumps(body)}")
 
     def _id_of(self, raw: dict[str, Any]) -> Id:
         """A finished building is a new entity to the engine; here it keeps its foundation's id."""

@@ -3,7 +3,8 @@
 from drillmaster.kb.relations import Value
 from drillmaster.kb.schema import Attribute, EntityType, Parameter, Schema, Signature
 
-STOCKS = ("food", "wood", "stone", "metal")
+RESOURCES = ("food", "wood", "stone", "metal")
+STOCKS = (*RESOURCES, "population")  # the room that is left for it
 # There are over a thousand types; only these are weighed as requirements.
 COUNTED = tuple(
     f"structures/athen/{name}"
