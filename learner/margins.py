@@ -24,7 +24,6 @@ NEIGHBOURS = np.array([0, -1, 1, -2, 2, -4, 4, -8, 8, -16, 16, -32, 32, -64, 64]
 SHARES = 1 / (1 + np.exp(-np.linspace(-3, 7, 41)))  # the strengths and bases to choose from
 SLACK = 1e-4  # keeps one freak outcome from outweighing everything
 EXACT_SIZE = 6  # tests, up to which sharp causes without errors are kept whatever they cost
-RIVALS = 3  # other columns that are tried for a bound
 PRICE = 2.0  # nats for any test
 LEAST_CORRECTIONS = 2  # outcomes that a test must put right, among causes that make errors
 
@@ -58,10 +57,7 @@ class Margins:
                 causes = min(self._shorter(causes, at), key=self.length)
         while better := [each for each in self._smaller(causes) if self._as_good(each, causes)]:
             causes = self._placed(min(better, key=self.length))
-        for at, cause in enumerate(causes):
-            for index in range(len(cause.tests)):
-                causes = min([causes, *self._exchanged(causes, at, index)], key=self.length)
-        return self._placed(causes)
+        return causes
 
     def tuned(self, causes: Causes) -> tuple[Causes, float]:
         """With the strengths that fit best, and the base."""
@@ -111,16 +107,6 @@ class Margins:
         for index in range(len(cause.tests) if len(cause.tests) > 1 else 0):
             shorter = cause._replace(tests=_with(cause.tests, index, None))
             yield self._refitted(_with(causes, at, shorter), at)
-
-    def _exchanged(self, causes: Causes, at: int, index: int) -> Iterator[Causes]:
-        """With a bound on another column, which may have lost only for want of a spread."""
-        cause, rows = causes[at], np.greater(self._weight, 0)
-        if not cause.tests[index].spread:
-            return
-        base, others = self._base(causes), self.sparing(_with(causes, at, None))
-        for test in self._measures.alike(cause.tests[index], rows)[:RIVALS]:
-            other = cause._replace(tests=_with(cause.tests, index, test))
-            yield _with(causes, at, self._moved(other, index, base, others))
 
     def _moved(self, cause: Cause, index: int, base: float, others: Floats) -> Cause:
         """With the bound and the spread of one test fitted."""

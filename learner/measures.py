@@ -93,20 +93,6 @@ class Measures:
         above: Floats = chance_above(self.columns[test.quantity], bound, spread)
         return above if test.op == ">=" else 1 - above
 
-    def alike(self, test: Precondition, rows: Mask) -> list[Precondition]:
-        """Bounds on other real columns that hold in as many of the rows, the most alike first."""
-        holds = self.chance(test)[rows] > 0.5
-        found: list[tuple[int, Precondition]] = []
-        for expr in filter(self.is_real, self.columns):
-            values, levels = self.columns[expr][rows], self.levels[expr]
-            below = (holds == (test.op == "<=")).sum()
-            at = min(levels.searchsorted(np.sort(values)[below - 1]), len(levels) - 2)
-            differing = (((values > levels[at]) == (test.op == ">=")) != holds).sum()
-            bound = float(levels[at : at + 2].mean())
-            found.append((differing, Precondition(expr, test.op, bound, test.spread)))
-        ranked = sorted(found, key=lambda pair: pair[0] + self.costs[pair[1].quantity])
-        return [other for _, other in ranked if other.quantity != test.quantity]
-
     def is_real(self, expr: Expr) -> bool:
         return self.by_expr[expr].kind == "real"
 

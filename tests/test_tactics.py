@@ -8,11 +8,11 @@ import drillmaster
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.state import State
 from drillmaster.papers.kiting import PRINTED
+from drillmaster.papers.rounds import Round
+from drillmaster.papers.siege import Siege
 from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.fights.model import FightModel
 from drillmaster.priors.rts.tactics.anchors import crossed
-from drillmaster.priors.rts.tactics.duels import Siege
-from drillmaster.priors.rts.tactics.targeting import Round
 
 PACK = [
     unit(1, "Vulture", "self", 300, 256),
@@ -79,7 +79,7 @@ def test_one_round_has_range_and_gives_no_credit_for_overkill():
     assert (spread[0], piled[0], wasted[0]) == (1 - 2, 2 - 2, 3 - 2)
     assert (spread[1], piled[1]) == pytest.approx((6 - 80, 12 - 74))
     assert piled[3] < spread[3]
-    assert sorted(model.greedy()) == [0, 1]
+    assert sorted(model.ours.greedy()) == [0, 1]
 
 
 def test_one_round_has_splash():

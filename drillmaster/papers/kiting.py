@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from drillmaster.papers import Rerun
+from drillmaster.papers.siege import Siege
 from drillmaster.priors.rts.tactics.anchors import SPAN, evolve, refined
-from drillmaster.priors.rts.tactics.duels import Siege, control
+from drillmaster.priors.rts.tactics.duels import control
 
 PRINTED = [
     [0.72, 6.56, -1, 1],

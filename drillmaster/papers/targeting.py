@@ -17,10 +17,10 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.state import State
 from drillmaster.papers import WON, Rerun
+from drillmaster.papers.moeas import GENERATIONS, SEARCHES
+from drillmaster.papers.rounds import Round
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.fights.model import model_of
-from drillmaster.priors.rts.tactics.moeas import GENERATIONS, SEARCHES
-from drillmaster.priors.rts.tactics.targeting import Round
 
 PUBLISHED = {"group_closest": 0.8, "closest": 0.7, "weakest": 1.0}
 TANK, SIDE, SIZE = "Terran_Siege_Tank_Tank_Mode", 25, (1600, 1200)
@@ -43,7 +43,9 @@ def experiment(rerun: Rerun) -> dict[str, Any]:
         "wins": {script: won / battles for script, won in wins.items()},
         "published": PUBLISHED,
         "decision_ms": 1000
-        * float(np.mean([_timed(lambda s=state: round_of(s).greedy())[1] for state in moments])),
+        * float(
+            np.mean([_timed(lambda s=state: round_of(s).ours.greedy())[1] for state in moments])
+        ),
         "searches": {name: _gain(name, list(map(round_of, moments)), seed) for name in SEARCHES},
     }
 

@@ -20,7 +20,7 @@ from drillmaster.learner.margins import Cause, Causes, Margins
 from drillmaster.learner.measures import Measures
 from drillmaster.learner.timeline import Mask
 from drillmaster.priors.rts.fights.forecast import ENDS, end_of
-from drillmaster.priors.rts.learning.estimates import estimate, wear_fit
+from drillmaster.priors.rts.learning.estimates import estimate
 from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generate import Observation
 
@@ -70,7 +70,7 @@ class Case:
         needs = [cause for cause in quiet if cause.strength > NEEDED]
         hitches = [cause for cause in quiet if cause not in needs][:1]
         met = ~poor * math.prod(1 - cause.activity(self.measures) for cause in needs)
-        losses = self._fatal_causes(self.lost & (met > 0.5))
+        losses = causes(self.measures, self.lost & (met > 0.5), self.happened)
         whole = Margins(self.measures, ~self.happened, self.happened, met)
         failures, base = whole.tuned((*hitches, *losses))
         yield self._success(needs, base, bool(sharp))
@@ -82,11 +82,6 @@ class Case:
         bonus |= {e: -SHARP for e in self.measures.columns if e[0] == "harm"}  # the actor lived
         # A second test would mostly say that the actor was not lost instead.
         return causes(self.measures.favouring(bonus), rows, self.happened, longest=1)
-
-    def _fatal_causes(self, rows: Mask) -> Causes:
-        wear = np.array([observation.wear for observation in self.bank.values()])
-        bonus = wear_fit(self.measures, wear, self.happened, self.lost)
-        return causes(self.measures.favouring(bonus), rows, self.happened)
 
     @property
     def _is_calm(self) -> bool:

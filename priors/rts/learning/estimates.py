@@ -7,8 +7,6 @@ from drillmaster.learner.estimates import best_line
 from drillmaster.learner.measures import Measures
 from drillmaster.learner.timeline import Floats, Mask
 
-MAX_WEAR_NATS = 3  # enough to break ties, not to overrule outcomes
-
 
 def estimate(measures: Measures, rows: Mask, observed: Floats, scale: Expr = None) -> Expr:
     """An expression for `observed` in the given rows, perhaps as a share of `scale`."""
@@ -24,22 +22,6 @@ def estimate(measures: Measures, rows: Mask, observed: Floats, scale: Expr = Non
     if line.offset and line.column is not None:
         found = ("+", _short(line.offset), found)
     return found if exact else ("about", found)
-
-
-def wear_fit(measures: Measures, wear: Floats, survived: Mask, lost: Mask) -> dict[Expr, float]:
-    """For each quantity, the evidence (in nats) that the actor's life wears down in step with it.
-
-    A trace says how near the actor came to being lost, not only whether it was. So a few traces
-    can single out the cause of a loss among the many quantities that merely separate the outcomes.
-    """
-    rows, columns = survived | lost, _matrix(measures)
-    values, observed = columns[:, rows], np.where(lost, 1.0, wear)[rows]
-    fitted = np.where(survived, wear, 0.0)
-    slopes = columns @ fitted / (columns**2 @ survived + 1e-12)
-    errors = ((np.clip(slopes[:, None] * values, 0, 1) - observed) ** 2).mean(axis=1)
-    nats: Floats = len(observed) / 2 * np.log((observed.var() + 1e-3) / (errors + 1e-3))
-    nats = np.clip(nats, 0, None) * min(1, MAX_WEAR_NATS / nats.max(initial=1e-9))
-    return dict(zip(measures.numbers, nats.tolist(), strict=True))
 
 
 def _matrix(measures: Measures) -> Floats:

@@ -54,8 +54,8 @@ def forecasts(signature: Signature) -> list[Measure]:
         measure
         for end in ((KILLING,) if signature.variable("entity") else (ARRIVING, KILLING))
         for measure in (
-            Measure(("possible", end), "flag", -1.0),
-            Measure(("harm", end), cost=-1.0),
+            Measure(("possible", end), "flag", -3.0),
+            Measure(("harm", end), cost=-3.0),
             Measure(("frames", end), cost=FOR_ESTIMATES),
         )
     ] * (not signature.variable("type"))

@@ -17,7 +17,7 @@ from drillmaster.kb.relations import Command, Expr, Id, Relation, Value, frozen,
 from drillmaster.kb.schema import Attribute, Schema
 from drillmaster.kb.state import Entity, State, Trace
 from drillmaster.learner.measures import Measure
-from drillmaster.priors.rts.battlefield import gap_between, hostiles_in, life_of
+from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.fights.footage import Footage, footage_of
 from drillmaster.priors.rts.learning.features import entity_variables, forecasts
 from drillmaster.priors.rts.situation import Situation
@@ -43,7 +43,6 @@ class Observation(Struct):
     holds: list[Relation]
     nearby: list[Relation]  # the entities that the actor ended within reach of
     entities: dict[str, str]  # the type behind each variable
-    wear: float  # the share of its life that the actor had lost when the effects came about
     ended: int  # the frames that the order took
     lost: int | None  # the frames after which the actor was gone
     footage: Footage
@@ -85,7 +84,6 @@ def generate(schema: Schema, trace: Trace, quantities: list[Measure]) -> Observa
         list(_holds(before, moment, subjects)),
         list(_nearby(before, moment, subjects)),
         {v: str(kind) for v, e in subjects.items() if (kind := before.state.get(e, "type"))},
-        _wear(before.state, moment, before.actor),
         took,
         lost,
         footage_of(trace, before.state) if is_foreseen else Footage(),
@@ -221,11 +219,6 @@ def _nearby(before: Situation, after: State, subjects: dict[str, Id]) -> Iterato
     for variable, entity in subjects.items():
         if entity != before.actor and gap_between(after, before.actor, entity) <= reach:
             yield ("near", before.signature.variable("actor"), variable)
-
-
-def _wear(before: State, after: State, actor: Id) -> float:
-    old, new = life_of(before, actor), life_of(after, actor)
-    return round(1 - new / old, 6) if old else 0.0
 
 
 def storable(value: Any) -> Value | None:

@@ -93,16 +93,20 @@ class Shelters:
                 events = self.search.knowledge.by_command[step.command[0]]
                 chance = max(chance, chance_of(step.serving, events, at))
             trust, state = trust * chance, projected(state, step)
-        if len(draft.steps) == 1 and safety in (0, 1) and not draft.until:
-            # For one step, the events know better how near a thing it is.
-            trust, safety = (draft.probability, 1) if safety else (min(draft.probability, LUCK), 0)
-            return replace(draft, probability=trust, safety=safety)
+        if self._is_lone(draft, rehearsal):
+            return replace(draft, safety=safety)
         if safety < SURE and draft.steps:
             why = f"{draft.steps[-1].reason}; the whole plan comes off in {safety:.0%} of its rehearsals"
             draft = draft.with_last(replace(draft.steps[-1], reason=why))
         # Of two plans that fail there, the one whose steps are likelier has the better chance.
         luck = LUCK * (1 + min(1, draft.probability)) / 2
         return replace(draft, probability=trust * max(safety, luck), safety=safety)
+
+    def _is_lone(self, draft: Draft, rehearsal: Rehearsal) -> bool:
+        """Whether it is one step with only its actor at stake, for which the events know best."""
+        actors = [step.actors(self.origin.schema) for step in draft.steps if step.start is None]
+        is_single = len(draft.steps) == len(actors) == 1 and not draft.until
+        return is_single and {*rehearsal.wards} <= {*actors[0]}
 
     def _amended(self, draft: Draft) -> Draft:
         rehearsal = self._rehearsal(draft)

@@ -9,7 +9,7 @@ from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.tactics import KITE
 from drillmaster.priors.rts.tactics.basics import Basics
 from drillmaster.priors.rts.tactics.kiting import Kiter
-from drillmaster.priors.rts.tactics.targeting import Round, crescent
+from drillmaster.priors.rts.tactics.targeting import Side, crescent
 
 LEAST_RANK = 4  # units
 MAX_WAIT = 200  # frames
@@ -69,17 +69,14 @@ class Conductor:
         self, state: State, party: list[Id], hostiles: list[Id]
     ) -> Iterator[tuple[Id, Id | Point]]:
         """A party first spreads into a rank, and holds it until an enemy is in range or a while has passed."""
-        model = Round(self._basics.model, state, party, hostiles)
+        model = self._basics.model
+        ours, theirs = Side(model, state, party, hostiles), Side(model, state, hostiles, party)
         if self._rank is None:
             self._rank = crescent(state, party, hostiles) if len(party) >= LEAST_RANK else {}
             self._formed_at = state.frame
-        if (
-            model.ours.shots.any()
-            or model.theirs.shots.any()
-            or state.frame > self._formed_at + MAX_WAIT
-        ):
+        if ours.shots.any() or theirs.shots.any() or state.frame > self._formed_at + MAX_WAIT:
             self._rank = {}
-        for unit, target in zip(party, model.greedy().tolist(), strict=True):
+        for unit, target in zip(party, ours.greedy().tolist(), strict=True):
             enemy = hostiles[target]
             near = len(party) > 1 or gap_between(state, unit, enemy) <= state.by_role(unit, "sight")
             yield unit, self._rank.get(unit) or (enemy if near else self.aims[unit][2])

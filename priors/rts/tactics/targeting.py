@@ -1,4 +1,4 @@
-"""`focus`: a target for each unit, judged on a model of one round of fire (Gruber 2015)."""
+"""`focus`: a target for each unit, by what one round of fire would do (after Gruber 2015)."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,55 +87,14 @@ class Side:
         )
         return blasts
 
-    @cached_property
-    def life(self) -> Floats:
-        return self.role(self.units, "life")
-
-    @cached_property
-    def power(self) -> Floats:
-        """Each unit's damage a frame, against the other side's first unit."""
-        [victim] = self.kinds(self.victims[:1])
-        return np.array([self.model.rate(kind, victim) for kind in self.kinds(self.units)])
-
-    def survivors(self, targets: Targets, firing: Any = 1.0) -> Floats:
-        """For each row of targets, the share of its life that each victim keeps. Overkill is lost."""
-        taken = (
-            self.blasts[np.arange(len(self.units)), targets] * np.asarray(firing)[..., None]
-        ).sum(axis=-2)
-        kept: Floats = np.clip(1 - taken, 0, None).round(9)
-        return kept
-
-
-class Round:
-    """We fire, then each enemy that still lives fires at the nearest of us."""
-
-    def __init__(self, model: FightModel, state: State, units: list[Id], enemies: list[Id]) -> None:
-        self.ours, self.theirs = (
-            Side(model, state, units, enemies),
-            Side(model, state, enemies, units),
-        )
-
-    def objectives(self, targets: Targets) -> Floats:
-        """Gruber's four, all to be minimized: their lead in units, life and firepower, and -focus."""
-        ours, theirs = self.ours, self.theirs
-        them = ours.survivors(targets)
-        us = theirs.survivors(theirs.gaps.argmin(axis=1), them > 0)
-        crowds = (targets[..., None] == np.arange(len(theirs.units))).sum(axis=-2)
-        leads = [
-            (them > 0).sum(axis=-1) - (us > 0).sum(axis=-1),
-            them @ theirs.life - us @ ours.life,
-            (them > 0) @ theirs.power - (us > 0) @ ours.power,
-        ]
-        return np.stack([*leads, -(crowds * (crowds + 1) / 2).sum(axis=-1)], axis=-1)
-
     def greedy(self) -> Targets:
         """Takes the enemies that fewest shots kill first, each with no more shots than that.
 
         A search over whole assignments rarely finds these exact kills in the time that it has.
         """
-        shots = self.ours.shots
-        targets: Targets = self.ours.gaps.argmin(axis=1)
-        free: Any = shots.any(axis=1) & (self.ours.role(self.ours.units, "loaded") > 0)
+        shots = self.shots
+        targets: Targets = self.gaps.argmin(axis=1)
+        free: Any = shots.any(axis=1) & (self.role(self.units, "loaded") > 0)
         left = np.ones(shots.shape[1])
         choices = (shots > 0).sum(axis=1)
         while free.any():
@@ -150,7 +109,7 @@ class Round:
             for unit in shooters[np.argsort(choices[shooters], kind="stable")]:
                 if left[enemy] > 1e-9:
                     targets[unit], free[unit] = enemy, False
-                    left = left - self.ours.blasts[unit, enemy]
+                    left = left - self.blasts[unit, enemy]
         return targets
 
 

@@ -12,7 +12,8 @@ from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_dis
 from pymoo.optimize import minimize
 from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
-from drillmaster.priors.rts.tactics.targeting import Floats, Round, Targets
+from drillmaster.papers.rounds import Round
+from drillmaster.priors.rts.tactics.targeting import Floats, Targets
 
 MEMBERS, GENERATIONS = 20, 5  # his best setting
 INERTIA, PULL, LEADERS = 0.6, 2.0, 3
