@@ -1,11 +1,12 @@
 """The zeroad curriculum on the real game, then the first command on fresh maps.
 
-Run: python benchmarks/zeroad.py FOLDER [SOLVABLE]
+Run: python benchmarks/zeroad.py FOLDER [--solvable N] [--exam SEED] [--seed N]
 The knowledge base and the maps' outcomes take minutes, so they are kept in FOLDER for the next run.
 """
 
+import argparse
 import pickle
-import sys
+from itertools import islice
 from pathlib import Path
 
 import drillmaster
@@ -16,26 +17,36 @@ from drillmaster.curricula.exam import Exam, Question
 from drillmaster.curricula.generator import Generator
 from drillmaster.priors.rts.planning.selectors import thesis_score
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", type=Path)
+parser.add_argument("--solvable", type=int, default=150)
+parser.add_argument("--exam", default="held out", help="the seed of the maps")
+parser.add_argument("--seed", type=int, default=0, help="of the lessons")
+options = parser.parse_args()
 
-def questions(solvable):
+
+def exam_kept_in(path):
+    questions = pickle.loads(path.read_bytes()) if path.exists() else []
+    if len(Exam(questions).solvable) >= options.solvable:
+        return Exam(questions)
     with open_game("zeroad") as client:
         stages = read_stages(Document.read(SHIPPED / "zeroad.yaml"), client.schema)
         generator = Generator.like(stages, client.schema)
-        for found in generator.checked_maps("benchmark"):
-            yield (question := Question.of(client, found, generator.commands, 0))
-            if not (solvable := solvable - any(question.outcomes.values())):
-                return
+        maps = islice(generator.checked_maps(options.exam), len(questions), None)
+        while len(Exam(questions).solvable) < options.solvable:
+            questions.append(Question.of(client, next(maps), generator.commands, 0))
+            if len(questions) % 10 == 0:
+                path.write_bytes(pickle.dumps(questions))
+    path.write_bytes(pickle.dumps(questions))
+    return Exam(questions)
 
 
-kb, played = Path(sys.argv[1], "zeroad.kb"), Path(sys.argv[1], "zeroad.pickle")
-if not kb.exists():
-    lesson = drillmaster.learn("zeroad", kb)
+if not (kb := options.folder / f"zeroad-{options.seed}.kb").exists():
+    lesson = drillmaster.learn("zeroad", kb, seed=options.seed)
     print(lesson.executions, "executions")
     for stage in lesson.stages:
         print(stage.name, [(each.command, each.achieved) for each in stage.attempts], flush=True)
-if not played.exists():
-    played.write_bytes(pickle.dumps(list(questions(int(sys.argv[2]) if sys.argv[2:] else 150))))
-exam, known = Exam(pickle.loads(played.read_bytes())), drillmaster.load(kb)
+exam, known = exam_kept_in(options.folder / f"{options.exam}.pickle"), drillmaster.load(kb)
 print(f"{len(exam.questions)} maps, {len(exam.solvable)} solvable, {exam.differ.sum()} differ")
 for name, marks in {
     "Drillmaster": exam.marks(known),

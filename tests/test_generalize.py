@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.state import State
-from drillmaster.learner.causes import causes, written
-from drillmaster.learner.estimates import best_line
-from drillmaster.learner.margins import Margins
-from drillmaster.learner.measures import Measure, Measures
+from drillmaster.priors.rts.learning.causes import causes, written
 from drillmaster.priors.rts.learning.compare import reconciled
+from drillmaster.priors.rts.learning.estimates import best_line
+from drillmaster.priors.rts.learning.margins import Margins
+from drillmaster.priors.rts.learning.measures import Measure, Measures
 from drillmaster.priors.rts.learning.retests import in_dispute
 from drillmaster.priors.rts.situation import Situation
 

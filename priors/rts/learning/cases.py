@@ -15,14 +15,14 @@ from msgspec.structs import replace
 from drillmaster.kb.events import Event, Precondition
 from drillmaster.kb.relations import Relation, subject
 from drillmaster.kb.schema import Schema, Signature
-from drillmaster.learner.causes import causes, opposite, sharp_causes, written
-from drillmaster.learner.margins import Cause, Causes, Margins
-from drillmaster.learner.measures import Measures
 from drillmaster.learner.timeline import Mask
 from drillmaster.priors.rts.fights.forecast import ENDS, end_of
+from drillmaster.priors.rts.learning.causes import causes, opposite, sharp_causes, written
 from drillmaster.priors.rts.learning.estimates import estimate
 from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generate import Observation
+from drillmaster.priors.rts.learning.margins import Cause, Causes, Margins
+from drillmaster.priors.rts.learning.measures import Measures
 
 SHARP = 5.0  # nats
 NEEDED = 0.7  # the strength from which a cause of failure is read as a precondition unmet

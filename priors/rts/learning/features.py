@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from drillmaster.kb.relations import Expr
 from drillmaster.kb.schema import Schema, Signature
-from drillmaster.learner.measures import Measure
 from drillmaster.priors.rts.fights.forecast import ARRIVING, KILLING
+from drillmaster.priors.rts.learning.measures import Measure
 from drillmaster.priors.rts.situation import AIM, EACH
 
 UNINFORMATIVE = (

@@ -16,10 +16,10 @@ from msgspec import Struct
 from drillmaster.kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
 from drillmaster.kb.schema import Attribute, Schema
 from drillmaster.kb.state import Entity, State, Trace
-from drillmaster.learner.measures import Measure
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.fights.footage import Footage, footage_of
 from drillmaster.priors.rts.learning.features import entity_variables, forecasts
+from drillmaster.priors.rts.learning.measures import Measure
 from drillmaster.priors.rts.situation import Situation
 
 PASSING = (

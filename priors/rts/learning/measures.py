@@ -1,4 +1,4 @@
-"""A table of features whose values are given, such as those that a prior has measured.
+"""The quantities that this prior measures, as a table for the learner's search for conditions.
 
 A real number takes a new value in nearly every row. For the search it is rounded down to one of a
 few levels, and `margins` then finds the place of a bound among the true values.

@@ -3,7 +3,7 @@
     P(spared) = base * product over the causes of (1 - strength * all of its tests hold)
 
 A sharp condition needs further tests to account for the rows near its bounds. With a spread those
-tests no longer pay for themselves, and are dropped. The search for tests is that of `conditions`.
+tests no longer pay for themselves, and are dropped. The search for tests is the learner's.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from drillmaster.kb.events import Precondition
-from drillmaster.learner.measures import Measures
 from drillmaster.learner.timeline import Floats, Ints, Mask
+from drillmaster.priors.rts.learning.measures import Measures
 
 SPREADS = np.array([0.02, 0.03, 0.05, 0.08, 0.12, 0.18, 0.25, 0.35, 0.5, 0.7])
 NEIGHBOURS = np.array([0, -1, 1, -2, 2, -4, 4, -8, 8, -16, 16, -32, 32, -64, 64])

@@ -15,9 +15,9 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.events import Precondition
 from drillmaster.kb.relations import Expr
 from drillmaster.learner.conditions import Conditions, Fit
-from drillmaster.learner.margins import Cause, Causes, Margins, gaps
-from drillmaster.learner.measures import Measures
 from drillmaster.learner.timeline import Mask
+from drillmaster.priors.rts.learning.margins import Cause, Causes, Margins, gaps
+from drillmaster.priors.rts.learning.measures import Measures
 
 OPPOSITE = {">=": "<=", "<=": ">=", "in": "not in", "not in": "in"}
 MAX_WAYS = 50  # in which a condition can hold, that are weighed
