@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from drillmaster.kb.garbage import uncollected
 from drillmaster.kb.relations import Command, Value
 from drillmaster.kb.schema import Predicate, Schema
 from drillmaster.kb.state import THE, Ground, Recording, State, Trace
@@ -44,6 +45,7 @@ class GroundNumbers(dict[Any, int]):
         return self[key]
 
 
+@uncollected()
 def timeline_of(
     schema: Schema,
     entries: Iterable[Entry],
@@ -91,14 +93,14 @@ class _Intake:
 
     def add_trace(self, number: int, trace: Trace) -> None:
         start, end = trace.start(self.schema), trace.end(self.schema)
-        self._add_state(self._changes_to(start.fluents()))
+        self._add_states(self._changes_to(start.fluents()))
         took = trace.frames if trace.ended is None else trace.ended
         self._add_step(trace.command, number, took, False)
         touched = {e: own for e, own in end.entities.items() if own is not start.entities.get(e)}
         after = State(
             self.schema, touched, facts={f[:-1]: f[-1] for f in trace.fact_changes}
         ).fluents()
-        self._add_state({k: v for k, v in after.items() if self.state.get(k) != v and k[0] != THE})
+        self._add_states({k: v for k, v in after.items() if self.state.get(k) != v and k[0] != THE})
         types = {
             (e, own[TYPE]) for e, own in (*start.entities.items(), *touched.items()) if TYPE in own
         }
@@ -106,17 +108,17 @@ class _Intake:
 
     def add_recording(self, number: int, recording: Recording) -> None:
         self.watched, failed = True, set(recording.failed)
-        self._add_state(self._changes_to(recording.start))
-        for at, (command, changes) in enumerate(recording.steps):
-            self._add_step(command, number, 1, at in failed)
-            self._add_state(changes)
+        self._add_states(self._changes_to(recording.start))
+        for at, (command, _) in enumerate(recording.steps):
+            self._add_step(command, number, 1, at in failed, later=at)
+        self._add_states(*(changes for _, changes in recording.steps))
         self._end_map(self._typed_objects(recording), recording.partial)
 
     def add_prospect(self, prospect: Prospect) -> None:
         start = prospect.start.fluents()
         back, types = self._changes_to(start), set()
         for changes in prospect.changes:
-            self._add_state(back | dict(changes))
+            self._add_states(back | dict(changes))
             back = {fluent: start.get(fluent) for fluent in changes}
             types |= {(f[1], value) for f, value in changes.items() if f[0] == TYPE}
         self._end_map(types | {(f[1], value) for f, value in start.items() if f[0] == TYPE}, False)
@@ -145,16 +147,20 @@ class _Intake:
         gone = {key: None for key, value in old.items() if key not in state and value is not None}
         return gone | {key: value for key, value in state.items() if old.get(key) != value}
 
-    def _add_state(self, changes: Mapping[Any, Any]) -> None:
-        self.state.update(changes)
-        self.sizes.append(len(changes))
-        self.changed.extend(map(self.grounds.__getitem__, changes))
-        self.values.extend(map(self.codes.__getitem__, changes.values()))
+    def _add_states(self, *changes: Mapping[Any, Any]) -> None:
+        for each in changes:
+            self.state.update(each)
+        values = chain.from_iterable(each.values() for each in changes)
+        self.sizes.extend(map(len, changes))
+        self.changed.fromlist([*map(self.grounds.__getitem__, chain.from_iterable(changes))])
+        self.values.fromlist([*map(self.codes.__getitem__, values)])
 
-    def _add_step(self, command: Command, source: int, frames: int, failed: bool) -> None:
-        row = self.steps[command[0]]
-        row.extend((len(self.sizes) - 1, source, frames, failed))
-        row.extend(map(self.codes.__getitem__, command[1:]))
+    def _add_step(
+        self, command: Command, source: int, frames: int, failed: bool, later: int = 0
+    ) -> None:
+        """From the latest state, or from one so many `later`."""
+        time, arguments = len(self.sizes) - 1 + later, map(self.codes.__getitem__, command[1:])
+        self.steps[command[0]].fromlist([time, source, frames, failed, *arguments])
 
     def _end_map(self, types: Iterable[tuple[Any, Any]], partial: bool) -> None:
         states = len(self.sizes) - len(self.cast_of)

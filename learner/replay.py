@@ -16,7 +16,7 @@ from drillmaster.kb.state import Trace
 from drillmaster.learner.evidence import mixture
 from drillmaster.learner.intake import timeline_of
 from drillmaster.learner.scope import Scope
-from drillmaster.learner.timeline import Floats, Ints, Mask, Timeline, cell_keys
+from drillmaster.learner.timeline import Floats, Ints, Mask, Timeline, cell_keys, positions
 from drillmaster.learner.transitions import NEW, Transitions, same
 from drillmaster.learner.writes import Result, draws, settled, writes
 
@@ -142,7 +142,7 @@ def _agreement(results: list[Result], seen: Transitions) -> Floats:
     after = np.where(
         np.isnan(after), np.where(np.isnan(written.old[last]), np.inf, written.old[last]), after
     )
-    missed = ~np.isin(cell_keys(seen.changes.rows, seen.changes.keys), cells)
+    missed = ~positions(cells, cell_keys(seen.changes.rows, seen.changes.keys))[1]
     found = np.ones(seen.size)
     np.multiply.at(found, written.rows, written.likelihoods)
     found[rows[~same(values, after) & ~is_excused]] = found[seen.changes.rows[missed]] = 0

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.learner.features import Grammar
-from drillmaster.learner.timeline import Changes, Floats, Grounds, Ints, Mask, Timeline
+from drillmaster.learner.timeline import Changes, Floats, Grounds, Ints, Mask, Timeline, positions
 from drillmaster.learner.transitions import Transitions
 
 ROUNDS = 8
@@ -88,7 +88,7 @@ def is_noisy(timeline: Timeline) -> bool:
     changes = timeline.changes.take(np.flatnonzero(timeline.in_step)[:MAX_CHANGES])
     symbols = timeline.grounds.symbol
     moments = changes.grounds * len(timeline.cast_of) + changes.times
-    flickers = changes.take(np.isin(moments + 1, moments))
+    flickers = changes.take(positions(np.sort(moments), moments + 1)[1])
     unnamed = np.zeros(len(flickers.times), bool)
     for steps in timeline.steps.values():
         at = np.minimum(steps.times.searchsorted(flickers.times - 1), len(steps.times) - 1)

@@ -6,12 +6,10 @@ If that finds nothing, it is done again with more entities to create, then witho
 estimates, and then without presumptions.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from drillmaster.kb.events import Knowledge
+from drillmaster.kb.garbage import uncollected
 from drillmaster.kb.relations import Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.course import Course
@@ -34,18 +32,6 @@ SHORTENING = 20_000_000
 SPARES = ((1, 0.03), (3, 0.4), (9, 0.5))  # how many times the usual, with which share of the work
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Planning makes millions of tuples and few cycles; looking for those would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Planner:
     def __init__(self, knowledge: Knowledge, cautious: bool = False, work: float = WORK) -> None:
         """A `cautious` planner never does without a presumption."""
@@ -57,7 +43,7 @@ class Planner:
         found = self.course(Request(state, Goal.of(goal), max_steps))
         return found.plan if isinstance(found, Course) else found
 
-    @_uncollected()
+    @uncollected()
     def course(self, request: Request, earlier: Course | None = None) -> Course | Plan:
         """A course, or a plan without steps that says why there is none."""
         work = min(self._work, request.work)

@@ -21,6 +21,7 @@ from drillmaster.kb.compatibility import (
 )
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
+from drillmaster.kb.garbage import uncollected
 from drillmaster.kb.pddl.signature import read_signature
 from drillmaster.kb.pddl.trajectory import read_trajectory
 from drillmaster.kb.runs import Writer
@@ -151,8 +152,9 @@ def _add(store: Store, file: Recorded, schema: Schema, known: Specimens | None) 
 def _store(writer: Writer, file: Recorded, schema: Schema) -> Specimens:
     seen: Specimens = {}
     if file.kind == "trajectory":
-        for recording in read_trajectory(file.path, schema):
-            writer.add_recording(recording, file.path.name)
+        with uncollected():
+            for recording in read_trajectory(file.path, schema):
+                writer.add_recording(recording, file.path.name)
         return seen
     from drillmaster.curricula.bank import learner_for
 

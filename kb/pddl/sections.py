@@ -31,7 +31,7 @@ class Sections:
     @property
     def line(self) -> int:
         """Where the latest section starts."""
-        return 1 + self._lines + sum(piece.count("\n") for piece in self._pieces[: self._at])
+        return 1 + self._lines + "".join(self._pieces[: self._at]).count("\n")
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         pieces = self._split()

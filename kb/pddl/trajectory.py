@@ -48,9 +48,10 @@ class _Reader:
         self._predicates = {p.name: (len(p.parameters), p.numeric) for p in schema.predicates}
         self._fact: Callable[[str], Fact] = lru_cache(MAX_REMEMBERED)(self._parsed_fact)
         self._step: Callable[[str], Step] = lru_cache(MAX_REMEMBERED)(self._parsed_step)
+        self._numbers: dict[str, str] = {}  # the fluent of each "= (f a"
         self._objects: dict[str, str] = {}
-        self._items: set[str] = set()  # of the latest state
-        self._known: Facts = {}  # what they say
+        self._items: dict[str, Fact] = {}  # of the latest state
+        self._known: Facts = {}  # what they say together
         self._negations = False
 
     def recordings(self) -> Iterator[Recording]:
@@ -111,13 +112,14 @@ class _Reader:
             yield step, succeeded, []
 
     def _changes(self, state: list[str]) -> Facts:
-        known, before = self._known, self._items
-        self._items = now = set(state)
-        ended = dict(map(self._fact, sorted(before - now)))
+        known, said = self._known, self._items
+        now = set(state)
+        ended = dict(map(said.pop, sorted(said.keys() - now)))
         changes: Facts = dict.fromkeys(ended)
         for fact in ended:
             known.pop(fact, None)
-        for fact, value in map(self._fact, sorted(now - before)):
+        for item in sorted(now.difference(said)):
+            fact, value = said[item] = self._read(item)
             if known.setdefault(fact, value) != value:
                 raise InputError(f"this state gives ({fact}) two values; remove one")
             if ended.get(fact) == value:  # it is only spelled in another way
@@ -125,6 +127,13 @@ class _Reader:
             else:
                 changes[fact] = value
         return changes
+
+    def _read(self, item: str) -> Fact:
+        """A number takes ever new values, so only the text before them is remembered."""
+        head, _, value = item.rpartition(")")
+        if (fluent := self._numbers.get(head)) and "(" not in value:
+            return fluent, _number(value)
+        return self._fact(item)
 
     def _parsed_fact(self, item: str) -> Fact:
         if plain := _PLAIN.fullmatch(item):
@@ -144,6 +153,8 @@ class _Reader:
             if rest.strip():
                 raise unclosed("state")
             self._negations = True
+        if numeric:
+            self._numbers[item.rpartition(")")[0]] = name + arguments
         return name + arguments, _number(rest) if numeric else 0 if wrapper else 1
 
     def _parsed_step(self, text: str) -> Step:
