@@ -7,7 +7,9 @@ just outside their notice, joined by legs that stay outside it.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from heapq import heappop, heappush
+
+import networkx as nx
+import numpy as np
 
 from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
@@ -46,21 +48,10 @@ def routes(
     )
     points = list(dict.fromkeys(p for zone in around[:MAX_ENEMIES] for p in _corners(zone, state)))
     around = zones(model, state, actor)
-    open_points = [p for p in points if all(math.dist(p, z.centre) > z.radius for z in around)]
-    frontier: list[tuple[float, float, list[Point]]] = [(0.0, 0.0, [start])]
-    reached: set[Point] = set()
-    while frontier:
-        _, length, route = heappop(frontier)
-        here = route[-1]
-        if here in reached or (len(route) > 1 and not _clear(route[-2], here, around)):
-            continue
-        reached.add(here)
-        if len(route) > 1:
-            yield route[1:]
-        for point in open_points:
-            if point not in reached:
-                further = length + math.dist(here, point)
-                heappush(frontier, (further + math.dist(point, end), further, [*route, point]))
+    points = [start, *(p for p in points if all(math.dist(p, z.centre) > z.radius for z in around))]
+    lengths, ways = nx.single_source_dijkstra(_legs(points, around), 0)
+    for last in sorted(ways.keys() - {0}, key=lambda at: lengths[at] + math.dist(points[at], end)):
+        yield [points[at] for at in ways[last][1:]]
 
 
 def _corners(zone: Zone, state: State) -> Iterator[Point]:
@@ -71,9 +62,18 @@ def _corners(zone: Zone, state: State) -> Iterator[Point]:
         yield onto_map(state, (x, y))
 
 
-def _clear(start: Point, end: Point, around: list[Zone]) -> bool:
-    """Whether a leg stays outside every zone, or at least goes no deeper into one."""
-    leg = Leg.between(start, end)
-    return all(
-        leg.distance(z.centre) >= min(z.radius, math.dist(start, z.centre) - 1e-6) for z in around
+def _legs(points: list[Point], around: list[Zone]) -> "nx.DiGraph[int]":
+    """Between the points' numbers: the legs that stay outside every zone, or go no deeper into one."""
+    places = np.array([complex(*point) for point in points])
+    starts, ends = np.nonzero(~np.eye(len(points), dtype=bool))
+    for zone in around:
+        way, centre = places[ends] - places[starts], complex(*zone.centre) - places[starts]
+        along = np.clip((centre * way.conj()).real / (abs(way) ** 2 + 1e-12), 0, 1)
+        is_clear = abs(centre - along * way) >= np.minimum(zone.radius, abs(centre) - 1e-6)
+        starts, ends = starts[is_clear], ends[is_clear]
+    graph: nx.DiGraph[int] = nx.empty_graph(len(points), nx.DiGraph)
+    lengths = abs(places[ends] - places[starts])
+    graph.add_weighted_edges_from(
+        zip(starts.tolist(), ends.tolist(), lengths.tolist(), strict=True)
     )
+    return graph
