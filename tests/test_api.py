@@ -11,6 +11,7 @@ from own_games.fight import Fight
 
 import drillmaster
 from drillmaster import InputError
+from drillmaster.curricula.curriculum import SHIPPED
 
 GAMES = Path(__file__).parent / "own_games"
 DUEL = {
@@ -129,6 +130,19 @@ def test_predictions_agree_with_the_game(fighting):
     assert won.changes == {("hp", 2): 0, ("alive", 2): 0}
     [still] = drillmaster.predict(won.state, fighting, "(drink 1)")
     assert (still.probability, still.changes) == (1, {})
+
+
+@pytest.mark.parametrize("name, survives", [("move", 0), ("attack_move", 1)])
+def test_predictions_in_an_rts_game_agree_with_it(combat_kb, address, name, survives):
+    trial, command = SHIPPED / "thesis" / "trial-2.yaml", f"({name} 1 700 256)"
+    predictions = drillmaster.predict(trial, combat_kb, command, connect=address)
+    [outcome] = drillmaster.do(trial, command, connect=address)
+    likeliest = predictions[0]
+    assert sum(each.probability for each in predictions) == pytest.approx(1)
+    assert likeliest.probability > 0.9
+    assert likeliest.state.get(1, "alive") == outcome.after[1]["alive"] == survives
+    assert likeliest.state.get(2, "alive") == outcome.after[2]["alive"]
+    assert likeliest.state.get(1, "hp") == pytest.approx(outcome.after[1]["hp"], abs=6)
 
 
 def test_results_print_and_turn_into_plain_data(fighting):

@@ -51,13 +51,10 @@ def predict(
     start: Data | State, kb: File | Knowledge, command: str, connect: Connection | None
 ) -> list[Prediction]:
     from drillmaster.planner.successors import successors
+    from drillmaster.priors.rts.planning.outcomes import outcomes
 
     knowledge, state, order = _case(start, kb, command, connect)
-    if is_rts(state.schema):
-        raise InputError(
-            f"in {state.schema.game}, events give no whole state; use `explain` for their chances"
-        )
-    return successors(knowledge, state, order)
+    return (outcomes if is_rts(state.schema) else successors)(knowledge, state, order)
 
 
 def _case(
