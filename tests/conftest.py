@@ -14,7 +14,9 @@ from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
 from drillmaster.agent_bridge.server import Server
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # for the many short processes
+# For the many short processes, each of which would otherwise compile the whole source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
