@@ -1,5 +1,6 @@
 """The laws of a fight: what is learned, and the plans that follow."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -50,8 +51,9 @@ def test_damage_carries_over_to_a_type_never_met(known):
 
 def test_show_prints_the_laws(full_kb):
     shown = " ".join(cli("show", "--kb", full_kb).stdout.split())
-    assert "A Terran_Marine deals 6 to a Terran_Marine" in shown
-    assert "every 15 frames, within 128" in shown
+    assert "Terran_Marine 4 128 128 15 attacks" in shown
+    strikers, blows = (re.search(rf"{name} (.*?) \w+_", shown)[1] for name in ("Victim", r"\(Ma\)"))
+    assert dict(zip(strikers.split(), blows.split(), strict=True))["Vu"] == "20"
 
 
 def test_the_frames_overrule_the_schema(tmp_path):

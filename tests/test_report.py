@@ -142,6 +142,7 @@ def test_the_page_has_the_banks_counts_short_sentences_and_clear_arrows(
     counts = [re.findall(r"\d+", count.replace(",", "")) for count in texts(browser, ".count")]
     assert counts == [[str(event.matched), str(event.tried)] for event in events]
     assert max(len(sentence.split()) - 1 for sentence in texts(browser, ".sentence")) <= 30
+    assert "Terran_Marine 4 128 128 15 attacks" in {r.text for r in shown(browser, ".numbers tr")}
     assert len(shown(browser, ".arrow")) > 20
     assert crossings(browser) == []
 

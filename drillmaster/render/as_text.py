@@ -13,7 +13,7 @@ from drillmaster.render.english import laws
 from drillmaster.render.english.glossary import glossary_lines
 from drillmaster.render.english.phrases import command_of, counted, evidence, odds, share
 from drillmaster.render.english.sentences import headline, rule
-from drillmaster.render.indenting import laid_out, packed
+from drillmaster.render.indenting import aligned, laid_out, packed
 from drillmaster.results import (
     Check,
     Difference,
@@ -25,6 +25,7 @@ from drillmaster.results import (
 )
 
 MAX_LISTED = 60
+MAX_COLUMNS = 12  # of a table, after its names
 PRIOR = "(prior)"
 
 
@@ -85,14 +86,24 @@ def knowledge_lines(knowledge: Knowledge, names: list[str]) -> Iterator[str]:
         for event in (event for event in events if event.command == name):
             yield from _event_lines(event, knowledge.schema)
         yield ""
-    if len(names) > 1 and (sentences := list(laws.laws(knowledge))):
-        yield f"The laws of a fight  {PRIOR}"
-        for sentence in sentences:
-            yield from textwrap.wrap(sentence, 100, initial_indent="  ", subsequent_indent=" " * 4)
-        yield ""
+    yield from _law_lines(knowledge) if len(names) > 1 else ()
     if events and is_rts(knowledge.schema):
         yield f"{PRIOR} marks a quantity that the RTS prior offered, or an effect that it detects."
     yield from glossary_lines(knowledge.schema, events)
+
+
+def _law_lines(knowledge: Knowledge) -> Iterator[str]:
+    if not (tables := laws.tables(knowledge)):
+        return
+    yield "The laws of a fight: their form is the prior's, and their values were learned"
+    for table in tables:
+        yield from textwrap.wrap(table.caption, 100, initial_indent="  ", subsequent_indent="  ")
+        for start in range(1, len(table.rows[0]), MAX_COLUMNS):
+            part = [[row[0], *row[start : start + MAX_COLUMNS]] for row in table.rows]
+            yield from (*(f"    {line}" for line in aligned(part)), "")
+    for sentence in laws.sentences(knowledge):
+        yield from textwrap.wrap(sentence, 100, initial_indent="  ", subsequent_indent=" " * 4)
+    yield ""
 
 
 def _heading(knowledge: Knowledge, name: str) -> str:
@@ -144,7 +155,8 @@ def _marked(lines: list[str], is_from_prior: bool) -> list[str]:
 def _chance(event: Event) -> list[str]:
     if event.formula is not None:
         return laid_out(event.formula)
-    return [] if event.chance is None else [f"{event.chance:.2f} far from the bounds"]
+    is_vague = event.chance is not None and any(need.spread for need in event.preconditions)
+    return [f"{event.chance:.2f} far from the bounds"] if is_vague else []
 
 
 def _precondition(precondition: Precondition) -> list[str]:
@@ -206,7 +218,7 @@ def prediction_lines(prediction: Prediction) -> Iterator[str]:
         text(("changes", fluent) if value is None else ("=", fluent, value))
         for fluent, value in prediction.changes.items()
     )
-    yield f"{prediction.probability:.2f}: {' '.join(changes) or 'nothing changes'}"
+    yield f"{odds(prediction.probability)}: {' '.join(changes) or 'nothing changes'}"
 
 
 def difference_lines(differences: list[Difference]) -> Iterator[str]:

@@ -53,3 +53,9 @@ def _column(exprs: Iterable[Expr], width: int) -> list[str]:
 
 def _after(prefix: str, lines: list[str]) -> list[str]:
     return [f"{' ' * len(prefix) if at else prefix}{line}" for at, line in enumerate(lines)]
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    """A table, with its first column flush left and the others flush right."""
+    first, *widths = (max(4, *map(len, column)) for column in zip(*rows, strict=True))
+    return [" ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]

@@ -1,5 +1,8 @@
 """Events in plain words."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import OTHERWISE, WORLD, Event, Precondition
 from drillmaster.kb.notation import effects_of
@@ -37,6 +40,18 @@ def share(part: int, whole: int) -> str:
 def odds(probability: float) -> str:
     """What happens at all is never 0.00."""
     return f"{probability:.1g}" if 0 < probability < 0.005 else f"{probability:.2f}"
+
+
+def initials(names: Iterable[str]) -> dict[str, str]:
+    """Two letters for each, no two alike. Of three words, or two, the first is taken for a family."""
+    found: dict[str, str] = {}
+    for name in names:
+        words = [word for word in name.replace("-", "_").split("_") if word] or ["?"]
+        first, *rest = words[1:] or words
+        seconds = chain((word[0] for word in rest), first[1:], map(str, range(len(found) + 1)))
+        pairs = (first[0].upper() + second for second in seconds)
+        found[name] = next(pair for pair in pairs if pair not in found.values())
+    return found
 
 
 def need(precondition: Precondition, event: Event, schema: Schema, alone: bool = True) -> str:

@@ -3,10 +3,8 @@
 import base64
 import io
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from typing import Literal
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont
@@ -14,6 +12,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from drillmaster.kb.relations import Id
 from drillmaster.kb.schema import HEADINGS, Schema
 from drillmaster.kb.state import State
+from drillmaster.render.english.phrases import initials
 from drillmaster.render.report import icons
 from drillmaster.render.report.icons import Stroke, box, oval, polygon
 
@@ -91,18 +90,6 @@ class Cast:
 
     def _number(self, look: Look) -> int:
         return self.looks.setdefault(look, len(self.looks))
-
-
-def initials(names: Iterable[str]) -> dict[str, str]:
-    """Two letters for each, no two alike. Of three words, or two, the first is taken for a family."""
-    found: dict[str, str] = {}
-    for name in names:
-        words = [word for word in name.replace("-", "_").split("_") if word] or ["?"]
-        first, *rest = words[1:] or words
-        seconds = chain((word[0] for word in rest), first[1:], map(str, range(len(found) + 1)))
-        pairs = (first[0].upper() + second for second in seconds)
-        found[name] = next(pair for pair in pairs if pair not in found.values())
-    return found
 
 
 def _tint(name: str) -> str:

@@ -8,7 +8,7 @@ import jinja2
 from msgspec import to_builtins
 
 from drillmaster.kb.relations import text
-from drillmaster.render.english import phrases, sentences
+from drillmaster.render.english import laws, phrases, sentences
 from drillmaster.render.escaping import visible_lines
 from drillmaster.render.indenting import laid_out
 from drillmaster.render.report import graphs
@@ -35,6 +35,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.globals |= {"css": css, "js": "\n".join(scripts), "sentences": sentences}
     environment.globals |= {"phrases": phrases, "LINE": graphs.LINE, "PLOT_WIDTH": PLOT_WIDTH}
+    environment.globals["laws"] = laws
     environment.filters["counted"] = phrases.counted
     environment.filters["relation"] = text
     environment.filters["laid_out"] = lambda expr: "\n".join(laid_out(expr, COLUMNS))
