@@ -55,7 +55,11 @@ def learner_for(stored: Knowledge) -> Learner:
         return Memory(stored)
     from drillmaster.priors.rts.learning.observations import Observations
 
-    return Observations(stored)
+    if not any(command.primitive for command in stored.schema.commands):
+        return Observations(stored)
+    from drillmaster.priors.rts.matches.divided import Divided
+
+    return Divided(stored)
 
 
 class Bank:

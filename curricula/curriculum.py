@@ -80,7 +80,7 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
             for key in ("setup", "demonstration")
         )
         commands = listed(
-            fields.get("commands", [c.name for c in schema.commands if not c.tactic]),
+            fields.get("commands", [c.name for c in schema.usual_commands]),
             "commands",
             ("commands",),
         )

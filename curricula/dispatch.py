@@ -3,7 +3,6 @@
 from random import Random
 from typing import Protocol
 
-from drillmaster.curricula.contest import Contest
 from drillmaster.curricula.executor import Executor
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
@@ -14,8 +13,8 @@ from drillmaster.kb.relations import Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.priors.grid import is_grid
-from drillmaster.priors.rts import is_rts
-from drillmaster.priors.rts.planning.contest.strategist import is_contest
+from drillmaster.priors.rts import is_rts, orders_only
+from drillmaster.priors.rts.matches import is_match
 from drillmaster.priors.rts.planning.planner import Planner as RtsPlanner
 from drillmaster.priors.rts.planning.selectors import Selector
 
@@ -25,7 +24,22 @@ class Plans(Protocol):
 
 
 def planner_for(knowledge: Knowledge, selector: Selector = None) -> Plans:
-    return RtsPlanner(knowledge, selector) if is_rts(knowledge.schema) else _Planners(knowledge)
+    return _RtsPlanners(knowledge, selector) if is_rts(knowledge.schema) else _Planners(knowledge)
+
+
+class _RtsPlanners:
+    """Of a match, only the opening can be known."""
+
+    def __init__(self, knowledge: Knowledge, selector: Selector) -> None:
+        self._knowledge, self._usual = knowledge, RtsPlanner(orders_only(knowledge), selector)
+
+    def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
+        if not is_match(goal, state, self._knowledge):
+            return self._usual.plan(state, goal, max_steps)
+        from drillmaster.priors.rts.matches.commander import Commander
+        from drillmaster.priors.rts.matches.compiling import rules_of
+
+        return Commander(rules_of(self._knowledge), state).opening(state)
 
 
 class _Planners:
@@ -51,11 +65,11 @@ def executor_for(
     max_commands: int = MAX_STEPS,
     selector: Selector = None,
 ) -> Executor:
-    return Executor(_source(match, experience, max_commands, selector), rng)
+    return Executor(_source(match, experience, max_commands, selector, rng), rng)
 
 
 def _source(
-    match: Match, experience: Experience, max_commands: int, selector: Selector
+    match: Match, experience: Experience, max_commands: int, selector: Selector, rng: Random
 ) -> PlanSource:
     assert match.goal
     if is_grid(match.state, match.goal, experience.knowledge):
@@ -66,6 +80,8 @@ def _source(
         from drillmaster.curricula.player import Player  # loads numba
 
         return Player(match, experience, max_commands)
-    if is_contest(match.goal, match.state, experience.knowledge):
-        return Contest(match, experience, max_commands)
+    if is_match(match.goal, match.state, experience.knowledge):
+        from drillmaster.curricula.contest import Contest  # loads numba
+
+        return Contest(match, experience, max_commands, rng.getrandbits(30))
     return RtsPlayer(match, experience, max_commands, selector)

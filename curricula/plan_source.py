@@ -118,4 +118,4 @@ class PlanSource(ABC):
         knowledge = self.experience.knowledge
         tried = {*knowledge.executions, *(event.command for event in knowledge.events)}
         tried |= {command[0] for command in self.match.commands}
-        return [c for c in self.match.state.schema.commands if c.name not in tried and not c.tactic]
+        return [c for c in self.match.state.schema.usual_commands if c.name not in tried]

@@ -17,6 +17,7 @@ from drillmaster.priors.rts.learning.experiments import RtsExperimenter
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.observations import Observations
 from drillmaster.priors.rts.learning.retests import in_dispute, retry
+from drillmaster.priors.rts.matches.divided import Divided
 from drillmaster.priors.rts.outlook import Outlook
 
 RETEST_MAPS = 20  # the latest maps, among which a retest is sought
@@ -24,8 +25,9 @@ RETEST_MAPS = 20  # the latest maps, among which a retest is sought
 
 class RtsCoach:
     def __init__(self, bank: Bank, rng: Random) -> None:
-        assert isinstance(bank.learner, Observations)
-        self._observations, self._rng = bank.learner.bank, rng
+        learner = bank.learner.orders if isinstance(bank.learner, Divided) else bank.learner
+        assert isinstance(learner, Observations)
+        self._observations, self._rng = learner.bank, rng
         self._knowledge = partial(bank.knowledge, exact=False)
         self._known: list[tuple[Stage, State]] = []
         self._met = Specimens()

@@ -12,6 +12,7 @@ from drillmaster.curricula.plan_source import LOOK_EVERY, PlanSource
 from drillmaster.kb.relations import MOST, Command, Id, Relation, subject, substitute, text
 from drillmaster.kb.state import State, Trace
 from drillmaster.planner.plan import Plan, Step
+from drillmaster.priors.rts import orders_only
 from drillmaster.priors.rts.battlefield import life_of
 from drillmaster.priors.rts.drafts import stock_of
 from drillmaster.priors.rts.fights.watching import as_seen
@@ -52,7 +53,7 @@ class RtsPlayer(PlanSource):
     _repairs: int = 0
 
     def __post_init__(self) -> None:
-        self.planner = Planner(self.experience.knowledge, self.selector, self.enough)
+        self.planner = Planner(orders_only(self.experience.knowledge), self.selector, self.enough)
         self.match.knowledge = self.experience.knowledge
         self._plan, self._seen = Plan("planned"), self.match.state.copy()
         self._monitor = Monitor(self._plan, self._seen)
@@ -308,4 +309,5 @@ class RtsPlayer(PlanSource):
     def _record(self, trace: Trace) -> None:
         if self.match.keep(trace) and (bank := self.experience.bank):
             self.experience.add(trace, self.match.achieved)
-            self.planner.knowledge = self.experience.knowledge = bank.knowledge(exact=False)
+            self.experience.knowledge = bank.knowledge(exact=False)
+            self.planner.knowledge = orders_only(self.experience.knowledge)

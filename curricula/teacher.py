@@ -20,6 +20,8 @@ from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Command, frozen
 from drillmaster.kb.state import State
 from drillmaster.learner.memory import Memory
+from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts.matches.sweeps import Sweep
 
 
 @dataclass
@@ -137,7 +139,7 @@ class Teacher:
             match = Match(self.client, self._reset(), self._stage.map.goal)
             kept = self._perform(match, command, "trial")
             self._result.trials.append(Trial(command, match.achieved if match.goal else None))
-        if others := self._coach.retry(command):
+        if others := not self._is_primitive(command) and self._coach.retry(command):
             match = Match(self.client, self._reset())
             for other in others:
                 self._perform(match, other, "retry", again=len(others) > 1)
@@ -163,14 +165,26 @@ class Teacher:
         self._result.trials = [Trial(command, match.achieved) for command in match.commands]
 
     def _retest(self, commands: list[Command]) -> None:
-        for stage, command in self._coach.retests(commands):
+        for stage, command in self._coach.retests(
+            [c for c in commands if not self._is_primitive(c)]
+        ):
             match = Match(self.client, stage.load(self.client, self.seed))
             self._perform(match, command, "retest")
 
     def _experiment(self, trials: dict[Command, Kept]) -> None:
         if "edit" in self.client.capabilities:
             met = {owner: list(filter(None, kinds)) for owner, kinds in self._types.items()}
-            self._coach.experiment(trials, self._stage.types or met, self._run_edited)
+            types = self._stage.types or met
+            primitive = [command for command in trials if self._is_primitive(command)]
+            others = {command: kept for command, kept in trials.items() if command not in primitive}
+            self._coach.experiment(others, types, self._run_edited)
+            for command in primitive:
+                sweep = Sweep(command, self._start, types, self._dice)
+                sweep.run(self._stage.experiments, self._run_edited)
+
+    def _is_primitive(self, command: Command) -> bool:
+        """Such commands of an RTS game get neither retries nor retests, but a sweep."""
+        return self.bank.schema.command[command[0]].primitive and is_rts(self.bank.schema)
 
     def _run_edited(self, wanted: State, command: Command) -> Kept | None:
         edit = _edit(self._reset(), wanted)

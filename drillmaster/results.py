@@ -74,7 +74,7 @@ class Outcome:
     seed: int = 0
     goal: str | None = None
     opponent: str = ""  # as the scenario names it
-    cause: str = ""  # why the game ended, if it was lost or drawn
+    cause: str = ""  # why the game ended, unless it was won by play
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ Role = Literal[
     "victory",  # a player's flag: the rivals have nothing left, seen or unseen
     "contested",  # a player's flag: a rival is playing too
     "opponent",  # a player's name for the script or the bot that it plays against
+    "forfeit",  # a player's flag: the rival's program failed, and so it lost
     "over",  # a player's flag: the game has ended
     "expired",  # a player's flag: its time has run out, which is no effect of a command
     "sight",
@@ -42,7 +43,18 @@ Role = Literal[
     "loaded",  # a flag: its next blow is due, or all but
     "splash",  # the distance from its target within which others are hit too
     "glance",  # left alone, it looks around only on frames that are multiples of this
+    "load",  # what it carries
+    "rival_stock",  # on the player: the rival's first stock, while that can be seen
+    "action",  # the name of the primitive command that it is carrying out
+    "aim_x",  # with `aim_y`, the cell at which that aims
+    "aim_y",
+    "product",  # the type that it makes
+    "begun",  # the frame at which it began
+    "paused",  # the frame before which the entity takes no command
 ]
+
+# Roles that tell of a match in progress. They are neither causes nor effects of an execution.
+UNDER_WAY = ("forfeit", "rival_stock", "action", "aim_x", "aim_y", "product", "begun", "paused")
 
 Kind = Literal["number", "flag", "name", "entity"]
 
@@ -96,6 +108,7 @@ class Signature(Struct, frozen=True, omit_defaults=True):
     name: str
     parameters: tuple[Parameter, ...]
     tactic: bool = False  # Drillmaster's own, carried out through the game's commands
+    primitive: bool = False  # one action on a cell, of those that the game's other commands use
 
     def variable(self, kind: str) -> str | None:
         """The variable of the first parameter of that kind."""
@@ -174,6 +187,11 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def command(self) -> dict[str, Signature]:
         return {command.name: command for command in self.commands}
+
+    @cached_property
+    def usual_commands(self) -> list[Signature]:
+        """Those that are tried without being asked for."""
+        return [command for command in self.commands if not (command.tactic or command.primitive)]
 
     @cached_property
     def type_values(self) -> dict[str, dict[str, Value]]:

@@ -384,6 +384,8 @@ class Grammar:
                 is_faced = getattr(cell.x, "symbol", "") in AHEAD
                 cost = FACT + FACING if is_faced else NAME
                 yield Feature(t.Fluent(TERRAIN, cell[:2]), "name", cost + cell.cost)
+            if place.entity is None and self.schema.terrain:
+                yield Feature(t.Fluent(OCCUPANT, place[:2]), "entity", FACT + place.cost)
             if any(place.entity == root.term for root in self.roots) and self.schema.terrain:
                 yield from self._surroundings(place)
             for axis, side in zip(place[:2], SIDES, strict=True):

@@ -11,7 +11,7 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD
-from drillmaster.kb.schema import TERRAIN
+from drillmaster.kb.schema import TERRAIN, UNDER_WAY
 from drillmaster.kb.state import THE
 from drillmaster.learner.features import has_window
 from drillmaster.learner.scope import SLACK, Overlay, Scope
@@ -30,7 +30,7 @@ from drillmaster.learner.timeline import (
 NEW = (t.Var("?new"), t.Var("?new2"), t.Var("?new3"))  # the entities that an execution made
 NO_ONE = -(2.0**40)  # stands for each of them where there is none
 # Roles of attributes that tell what the player sees, or sum other values up.
-PASSING = ("visible", "resting", "loaded", "victory", "contested", "expired")
+PASSING = ("visible", "resting", "loaded", "victory", "contested", "expired", *UNDER_WAY)
 
 
 class Cells(NamedTuple):

@@ -13,6 +13,7 @@ import drillmaster
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
 from drillmaster.agent_bridge.server import Server
+from drillmaster.curricula.curriculum import find_curriculum
 
 # For the many short processes, each of which would otherwise compile the whole source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -79,6 +80,13 @@ def tactics_kb(full_kb, address):
     path = shutil.copy(full_kb, full_kb.with_name("tactics.kb"))
     drillmaster.learn("tactics", path, connect=address)
     return path
+
+
+def microrts_stages(engine, names, **settings):
+    """What is learned from the shipped stages whose names start so."""
+    course = yaml.safe_load(find_curriculum("microrts").read_text())
+    course["stages"] = [stage for stage in course["stages"] if stage["name"].startswith(names)]
+    return drillmaster.learn(course, settings=settings, connect=engine).knowledge
 
 
 def unit(id, type, owner, x, y, **more):

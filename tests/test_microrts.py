@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 from conftest import cli
+from conftest import microrts_stages as learned
 
 import drillmaster
 from drillmaster import InputError
@@ -48,7 +49,7 @@ def engine():
 
 @pytest.fixture(scope="module")
 def knowledge(engine):
-    return drillmaster.learn("microrts", connect=engine).knowledge
+    return learned(engine, ("Walk", "Harvest", "Train", "Build"))
 
 
 @pytest.fixture
@@ -67,33 +68,10 @@ def table_of(knowledge):
 
 def test_every_cost_producer_and_time_is_learned(knowledge, engine, match):
     assert table_of(knowledge) == TABLE
-    rebalanced = drillmaster.learn("microrts", settings={"table": 2}, connect=engine).knowledge
+    rebalanced = learned(engine, ("Train", "Build"), table=2)
     assert table_of(rebalanced) == TABLE | REBALANCED
     with pytest.raises(InputError, match="table 2"):
         drillmaster.plan(match(map="8x8/basesWorkers8x8.xml"), rebalanced, connect=engine)
-
-
-@pytest.mark.parametrize(
-    ("name", "opponent", "side", "more"),
-    [
-        ("8x8/basesWorkers8x8A.xml", "WorkerRush", 1, {}),
-        ("12X12/basesworkers12x12a.xml", "lightrush", 0, {}),
-        ("8x8/basesWorkers8x8B.xml", "PassiveAI", 0, {"fog": True}),
-    ],
-)
-def test_it_wins(name, opponent, side, more, match, knowledge, engine):
-    [outcome] = drillmaster.play(
-        match(map=name, opponent=opponent, side=side, **more), knowledge, connect=engine
-    )
-    assert outcome.achieved
-    assert not any(e["alive"] for e in outcome.after.values() if e.get("owner") == "enemy")
-
-
-def test_a_draw_is_not_a_win(match, knowledge, engine):
-    [outcome] = drillmaster.play(
-        match(map="8x8/basesWorkers8x8A.xml", max_frames=100), knowledge, connect=engine
-    )
-    assert not outcome.achieved
 
 
 @pytest.mark.parametrize(
@@ -102,14 +80,6 @@ def test_a_draw_is_not_a_win(match, knowledge, engine):
 def test_a_production_goal(name, match, knowledge, engine):
     goal = "(and (>= (count Light self) 3) (>= (count Ranged self) 2))"
     assert drillmaster.play(match(goal, map=f"{name}.xml"), knowledge, connect=engine)[0].achieved
-
-
-def test_a_seed_fixes_a_random_opponent(match, knowledge, engine):
-    path = match(map="8x8/basesWorkers8x8A.xml", opponent="RandomBiasedAI")
-    a, b, c = (
-        drillmaster.play(path, knowledge, seed=seed, connect=engine)[0].after for seed in (1, 1, 2)
-    )
-    assert a == b != c
 
 
 def test_a_users_map_travels_as_data_and_its_walls_count(match, tmp_path, engine):

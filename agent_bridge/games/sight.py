@@ -8,8 +8,9 @@ from drillmaster.kb.state import Change, Entity
 
 
 class Memory:
-    def __init__(self, schema: Schema, fog: bool) -> None:
-        self.schema, self.fog = schema, fog
+    def __init__(self, schema: Schema, fog: bool, is_told_all: bool = True) -> None:
+        """Unless it `is_told_all`, it gets only the units that are in sight."""
+        self.schema, self.fog, self._is_told_all = schema, fog, is_told_all
         self.entities: dict[Any, Entity] = {}
 
     def forget(self, units: Iterable[object]) -> None:
@@ -41,7 +42,8 @@ class Memory:
         appeared, living = bool(now.keys() - self.entities.keys()), {unit["id"] for unit in units}
         for key, old in self.entities.items():
             if key not in now and old["alive"]:
-                dead = key not in living and (old["visible"] or in_sight(old))
+                was_watched = old["visible"] if self._is_told_all else old["owner"] == "self"
+                dead = key not in living and (was_watched or in_sight(old))
                 now[key] = old | ({"alive": 0, "hp": 0} if dead else {"visible": 0})
         changes: list[Change] = [
             (frame, key, name, value)

@@ -65,6 +65,42 @@ stages:
         - {id: 3, type: Light, owner: enemy, x: 9, y: 9}
       goal: (not (alive 2))
 
+  - name: One step
+    commands: [(step 1 2 1)]
+    experiments: &all 1000  # a sweep ends long before that
+    types: &everything
+      self: &owned [Worker, Light, Heavy, Ranged, Base, Barracks]
+      enemy: *owned
+      neutral: [Resource]
+    scenario: &yard
+      resources: {resources: 5}
+      legend: {.: floor, "#": wall}
+      terrain: |
+        ..........#.
+        ............
+        ............
+        .......#....
+        ............
+        ............
+        ....#.......
+        ............
+        ..........#.
+        ............
+        .#..........
+        ............
+      units:
+        - {id: 1, type: Worker, owner: self, x: 1, y: 1}
+        - {id: 2, type: Heavy, owner: enemy, x: 1, y: 2}
+        - {id: 3, type: Resource, owner: neutral, x: 0, y: 1}
+        - {id: 4, type: Base, owner: self, x: 5, y: 5}
+        - {id: 5, type: Worker, owner: self, x: 5, y: 4, load: 1}
+
+  - name: One blow, one load, one product
+    commands: [(strike 1 2), (mine 1 3), (deliver 5 4), (produce 4 Worker 6 5)]
+    experiments: *all
+    types: *everything
+    scenario: *yard
+
   - name: A small match
     test: true
     scenario:

@@ -1,6 +1,7 @@
 """The public calls. Each imports what it needs when it is called, so that start-up stays quick."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -244,6 +245,8 @@ def watch(
     kb: File | None = None,
     *,
     domain: File | None = None,
+    game: str | None = None,
+    settings: Mapping[str, int | float | str] | None = None,
     progress: Progress | None = None,
 ) -> Viewing:
     """Learns from recorded traces, microRTS replays, or PDDL trajectories with their `domain`."""
@@ -251,8 +254,21 @@ def watch(
 
     paths = [Path(file) for file in listed(files)]
     return watching.watch(
-        paths, Path(kb) if kb else None, Path(domain) if domain else None, progress
+        paths, Path(kb) if kb else None, Path(domain) if domain else None, progress, game, settings
     )
+
+
+def tournament(
+    kb: File | Knowledge,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 9898,
+    tell: Callable[[str], None] = print,
+) -> AbstractContextManager[str]:
+    """Within `with`, it plays for microRTS's `ai.socket.SocketAI`. It gives its address."""
+    from drillmaster.api.tournaments import entered
+
+    return entered(knowledge_for(kb), host, port, tell)
 
 
 def export(

@@ -187,12 +187,14 @@ def _outcome(
         seed=seed,
         goal=text(found.goal) if found.goal else None,
         opponent=str(found.scenario.settings.get("opponent", "")),
-        cause=_cause(match) if match.result in ("lost", "drawn") else "",
+        cause=_cause(match),
     )
 
 
 def _cause(match: Match) -> str:
     state, player = match.state, match.state.schema.player
+    if match.result not in ("lost", "drawn"):
+        return "its program threw or hung" if state.by_role(player, "forfeit") else ""
     if match.losses() and not state.living(player):
         whose = "both sides'" if match.result == "drawn" else "our"
         return f"all {whose} units were destroyed"

@@ -1,10 +1,11 @@
 """Feeds recorded files to the learner. Each is stored only once, and none if one is refused."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,7 +20,7 @@ from drillmaster.kb.compatibility import (
     check_same_game,
     specimens,
 )
-from drillmaster.kb.errors import InputError
+from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.garbage import uncollected
 from drillmaster.kb.pddl.signature import read_signature
@@ -33,6 +34,7 @@ from drillmaster.learner.stamp import stamp
 from drillmaster.results import Progress, Viewing
 
 SAMPLE = 500  # stored traces, with which those that do not name their rules are compared
+REPLAYED = "microrts"
 KINDS = {b"{": "traces", b"(": "trajectory", b";": "trajectory"}  # by the first character
 
 
@@ -64,13 +66,25 @@ class Recorded:
 
 
 def watch(
-    files: list[Path], kb: Path | None, domain: Path | None, progress: Progress | None
+    files: list[Path],
+    kb: Path | None,
+    domain: Path | None,
+    progress: Progress | None,
+    game: str | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Viewing:
     recorded = [Recorded.of(path) for path in files]
     if not recorded:
         raise InputError("give at least one file to watch")
     signature = read_signature(domain) if domain else None
-    schemas = [_schema(file, signature, kb) for file in recorded]
+    played = (
+        _played(game, settings or {}, kb) if any(f.kind == "replay" for f in recorded) else None
+    )
+    if (game or settings) and not played:
+        raise InputError("`game` and its settings are for microRTS replays; give both, or neither")
+    schemas = [
+        (file.kind == "replay" and played) or _schema(file, signature, kb) for file in recorded
+    ]
     # Files of a game that has grown may be given in any order.
     widest = reduce(lambda old, new: old if any(changes(old, new)) else new, schemas)
     for file, schema in zip(recorded, schemas, strict=True):
@@ -89,6 +103,22 @@ def watch(
         except KeyboardInterrupt:
             pass  # the files that are whole are kept
     raise KeyboardInterrupt
+
+
+def _played(game: str | None, settings: Mapping[str, Any], kb: Path | None) -> Schema | None:
+    """The live game, if replays are to teach it: it is named, or the knowledge base is of it."""
+    stored = None
+    if kb and kb.exists():
+        with Store(kb) as store:
+            stored = store.schema
+    if not (game or (stored and stored.game == REPLAYED)):
+        return None
+    from drillmaster.agent_bridge.launch import open_game
+
+    with open_game(pick(game or REPLAYED, [REPLAYED], "game with replays")) as client:
+        rules = client.schema.rules | (stored.rules if stored else {})
+        named = {pick(key, rules, "setting of the rules"): value for key, value in settings.items()}
+        return replace(client.schema, rules=rules | named)
 
 
 def _schema(file: Recorded, signature: Schema | None, kb: Path | None) -> Schema:
@@ -174,5 +204,5 @@ def _store(writer: Writer, file: Recorded, schema: Schema) -> Specimens:
 
 def _traces(file: Recorded, schema: Schema) -> Iterator[tuple[str, Trace]]:
     if file.kind == "replay":
-        return replays.read_replay(file.path)
+        return replays.read_replay(file.path, as_played=schema.game == REPLAYED)
     return trace_files.read_traces(file.path, schema)

@@ -1,5 +1,6 @@
 """The application, and the options that its commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -102,3 +103,15 @@ def settings_of(pairs: list[str] | None) -> dict[str, Value]:
 
 def finish(achieved: bool) -> None:
     raise typer.Exit(0 if achieved else NOT_ACHIEVED)
+
+
+Jars = Annotated[
+    list[Path] | None,
+    Option("--jar", exists=True, dir_okay=False, help="A jar with microRTS bots of your own."),
+]
+
+
+def name_jars(jars: list[Path] | None) -> None:
+    """The game's process inherits them, so that no path travels over the socket."""
+    if jars:
+        os.environ["DRILLMASTER_MICRORTS_JARS"] = os.pathsep.join(map(os.path.abspath, jars))

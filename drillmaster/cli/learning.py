@@ -115,11 +115,17 @@ def watch(
     domain: Annotated[
         Path | None, Option(metavar="SIGNATURE.pddl", help="For PDDL trajectories.")
     ] = None,
+    game: Annotated[
+        str | None, Option(metavar="microrts", help="Have replays teach the game that is played.")
+    ] = None,
+    settings: Settings = None,
     json: Json = False,
 ) -> None:
     """Learn from recorded traces or replays."""
     with progress_bar() as progress:
-        viewing = api.watch(files, kb, domain=domain, progress=progress)
+        viewing = api.watch(
+            files, kb, domain=domain, game=game, settings=settings_of(settings), progress=progress
+        )
     emit(json, as_json.viewing_json(viewing), as_text.viewing_lines(viewing))
 
 

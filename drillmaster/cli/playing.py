@@ -12,6 +12,7 @@ from drillmaster.cli.common import (
     Cluster,
     Connect,
     Goal,
+    Jars,
     Jobs,
     Json,
     Kb,
@@ -26,6 +27,7 @@ from drillmaster.cli.common import (
     Timeout,
     app,
     finish,
+    name_jars,
     settings_of,
 )
 from drillmaster.cli.terminal import emit
@@ -97,8 +99,10 @@ def play(
     connect: Connect = None,
     simulate: Simulate = None,
     timeout: Timeout = TIMEOUT,
+    jars: Jars = None,
 ) -> None:
     """Plan, act and replan, one try a map."""
+    name_jars(jars)
     printer = _Printer(json, has_files=bool(record or report or gif or learn))
     api.play(
         maps,

@@ -88,7 +88,9 @@ def knowledge_json(knowledge: Knowledge, names: list[str]) -> Json:
 def _provenance(event: Event, schema: Schema) -> Json:
     parts = {
         "preconditions": [offers_quantity(p.quantity, schema) for p in event.preconditions],
-        "effects": [detects_effect(e, schema) for e in (*event.effects, *event.side_effects)],
+        "effects": [
+            detects_effect(e, event, schema) for e in (*event.effects, *event.side_effects)
+        ],
         "duration": offers_quantity(event.duration, schema),
     }
     return {"from_prior": parts}

@@ -15,6 +15,7 @@ from drillmaster.render.english.phrases import command_of, counted, evidence, od
 from drillmaster.render.english.sentences import headline, rule
 from drillmaster.render.indenting import aligned, laid_out, packed
 from drillmaster.results import (
+    Attempt,
     Check,
     Difference,
     Explanation,
@@ -32,7 +33,10 @@ PRIOR = "(prior)"
 def lesson_lines(lesson: Lesson) -> Iterator[str]:
     for stage in lesson.stages:
         yield f"{stage.name}: {counted(stage.executions, 'execution')}"
-        for attempt in dict.fromkeys(stage.attempts):
+        attempts = list(dict.fromkeys(stage.attempts))
+        if len(attempts) > MAX_LISTED and len({attempt.achieved for attempt in attempts}) == 1:
+            attempts = [Attempt(f"{len(attempts):,} different commands", attempts[0].achieved)]
+        for attempt in attempts:
             result = {True: ": achieved", False: ": not achieved", None: ""}[attempt.achieved]
             yield f"  {attempt.command}{result}"
     if lesson.resumed == lesson.executions > 0:
@@ -135,7 +139,7 @@ def _event_lines(event: Event, schema: Schema) -> Iterator[str]:
     effects = [
         line
         for each in (*event.effects, *event.side_effects)
-        for line in _marked(laid_out(each), detects_effect(each, schema))
+        for line in _marked(laid_out(each), detects_effect(each, event, schema))
     ]
     needed = [each.relation for each in event.preconditions]
     frames = _marked(laid_out(event.duration), offers_quantity(event.duration, schema))
@@ -266,6 +270,7 @@ def why(outcome: Outcome) -> str:
 
 def outcome_lines(outcome: Outcome) -> Iterator[str]:
     verdict = f"not achieved ({why(outcome)})" if outcome.achieved is False else outcome.verdict
+    verdict += f" ({why(outcome)})" if outcome.achieved and outcome.cause else ""
     yield f"{outcome.map}: {verdict}, {counted(outcome.frames, 'frame')}"
     yield from (f"  {command}" for command in outcome.commands[:MAX_LISTED])
     if len(outcome.commands) > MAX_LISTED or len(outcome.after) > MAX_LISTED:

@@ -1,5 +1,6 @@
 """Which parts of an event this prior offered. Whether they matter, and their numbers, are learned."""
 
+from drillmaster.kb.events import Event
 from drillmaster.kb.genres import RTS
 from drillmaster.kb.relations import Expr, Relation, atoms, subject
 from drillmaster.kb.schema import Schema
@@ -13,9 +14,9 @@ def offers_quantity(expr: Expr, schema: Schema) -> bool:
     return is_rts(schema) and not WORDS.isdisjoint(atoms(expr))
 
 
-def detects_effect(effect: Relation, schema: Schema) -> bool:
+def detects_effect(effect: Relation, event: Event, schema: Schema) -> bool:
     """An arrival, a death, wear or repair, a new unit, or a round of gathering."""
-    if not is_rts(schema):
+    if not is_rts(schema) or schema.command[event.command].primitive:
         return False
     detected = (*schema.position, *schema.lives, schema.role["existence"], "count")
     return effect[0] in EFFECTS or subject(effect)[0] in detected or offers_quantity(effect, schema)

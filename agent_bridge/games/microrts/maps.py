@@ -43,9 +43,11 @@ def layout_of(scenario: Scenario, side: int, engine: Path) -> Layout:
             whole(n, "a side of the map", ("size",), 1, MAX_SIDE) for n in scenario.size
         )
         for at, unit in enumerate(scenario.units):
-            for name in ("hp", "resources"):
+            for name in ("hp", "resources", "load"):
                 whole(unit.get(name, 0), name, ("units", at, name))
-        layout = Layout(width, height, "0" * width * height, {0: 0, 1: 0}, list(scenario.units))
+        walls = "".join("01"[kind == "wall"] for row in scenario.terrain for kind in row)
+        walls = walls or "0" * width * height
+        layout = Layout(width, height, walls, {0: 0, 1: 0}, list(scenario.units))
     elif scenario.units or scenario.size:
         raise InputError("give either a `map`, or `size` and `units`; remove one", ("map",))
     else:
@@ -68,7 +70,7 @@ def _parsed(xml: str, side: int) -> Layout:
     try:
         root = ElementTree.fromstring(xml.strip())
         width, height = (_whole(root, name, 1, MAX_SIDE) for name in ("width", "height"))
-        walls = _walls("".join(only_child(root, "terrain").itertext()), width * height)
+        walls = walls_of("".join(only_child(root, "terrain").itertext()), width * height)
         players = [(_whole(p, "ID"), _whole(p, "resources")) for p in only_child(root, "players")]
         units = [_unit(element, side) for element in only_child(root, "units")]
     except (ElementTree.ParseError, InputError, ValueError) as fault:
@@ -82,7 +84,7 @@ def _parsed(xml: str, side: int) -> Layout:
     return Layout(width, height, walls, dict(players), units)
 
 
-def _walls(terrain: str, cells: int) -> str:
+def walls_of(terrain: str, cells: int) -> str:
     """The engine writes a digit a cell, or runs: A3BA2 is 000100."""
     terrain = "".join(terrain.split())
     if not re.fullmatch(r"[01]*|([AB]([1-9][0-9]{0,8})?)+", terrain):

@@ -1,16 +1,26 @@
 """Turns standing orders into the engine's one-step actions, with the engine's own path finder."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 from jpype import JClass
 
 from drillmaster.agent_bridge.games.microrts.maps import STEPS
+from drillmaster.agent_bridge.games.microrts.view import (
+    DELIVER,
+    MINE,
+    PRIMITIVES,
+    PRODUCE,
+    STEP,
+    STRIKE,
+    action_for,
+)
+from drillmaster.kb.state import Entity
 
 GIVE_UP_AFTER = 60  # frames without a way forward
 MAX_DODGES = 4
-MOVE, HARVEST, RETURN, PRODUCE, ATTACK = range(1, 6)
 
 
 @dataclass
@@ -19,7 +29,7 @@ class Order:
     target: int | None = None
     point: tuple[int, int] | None = None
     kind: Any = None  # the type to make, whose price is set aside until it is made
-    producing: bool = False
+    is_last: bool = False  # the order ends with the action that is under way
     blocked: int = 0
     dodges: int = 0  # steps taken close to the target, without getting at it
 
@@ -29,19 +39,27 @@ class Done(Exception):
 
 
 class Driver:
-    """Chooses actions for one frame. `used` keeps two units from being sent into one cell."""
+    """Chooses actions for one frame, from the game as the player sees and remembers it.
 
-    def __init__(self, game: Any, player: int, units: dict[Any, Any]) -> None:
-        self.game, self.player, self.units = game, player, units
+    `used` keeps two units from being sent into one cell.
+    """
+
+    def __init__(self, game: Any, player: int, known: dict[Any, Entity]) -> None:
+        self.game, self.player, self.known = game, player, known
         self.board = game.getPhysicalGameState()
         self.width, self.height = self.board.getWidth(), self.board.getHeight()
         self.used = game.getResourceUsage()
         self._action = JClass("rts.UnitAction")
 
+    @cached_property
+    def units(self) -> dict[Any, Any]:
+        return {int(unit.getID()): unit for unit in self.game.getUnits()}
+
     def action(self, unit: Any, order: Order, paths: Any) -> Any:
         """The unit's next action, or None to wait."""
         self._paths = paths
-        action = getattr(self, f"_{order.name}")(unit, order)
+        name = "primitive" if order.name in PRIMITIVES else order.name
+        action = getattr(self, f"_{name}")(unit, order)
         order.blocked = 0 if action is not None else order.blocked + 1
         if order.blocked > GIVE_UP_AFTER:
             raise Done
@@ -61,7 +79,7 @@ class Driver:
         cell = max(free, key=room, default=None)
         if cell is None or not room((x, y)) <= min(2, room(cell)) or not unit.getType().canMove:
             return None
-        action = self._action(MOVE, _direction(unit, cell))
+        action = self._action(STEP, _direction(unit, cell))
         self.used.merge(action.resourceUsage(unit, self.board))
         return action
 
@@ -79,6 +97,31 @@ class Driver:
 
         return min(cells, key=cost, default=None)
 
+    def _primitive(self, unit: Any, order: Order) -> Any:
+        """One that the engine would turn into a wait is not given."""
+        cell = order.point or self._last_seen(order.target, visible=1)
+        if cell is None or not self._on_board(cell):
+            raise Done
+        plain = action_for(order.name, _cell(unit), cell, None)
+        rest = cell if plain.type == STRIKE else (plain.parameter, *filter(None, [order.kind]))
+        action = self._action(plain.type, *rest)
+        if not unit.canExecuteAction(action, self.game) or (order.point and not self._free(cell)):
+            raise Done
+        order.is_last = True
+        return action
+
+    def _last_seen(self, target: int | None, visible: int) -> tuple[int, int] | None:
+        known: Any = self.known.get(target, {})
+        is_there = known.get("alive") and known["visible"] == visible
+        return (known["x"], known["y"]) if is_there else None
+
+    def _seek(self, unit: Any, order: Order) -> Any:
+        """Walks to where the target was last seen."""
+        cell = self._last_seen(order.target, visible=0)
+        if cell is None or _steps(_cell(unit), cell) <= 1 or not unit.getType().canMove:
+            raise Done
+        return self._towards(unit, cell, 1)
+
     def _move(self, unit: Any, order: Order) -> Any:
         if _cell(unit) == order.point or order.point is None or not unit.getType().canMove:
             raise Done
@@ -86,12 +129,14 @@ class Driver:
 
     def _attack(self, unit: Any, order: Order) -> Any:
         target, kind = self.units.get(order.target), unit.getType()
+        if target is None and kind.canAttack:
+            return self._seek(unit, order)
         if target is None or not kind.canAttack or target.getPlayer() in (-1, self.player):
             raise Done
         (x, y), (a, b) = _cell(unit), _cell(target)
         if (x - a) ** 2 + (y - b) ** 2 <= kind.attackRange**2:
             order.dodges = 0
-            return self._action(ATTACK, a, b)
+            return self._action(STRIKE, a, b)
         # Two units that go for each other can sidestep, or claim one cell, for ever.
         if order.dodges >= MAX_DODGES and order.blocked < 2 * kind.moveTime:
             return None
@@ -110,10 +155,10 @@ class Driver:
             raise Done
         if unit.getResources():
             base = min(bases, key=lambda base: _steps(_cell(base), _cell(unit)))
-            return self._next_to(unit, _cell(base), RETURN)
+            return self._next_to(unit, _cell(base), DELIVER)
         if patch is None:
-            raise Done
-        return self._next_to(unit, _cell(patch), HARVEST)
+            return self._seek(unit, order)
+        return self._next_to(unit, _cell(patch), MINE)
 
     def _train(self, unit: Any, order: Order) -> Any:
         """The new unit comes out on the side nearest to where it is likely to be wanted."""
@@ -133,7 +178,7 @@ class Driver:
         return self._produce(unit, order, order.point)
 
     def _produce(self, unit: Any, order: Order, cell: tuple[int, int]) -> Any:
-        order.producing = True
+        order.is_last = True
         return self._action(PRODUCE, _direction(unit, cell), order.kind)
 
     def _next_to(self, unit: Any, cell: tuple[int, int], action: int) -> Any:

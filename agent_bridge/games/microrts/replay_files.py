@@ -48,10 +48,14 @@ class Board(Struct):
     height: Count
     players: list[Player]
     units: list[Unit]
+    terrain: str = ""
+
+
+ActionType = Literal[0, 1, 2, 3, 4, 5]
 
 
 class Action(Struct, rename="camel"):
-    type: Literal[0, 1, 2, 3, 4, 5]
+    type: ActionType
     parameter: int = -1  # a direction, or the frames to wait
     x: int | None = None
     y: int | None = None
@@ -148,11 +152,15 @@ def _xml_entries(head: bytes, file: IO[bytes]) -> Iterator[Entry]:
     parser.close()
 
 
-def _as_json(entry: ElementTree.Element) -> dict[str, Any]:
-    board = only_child(entry, "rts.PhysicalGameState")
+def board_as_json(parent: ElementTree.Element) -> dict[str, Any]:
+    board = only_child(parent, "rts.PhysicalGameState")
     lists = {tag: [each.attrib for each in only_child(board, tag)] for tag in ("players", "units")}
+    return board.attrib | lists | {"terrain": board.findtext("terrain", "")}
+
+
+def _as_json(entry: ElementTree.Element) -> dict[str, Any]:
     orders = [
         order.attrib | {"action": only_child(order, "UnitAction").attrib}
         for order in only_child(entry, "actions")
     ]
-    return entry.attrib | {"pgs": board.attrib | lists, "actions": orders}
+    return entry.attrib | {"pgs": board_as_json(entry), "actions": orders}

@@ -8,10 +8,13 @@ unit table at the head of a replay is not read: that is what there is to learn.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from drillmaster.agent_bridge.games.microrts.maps import STEPS
+from msgspec.structs import replace
+
+from drillmaster.agent_bridge.games.microrts.maps import STEPS, walls_of
 from drillmaster.agent_bridge.games.microrts.replay_files import (
     Entry,
     Order,
@@ -19,8 +22,9 @@ from drillmaster.agent_bridge.games.microrts.replay_files import (
     is_replay,
     read_entries,
 )
+from drillmaster.agent_bridge.games.microrts.view import KINDS, PRIMITIVES
 from drillmaster.kb.errors import InputError, pick
-from drillmaster.kb.schema import Attribute, EntityType, Parameter, Schema, Signature
+from drillmaster.kb.schema import TERRAIN, Attribute, EntityType, Parameter, Schema, Signature
 from drillmaster.kb.state import Change, Entity, Trace
 
 __all__ = ["SCHEMA", "is_replay", "read_replay"]
@@ -55,6 +59,7 @@ class Moment:
     size: tuple[float, ...]
     stocks: dict[int, int]
     units: dict[int, Unit]
+    terrain: str
 
 
 @dataclass
@@ -73,7 +78,8 @@ class Act:
         return next((key for key, u in moment.units.items() if (u.x, u.y) == self.cell), None)
 
 
-def read_replay(path: Path) -> Iterator[tuple[str, Trace]]:
+def read_replay(path: Path, as_played: bool = False) -> Iterator[tuple[str, Trace]]:
+    """`as_played`, the traces are of the live game's primitive commands, and not of SCHEMA's."""
     pending: dict[int, Act] = {}
     previous = None
     for entry in read_entries(path):
@@ -86,7 +92,8 @@ def read_replay(path: Path) -> Iterator[tuple[str, Trace]]:
         ended = [act for key, act in pending.items() if key in issued or key not in moment.units]
         pending = {key: act for key, act in pending.items() if act not in ended}
         if previous and ended:
-            yield from ((place, trace) for trace in _traces(ended, previous, moment))
+            for act, trace in _traces(ended, previous, moment):
+                yield place, _as_played(act, trace, place) if as_played else trace
         pending |= {key: act for key, act in issued.items() if act}
         previous = moment if not previous or moment.time > previous.time or ended else previous
 
@@ -107,7 +114,7 @@ def _moment(entry: Entry, previous: Moment | None) -> Moment:
         if unit.x >= board.width or unit.y >= board.height:
             raise InputError(f"unit {unit.id} lies outside the board; record it again")
     stocks: dict[int, int] = {player.id: player.resources for player in board.players}
-    return Moment(entry.time, (board.width, board.height), stocks, units)
+    return Moment(entry.time, (board.width, board.height), stocks, units, board.terrain)
 
 
 def _act(order: Order, moment: Moment) -> Act | None:
@@ -132,7 +139,7 @@ def _act(order: Order, moment: Moment) -> Act | None:
     return Act(name, unit.id, (unit.x + dx, unit.y + dy), kind, moment)
 
 
-def _traces(ended: list[Act], before: Moment, after: Moment) -> Iterator[Trace]:
+def _traces(ended: list[Act], before: Moment, after: Moment) -> Iterator[tuple[Act, Trace]]:
     """`before` is the last moment before these actions took effect."""
     paying = Counter(act.player for act in ended if act.name in ("produce", "return"))
     touched = Counter(act.cell for act in ended)
@@ -171,15 +178,46 @@ def _traces(ended: list[Act], before: Moment, after: Moment) -> Iterator[Trace]:
         arguments = act.cell if act.name == "move" else (act.kind or target,)
         took = after.time - act.start.time
         if changes:  # else the engine cancelled it, for a reason that lies outside this trace
-            yield Trace(
-                (act.name, act.actor, *arguments),
-                list(old.values()),
-                after.size,
-                act.start.time,
-                changes,
-                took,
-                took,
+            yield (
+                act,
+                Trace(
+                    (act.name, act.actor, *arguments),
+                    list(old.values()),
+                    after.size,
+                    act.start.time,
+                    changes,
+                    took,
+                    took,
+                ),
             )
+
+
+def _as_played(act: Act, trace: Trace, place: str) -> Trace:
+    """There, what is in a patch is its `resources`, and a product is given its cell."""
+    name = next(name for name, number in PRIMITIVES.items() if NAMES[number] == act.name)
+    patches = {entity["id"] for entity in trace.entities if entity.get("owner") == "neutral"}
+
+    def called(entity: object, attribute: str) -> str:
+        return "resources" if attribute == "load" and entity in patches else attribute
+
+    (width, height), actor = map(int, trace.size), act.start.units[act.actor]
+    try:
+        walls = _walls(act.start.terrain, width * height)
+    except InputError as fault:
+        raise InputError(f"{place}: {fault}; record it again") from None
+    cells = [
+        (x, y) for x, y in ((actor.x, actor.y), act.cell) if 0 <= x < width and 0 <= y < height
+    ]
+    return replace(
+        trace,
+        command=(name, *trace.command[1:], *(act.cell if act.kind else ())),
+        entities=[{called(e["id"], key): v for key, v in e.items()} for e in trace.entities],
+        changes=[(frame, e, called(e, key), v) for frame, e, key, v in trace.changes],
+        facts=[(TERRAIN, x, y, KINDS[int(walls[y * width + x])]) for x, y in cells],
+    )
+
+
+_walls = lru_cache(maxsize=1)(walls_of)
 
 
 def _entities(act: Act, target: int | None, moment: Moment, stock: int) -> dict[Any, Entity]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drillmaster.agent_bridge.games.microrts.view import KINDS, NONE
 from drillmaster.kb.relations import Value
 from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
 
@@ -45,6 +46,15 @@ def schema_for(table: Any) -> Schema:
             Attribute("reach", role="reach"),
             Attribute("sight", role="sight"),
             *map(Attribute, ("max_hp", "damage", "attack_time")),
+            Attribute("load", role="load", settable=True),
+            Attribute("by_forfeit", "flag", "forfeit"),
+            Attribute("rival_resources", role="rival_stock"),
+            Attribute("action", "name", "action"),
+            Attribute("product", "name", "product"),
+            Attribute("aim_x", role="aim_x"),
+            Attribute("aim_y", role="aim_y"),
+            Attribute("begun", role="begun"),
+            Attribute("paused", role="paused"),
         ),
         commands=(
             Signature("move", (_ACTOR, *_POINT)),
@@ -52,7 +62,13 @@ def schema_for(table: Any) -> Schema:
             Signature("harvest", (_ACTOR, _TARGET)),
             Signature("train", (_ACTOR, _TYPE)),
             Signature("build", (_ACTOR, _TYPE, *_POINT)),
+            Signature("step", (_ACTOR, *_POINT), primitive=True),
+            Signature("strike", (_ACTOR, _TARGET), primitive=True),
+            Signature("mine", (_ACTOR, _TARGET), primitive=True),
+            Signature("deliver", (_ACTOR, _TARGET), primitive=True),
+            Signature("produce", (_ACTOR, _TYPE, *_POINT), primitive=True),
         ),
+        terrain=KINDS,
         figures=(
             Figure(
                 "kill_time",
@@ -68,9 +84,9 @@ def schema_for(table: Any) -> Schema:
             ),
         ),
         goals={"won": "(= (count any enemy) 0)"},
-        settings=("map", "side", "opponent", "table", "max_frames"),
+        settings=("map", "side", "opponent", "table", "changes", "max_frames"),
         files=("map",),
-        rules={"table": 1},
+        rules={"table": 1, "changes": NONE},
         patience=1500,
         example={"map": "8x8/basesWorkers8x8.xml", "opponent": "RandomBiasedAI"},
     )

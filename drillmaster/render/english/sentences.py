@@ -76,7 +76,7 @@ class Reading:
             said.setdefault(phrases.result(effect, self.event, self.schema), []).append(effect)
         note = ("detected by the prior",)
         return [
-            Part(phrase, tuple(own), note * detects_effect(own[0], self.schema))
+            Part(phrase, tuple(own), note * detects_effect(own[0], self.event, self.schema))
             for phrase, own in said.items()
         ]
 

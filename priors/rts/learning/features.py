@@ -7,7 +7,7 @@ map. Those from the model of a fight make one rule cover one enemy or five, of a
 from collections.abc import Iterator
 
 from drillmaster.kb.relations import Expr
-from drillmaster.kb.schema import Schema, Signature
+from drillmaster.kb.schema import UNDER_WAY, Schema, Signature
 from drillmaster.priors.rts.fights.forecast import ARRIVING, KILLING
 from drillmaster.priors.rts.learning.measures import Measure
 from drillmaster.priors.rts.situation import AIM, EACH
@@ -27,6 +27,8 @@ UNINFORMATIVE = (
     "height",
     "splash",
     "loaded",
+    "load",
+    *UNDER_WAY,
 )
 
 FOR_ESTIMATES = 100.0  # the cost of a quantity that serves for durations, and is no cause

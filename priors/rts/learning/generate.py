@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import Struct
 
 from drillmaster.kb.relations import Command, Expr, Id, Relation, Value, frozen, subject
-from drillmaster.kb.schema import Attribute, Schema
+from drillmaster.kb.schema import UNDER_WAY, Attribute, Schema
 from drillmaster.kb.state import Entity, State, Trace
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.fights.footage import Footage, footage_of
@@ -30,6 +30,8 @@ PASSING = (
     "contested",
     "opponent",
     "over",
+    "load",
+    *UNDER_WAY,
 )  # roles of attributes that say nothing of a command's result
 
 

@@ -12,7 +12,6 @@ from drillmaster.planner.plan import MAX_STEPS, Plan, Relations, Step
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Draft, best_of
 from drillmaster.priors.rts.planning.assaults import ENOUGH
-from drillmaster.priors.rts.planning.contest.strategist import Strategist, is_contest
 from drillmaster.priors.rts.planning.goals import FRAME, resolved, ways
 from drillmaster.priors.rts.planning.most import most_of
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
@@ -45,8 +44,6 @@ class Planner:
         self._failures: set[tuple[Command | Id, object]] = set()
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
-        if is_contest(goal, state, self.knowledge):  # only its opening can be known
-            return opening(self.knowledge, state, max_steps)
         self._scheduler.policy = None
         self._horizon, self._lasting = HORIZON, None
         return self.repair(state, goal, (), max_steps)
@@ -182,12 +179,6 @@ class Planner:
             return False
         situation, culprits = _situation(state), (command, state.schema.actor(command))
         return any((culprit, situation) in self._failures for culprit in culprits)
-
-
-def opening(knowledge: Knowledge, state: State, max_steps: int) -> Plan:
-    """The first steps against a rival that is playing too."""
-    steps = Strategist(knowledge).steps(state, {})[:max_steps]
-    return replace(_plan(Draft(state, tuple(steps)), (), state), status="planned")
 
 
 def _is_hemmed_in(sent: Situation, state: State) -> bool:

@@ -1,1 +1,0 @@
-"""Planning frame by frame against a rival that plays too, where a long plan would not last."""
