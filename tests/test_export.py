@@ -199,13 +199,13 @@ def enhsp():
     return subprocess.run(call, capture_output=True, text=True, check=True, timeout=120).stdout
 
 
-def solved(knowledge, goal):
+def solved(knowledge, goal, state=MAP):
     """ENHSP's plan, as commands."""
     translation = Translation(knowledge)
-    Path("p.pddl").write_text(translation.problem(MAP, formula(goal)))
+    Path("p.pddl").write_text(translation.problem(state, formula(goal)))
     Path("d.pddl").write_text(translation.domain.text())
     steps, reader = re.findall(r"^[\d.]+: \((.*)\)", enhsp(), re.MULTILINE), Translation(knowledge)
-    return [command for step in steps for command in reader.commands(step.split(), MAP)]
+    return [command for step in steps for command in reader.commands(step.split(), state)]
 
 
 def test_a_games_references_limits_and_new_entities_are_planned_with():
@@ -220,6 +220,30 @@ def test_a_games_references_limits_and_new_entities_are_planned_with():
     assert "; Left out: tune, since its to is a number" in Path("d.pddl").read_text()
     names = [action.name for action in PDDLReader().parse_problem("d.pddl", "p.pddl").actions]
     assert names == ["drive", "load", "refuel", "make-red"]
+
+
+def test_terrain_and_what_is_faced_are_planned_with():
+    pose = (Attribute("x", role="x"), Attribute("y", role="y"), Attribute("way", "name", "facing"))
+    commands = tuple(Signature(name, ()) for name in ("step", "dig", "unlock"))
+    attributes = (*pose, Attribute("open", "flag"))
+    schema = Schema("mine", (EntityType("door"),), attributes, commands, terrain=("floor", "rock"))
+    ahead = "(terrain (ahead_x self) (ahead_y self))"
+    free = f"(= {ahead} floor) (or (= (faced self) nothing) (open (faced self)))"
+    knowledge = known(
+        schema,
+        ("step", free, "(= (x self) (ahead_x self))"),
+        ("dig", f"(= {ahead} rock)", f"(= {ahead} floor)"),
+        ("unlock", "(= (type (faced self)) door)", "(open (faced self))"),
+    )
+    door = {"id": "gate", "type": "door", "x": 2, "y": 0, "open": 0}
+    state = State.of(schema, [{"id": "self", "x": 0, "y": 0, "way": "east"}, door])
+    state.facts = {("terrain", x, 0): kind for x, kind in enumerate(("floor", "rock", "floor"))}
+    assert solved(knowledge, "(= (x self) 2)", state) == [
+        ("dig",),
+        ("step",),
+        ("unlock",),
+        ("step",),
+    ]
 
 
 def test_the_world_takes_a_turn_if_it_depends_on_a_command():

@@ -7,6 +7,7 @@ from itertools import chain, count
 KEYWORDS = (
     *("and", "or", "not", "imply", "exists", "forall", "when", "either", "object", "number"),
     *("assign", "increase", "decrease", "scale-up", "scale-down", "define", "domain", "problem"),
+    "over",  # of `over all`, which ENHSP takes for a keyword wherever it stands
 )
 
 

@@ -18,6 +18,7 @@ from drillmaster.kb.notation import term_of
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.pddl.domain import Domain, problem_text
 from drillmaster.kb.pddl.export import world
+from drillmaster.kb.pddl.export.cells import cell_facts
 from drillmaster.kb.pddl.export.creation import NEXT, UNUSED, creations, with_spare_objects
 from drillmaster.kb.pddl.export.doubts import Doubts
 from drillmaster.kb.pddl.export.drafting import Drafting, Known
@@ -28,7 +29,7 @@ from drillmaster.kb.pddl.export.references import References
 from drillmaster.kb.pddl.export.writing import Writer
 from drillmaster.kb.pddl.names import KEYWORDS, Names, identifier
 from drillmaster.kb.relations import Command, Relation, Value
-from drillmaster.kb.schema import Parameter, Signature
+from drillmaster.kb.schema import TERRAIN, Parameter, Signature
 from drillmaster.kb.state import THE, State
 
 SPARE = 24  # entities that a plan may create
@@ -183,6 +184,8 @@ class Translation:
         values = {(ENTITY, entity): 1 for entity in state.entities} | state.fluents()
         if alive := self.schema.role.get("existence"):
             values = {(alive, entity): 1 for entity in state.entities} | values
+        for cell in [f for f in values if f[0] == TERRAIN and self.schema.terrain]:
+            values |= cell_facts(cell, values.pop(cell))
         if UNUSED in self._writer.arities:
             last = max((each for each in state.entities if isinstance(each, int)), default=0)
             spare = range(last + 1, last + SPARE + 2)

@@ -39,7 +39,10 @@ def all_of(parts: Iterable[t.Term]) -> t.Term:
     whole = t.conjunction(parts)
     flat = set(t.conjuncts(whole))
     denied = any(flat.issuperset(t.conjuncts(t.negation(part))) for part in flat)
-    return t.FALSE if denied or _excludes_every_value(flat) or _bounds_cross(flat) else whole
+    if denied or _excludes_every_value(flat) or _bounds_cross(flat):
+        return t.FALSE
+    fixed = {found[0] for found in map(_values, flat) if found and len(found[1]) == 1}
+    return t.conjunction(p for p in t.conjuncts(whole) if not _rules_out(p, fixed))
 
 
 def literal(atom: t.Term, positive: bool) -> t.Term:
@@ -131,6 +134,12 @@ def _values(part: t.Term) -> tuple[t.Term, set[t.Term]] | None:
     if len(pairs) == len(options) and len({subject for subject, _ in pairs}) == 1:
         return pairs[0][0], {value for _, value in pairs}
     return None
+
+
+def _rules_out(part: t.Term, subjects: set[t.Term]) -> bool:
+    """Whether it says only that one of them has not some value."""
+    found = _values(part.part) if isinstance(part, t.Not) else None
+    return found is not None and found[0] in subjects and len(found[1]) == 1
 
 
 def _excludes_every_value(parts: set[t.Term]) -> bool:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import Definition, axioms, definitions
 from drillmaster.kb.formulas import COST, is_of
+from drillmaster.kb.pddl.export.cells import AXES, CELL, first_lookup
 from drillmaster.kb.pddl.export.logic import (
     THING,
     Simple,
@@ -26,7 +27,7 @@ from drillmaster.kb.pddl.export.logic import (
     when,
 )
 from drillmaster.kb.relations import ARITHMETIC, COMPARISONS, MIRRORED
-from drillmaster.kb.schema import SIDES, TERRAIN, Kind, Schema
+from drillmaster.kb.schema import SIDES, Kind, Schema
 from drillmaster.kb.state import THE
 
 ENTITY = "is entity"  # a symbol with a space in it cannot be one of the schema's
@@ -46,11 +47,9 @@ class Plain:
 
     def __init__(self, schema: Schema, live: bool) -> None:
         self.schema, self.live = schema, live
-        built_in: dict[str, Kind] = {t.TYPE: "name", THE: "entity", ENTITY: "flag"}
-        built_in |= dict.fromkeys(SIDES, "number")
+        built_in: dict[str, Kind] = {t.TYPE: "name", THE: "entity", ENTITY: "flag", CELL: "flag"}
+        built_in |= dict.fromkeys((*SIDES, *AXES), "number")
         self.kinds = (built_in if live else {}) | schema.kinds
-        if schema.terrain:
-            del self.kinds[TERRAIN]  # its arguments are numbers
 
     def condition(self, term: t.Term) -> t.Term:
         return self._condition(self._spelled(term))
@@ -108,6 +107,8 @@ class Plain:
         return rewritten(self._guarded(term), self._literal, positive)
 
     def _literal(self, atom: t.Term, positive: bool) -> t.Term:
+        if lookup := first_lookup(atom):
+            return self._condition(lookup.condition(literal(atom, positive)))
         match atom:
             case t.Fluent(symbol) if self.kinds.get(symbol) == "flag":
                 return literal(self._checked(atom), positive)
@@ -208,8 +209,8 @@ class Plain:
                 return (t.Chance(tuple(each)),)
             case t.Create(variable, kind):
                 return (t.Create(variable, self._thing(kind)),)
-        if effect.fluent.symbol == TERRAIN and TERRAIN not in self.kinds:
-            return ()  # no action that reads it is written
+        if lookup := first_lookup(effect):
+            return self._effects(lookup.effects(effect))
         fluent = self._checked(effect.fluent)
         try:
             return self._simple(effect, fluent)
