@@ -237,11 +237,13 @@ def negation(term: Term) -> Term:
 
 def nodes(tree: object) -> Iterator[Node]:
     """A term or an effect, or a tuple of them, and all that is inside."""
-    if isinstance(tree, Node):
-        yield tree
-        tree = astuple(tree)
-    for part in tree if isinstance(tree, tuple) else ():
-        yield from nodes(part)
+    pending = [tree]
+    while pending:
+        if isinstance(part := pending.pop(), Node):
+            yield part
+            pending += astuple(part)[::-1]
+        elif isinstance(part, tuple):
+            pending += part[::-1]
 
 
 def replaced(tree: N, replacements: Mapping[Any, Term]) -> N:

@@ -14,7 +14,7 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import AHEAD
 from drillmaster.learner.bases import CONSTANT, Bases, Parts
-from drillmaster.learner.features import COORDINATE, Feature, ceiling, is_overhead
+from drillmaster.learner.features import COORDINATE, Feature, ceiling, has_edges
 from drillmaster.learner.formulas import combination, number
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Floats, Ints, Mask
@@ -75,7 +75,7 @@ class Amounts:
         self.rows = np.flatnonzero(changed)[:: int(changed.sum()) // MAX_ROWS + 1]
         self.is_place = fluent.symbol in scope.timeline.schema.position
         # The map's edge is a need of a step. As a limit, it would be this map's size.
-        self.is_step = self.is_place and is_overhead(scope.timeline.schema)
+        self.is_step = self.is_place and has_edges(scope.timeline.schema)
         # A declared ceiling counts, at no cost, unless the number has passed it.
         self.ceiling = ceiling(fluent, scope.timeline.schema)
         if self.ceiling and not (new <= scope.value(self.ceiling))[~np.isnan(new)].all():

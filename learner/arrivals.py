@@ -14,7 +14,6 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import UNDERFOOT
 from drillmaster.kb.schema import TERRAIN, Schema
 from drillmaster.learner.features import is_overhead
-from drillmaster.learner.replay import replay
 from drillmaster.learner.timeline import Mask
 from drillmaster.learner.transitions import Transitions
 from drillmaster.learner.world import Kinds, Law, laws_for
@@ -32,7 +31,7 @@ def arrival_laws(seen: Mapping[str, Transitions]) -> list[Law]:
         kinds.update(own.tolist())
         excluded.update(own[is_move | ~np.isin(rows, rows[are_steps(each)])].tolist())
     laws = laws_for({kind: set() for kind in sorted(kinds - excluded)}, seen, {}, [])
-    return [law for law in laws if _is_local(law, schema) and _is_exact(law)]
+    return [law for law in laws if _is_local(law, schema) and law.is_exact]
 
 
 def place(schema: Schema) -> tuple[t.Fluent, ...]:
@@ -49,7 +48,3 @@ def are_steps(seen: Transitions) -> Mask:
 def _is_local(law: Law, schema: Schema) -> bool:
     here = {t.Fluent(TERRAIN, place(schema)), t.Fluent(UNDERFOOT, (t.Const(schema.player),))}
     return all(here.intersection(t.nodes(operator.condition)) for operator in law.operators)
-
-
-def _is_exact(law: Law) -> bool:
-    return law.is_sure and bool(replay([], law.operators, law.rows).likelihoods.all())

@@ -6,6 +6,7 @@ by penalised likelihood. A tree without errors gets a bonus, since most games ha
 
 from __future__ import annotations
 
+import typing
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,7 @@ from drillmaster.learner.timeline import Mask
 BEAM = 4
 MAX_LITERALS = 6  # in a test
 MAX_TESTS = 10
+MAX_LISTED = 3  # alternatives
 EXACT_BONUS = 2.0  # nats
 SCARCE_BONUS = 12.0  # more, shared among the rows of the rarer outcome: few cannot show chance
 BRANCH = 1.5  # nats for a test inside or after another
@@ -36,6 +38,8 @@ UNEXPLAINED = 6.0  # nats that steer the search for needs towards leaving no fai
 RIVALRY = 3.0  # nats
 ROUNDS = 3
 
+# A test may hold at every occurrence, or nowhere else, or just tell them apart as well as it can.
+Aim = typing.Literal["needed", "sure", "telling"]
 Proposer = Callable[[list[tuple[Mask, Mask]]], Iterable[Feature]]
 
 
@@ -99,8 +103,10 @@ class Conditions:
         has_dice: bool = False,
         patience: float = PATIENCE,
         plain: float = PLAIN,
+        is_thorough: bool = False,
     ) -> None:
-        self._plain = plain
+        """If it `is_thorough`, trees of other shapes are set against the greedy one."""
+        self._plain, self._is_thorough = plain, is_thorough
         self._has_dice, self.was_swayed = has_dice, False  # by the bonus, which dice forfeit
         self.is_scarce, self._slopes, self._patience = is_scarce, slopes, patience
         self._table, self._propose = table, propose
@@ -171,7 +177,7 @@ class Conditions:
     def _open_questions(self, tree: Tree) -> Iterator[tuple[Mask, Mask]]:
         """Sets of rows that a further feature might tell apart."""
         yield tree.positives, tree.negatives
-        test = tree.test or getattr(self._best_test(tree, are_needed=True), "literals", ())
+        test = tree.test or getattr(self._best_test(tree, "needed"), "literals", ())
         masks = [self.table.scope.holds(literal.term) for literal in test]
         needed = [mask for mask in masks if mask[tree.positives].all()]
         for left_out in range(len(needed) if tree.is_exact else 0):
@@ -189,6 +195,9 @@ class Conditions:
         options = [self._pruned(grown), grown]
         if self._tests < MAX_TESTS and not (grown.is_exact and len(list(grown.leaves())) <= 2):
             options += self._needs(Tree(positives, negatives))
+            is_worth = grown.is_exact and self._is_thorough
+            if is_worth and (listed := self._listed(Tree(positives, negatives), MAX_LISTED)):
+                options.append(listed)
         return self._best(options)
 
     def _best(self, trees: list[Tree]) -> Tree:
@@ -197,11 +206,26 @@ class Conditions:
         return best
 
     def _needs(self, leaf: Tree) -> Iterator[Tree]:
-        """What held at every occurrence, if that explains the rest. Cheaper tests may hide it."""
-        test = self._best_test(leaf, are_needed=True)
-        if test and not (test.mask & leaf.negatives).any():
-            sides = (Tree(leaf.positives & s, leaf.negatives & s) for s in (test.mask, ~test.mask))
-            yield Tree(leaf.positives, leaf.negatives, test.literals, tuple(sides))
+        """First what held at every occurrence, which cheaper tests may hide; then the rest."""
+        if test := self._best_test(leaf, "needed"):
+            self._tests = MAX_TESTS // 2 if self._is_thorough else 0
+            sides = (test.mask, ~test.mask)
+            branches = tuple(self._grown(leaf.positives & s, leaf.negatives & s) for s in sides)
+            if (tree := Tree(leaf.positives, leaf.negatives, test.literals, branches)).is_exact:
+                yield tree
+
+    def _listed(self, leaf: Tree, most: int) -> Tree | None:
+        """Alternatives, each without an exception. A greedy split may cut across all of them."""
+        if 0 in leaf.counts:
+            return leaf
+        test = self._best_test(leaf, "sure") if most else None
+        if not test or (test.mask & leaf.negatives).any():
+            return None
+        inside, outside = (
+            Tree(leaf.positives & s, leaf.negatives & s) for s in (test.mask, ~test.mask)
+        )
+        rest = self._listed(outside, most - 1)
+        return rest and Tree(leaf.positives, leaf.negatives, test.literals, (inside, rest))
 
     def _merit(self, tree: Tree) -> float:
         """Few executions cannot show chance. A sharp rule that is wrong is found out at once."""
@@ -246,18 +270,18 @@ class Conditions:
                 tree.positives, tree.negatives, tuple(needed), tuple(map(self._pruned, sides))
             )
 
-    def _best_test(self, leaf: Tree, are_needed: bool = False) -> _Test | None:
+    def _best_test(self, leaf: Tree, aim: Aim = "telling") -> _Test | None:
         beam, best = [_Test((), leaf.positives | leaf.negatives, leaf.score)], None
         for _ in range(MAX_LITERALS):
-            grown = (test for parent in beam for test in self._extensions(parent, leaf, are_needed))
+            grown = (test for parent in beam for test in self._extensions(parent, leaf, aim))
             distinct = {test.mask.tobytes(): test for test in sorted(grown, key=lambda g: -g.score)}
             beam = sorted(distinct.values(), key=lambda test: test.score)[:BEAM]
             if not beam or (best and beam[0].score > best.score + PATIENCE):
                 break
             best = beam[0] if best is None or beam[0].score < best.score else best
-        return best if are_needed else best and self._trimmed(best, leaf)
+        return best and self._trimmed(best, leaf) if aim == "telling" else best
 
-    def _extensions(self, test: _Test, leaf: Tree, are_needed: bool) -> Iterator[_Test]:
+    def _extensions(self, test: _Test, leaf: Tree, aim: Aim) -> Iterator[_Test]:
         table = self.table
         inside = leaf.positives & test.mask, leaf.negatives & test.mask
         if not inside[1].any():
@@ -266,12 +290,14 @@ class Conditions:
         # A literal must raise the share of occurrences, and a bound lies at a value seen with one.
         useful = positives * int(inside[1].sum()) > negatives * int(inside[0].sum())
         useful[UNEQUAL + 1 :] &= positives[EQUAL] > 0
-        useful &= positives >= leaf.counts[0] * are_needed
+        useful &= positives >= leaf.counts[0] * (aim == "needed")
         [places] = np.nonzero((useful & np.isfinite(table.costs)).ravel())
         hits, misses = positives.ravel()[places], negatives.ravel()[places]
         lengths = split_loss(hits, misses, *leaf.counts)
-        if are_needed:
-            lengths = UNEXPLAINED * (np.log1p(misses) + 2 * (misses > 0))
+        if aim != "telling":
+            lengths = lengths * (aim == "sure") + UNEXPLAINED * (
+                np.log1p(misses) + 2 * (misses > 0)
+            )
         spent = sum(literal.cost for literal in test.literals)
         for at in np.argsort((lengths + table.costs.ravel()[places]).round(9), kind="stable")[
             : 2 * BEAM

@@ -29,6 +29,7 @@ from drillmaster.kb.schema import (
 )
 from drillmaster.kb.state import THE
 from drillmaster.learner.formulas import combination, difference
+from drillmaster.learner.headings import headings
 from drillmaster.learner.protagonists import protagonists
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.timeline import Mask
@@ -97,7 +98,25 @@ class Grammar:
             roots += [Entity(t.Const(schema.player)), *_only_ones(scope, roots)]
         x, y = ([v for v, p in named if p.kind == axis] for axis in "xy")
         given = (Feature(v, kinds[p.kind], TYPE) for v, p in named if p.kind in kinds)
-        return cls(scope, tuple(roots), tuple(given), tuple(map(Place, x, y)))
+        grammar = cls(scope, tuple(roots), tuple(given), tuple(map(Place, x, y)))
+        if pointed := tuple(grammar._pointed(signature)):
+            return replace(grammar, points=(*grammar.points, *pointed))
+        return grammar
+
+    def _pointed(self, signature: Signature) -> Iterator[Place]:
+        """Where a choice says which way someone steps: the cell that way, and the one beyond."""
+        for choice in (parameter for parameter in signature.parameters if parameter.choices):
+            ways = {
+                t.Compare("=", t.Var(choice.variable), t.Const(name)): step
+                for name, step in headings(self.scope.timeline, signature.name, choice).items()
+            }
+            movers = [place for place in self.places if place.entity][:1] if ways else []
+            for place, reach in product(movers, (1, 2)):
+                x, y = (
+                    combination([(1, axis), *((reach * ways[way][at], way) for way in ways)])
+                    for at, axis in enumerate((place.x, place.y))
+                )
+                yield Place(x, y, None, (reach - 1) / 2)
 
     def for_rows(self, rows: Mask) -> Grammar:
         """Without the references that lead to no one in these rows."""
@@ -206,7 +225,8 @@ class Grammar:
     @cached_property
     def _telling(self) -> list[Attribute]:
         """The attributes on which something may depend."""
-        idle = {"milestone", *(("sight", "visible", "over") if has_window(self.schema) else ())}
+        idle = {"milestone", "deadline"}
+        idle |= {"sight", "visible", "over"} if has_window(self.schema) else set()
         return [each for each in self.schema.attributes if each.role not in idle]
 
     @cached_property
@@ -218,8 +238,12 @@ class Grammar:
             for point in self.points
             for axis in point[:2]
         ]
-        for root, name in product(self.roots, AHEAD if "facing" in self.schema.role else ()):
-            found.append(Feature(t.Fluent(name, (root.term,)), "number", COORDINATE + root.cost))
+        ahead = product(self.roots, AHEAD if "facing" in self.schema.role else ())
+        # They come first, and so win a tie: who has only faced east has not shown which y is meant.
+        found[:0] = (
+            Feature(t.Fluent(name, (root.term,)), "number", COORDINATE + root.cost)
+            for root, name in ahead
+        )
         for a, b in product(self.entities, repeat=2):
             figures = (f.name for f in self.schema.figures if f.role != "over_time" and a != b)
             found += [
@@ -276,17 +300,19 @@ class Grammar:
     def _is_coordinate(self, term: t.Term) -> bool:
         return getattr(term, "symbol", None) in (*self.schema.position, *AHEAD)
 
-    def cells(self, place: Place) -> Iterator[Place]:
-        """A place, those beside it, and the one that its entity faces."""
-        yield place
-        if place.entity is None:
-            return
-        if "facing" in self.schema.role:
-            ahead_x, ahead_y = (t.Fluent(name, (place.entity,)) for name in AHEAD)
-            yield from [Place(ahead_x, ahead_y, None, place.cost)] * self._is_known(ahead_x)
-        for dx, dy in HEADINGS.values():
-            x, y = combination([(1, place.x)], dx), combination([(1, place.y)], dy)
-            yield Place(x, y, None, place.cost + REFERENCE)
+    def cells(self, place: Place) -> list[Place]:
+        return [place, *self._ahead(place), *_beside(place)]
+
+    def _ahead(self, place: Place) -> list[Place]:
+        """The cell that its entity faces, if it faces any."""
+        if place.entity is None or "facing" not in self.schema.role:
+            return []
+        x, y = (t.Fluent(name, (place.entity,)) for name in AHEAD)
+        return [Place(x, y, None, place.cost)] * self._is_known(x)
+
+    def _compass(self, place: Place) -> list[Place]:
+        """A player who acts on what it faces does not go by the compass; creatures around it may."""
+        return [] if self.is_facing and not has_window(self.schema) else _beside(place)
 
     def _filled(self, predicate: Predicate) -> list[Feature]:
         slots = [
@@ -350,6 +376,8 @@ class Grammar:
             pairs, [root for root in self.roots if self.focus in (None, root.term)]
         ):
             ends = t.Fluent(f, (link.term,)), t.Fluent(g, (link.term,))
+            if np.isin(value(ends[0])[value(ends[0]) == value(ends[1])], timeline.ids).any():
+                continue  # a link does not join a thing to itself
             others = [
                 e for e in self.entities if link.term not in t.nodes(e.term) and e.cost <= REFERENCE
             ]
@@ -380,7 +408,8 @@ class Grammar:
 
     def _terrain(self) -> Iterator[Feature]:
         for place in self.places:
-            for cell in self.cells(place) if self.schema.terrain else ():
+            cells = (place, *self._ahead(place), *self._compass(place))
+            for cell in cells if self.schema.terrain else ():
                 is_faced = getattr(cell.x, "symbol", "") in AHEAD
                 cost = FACT + FACING if is_faced else NAME
                 yield Feature(t.Fluent(TERRAIN, cell[:2]), "name", cost + cell.cost)
@@ -396,7 +425,7 @@ class Grammar:
         for kind in self.schema.terrain:
             near = t.Fluent(NEARBY, (place.entity, t.Const(kind)))
             yield Feature(near, "flag", PLACE + REFERENCE + place.cost)
-        for cell in list(self.cells(place))[-len(HEADINGS) :]:
+        for cell in self._compass(place):
             yield Feature(t.Fluent(OCCUPANT, cell[:2]), "entity", NAME + cell.cost)
 
     def _geometry(self) -> Iterator[Feature]:
@@ -407,10 +436,8 @@ class Grammar:
                 yield Feature(self._distance(metric, a, b), "number", cost)
             for ours, theirs in () if has_window(self.schema) else zip(a[:2], b[:2], strict=True):
                 yield Feature(difference(theirs, ours), "number", cost + DIFFERENCE)
-            for cell, other in [
-                *product(list(self.cells(a))[: -4 if has_window(self.schema) else None], [b]),
-                *product(list(self.cells(b))[1:-4], [a]),
-            ]:
+            near = [a, *self._ahead(a), *(() if has_window(self.schema) else self._compass(a))]
+            for cell, other in [*product(near, [b]), *product(self._ahead(b), [a])]:
                 meets = t.And((t.Compare("=", other.x, cell.x), t.Compare("=", other.y, cell.y)))
                 yield Feature(meets, "flag", PLACE + cell.cost + other.cost)
 
@@ -436,9 +463,14 @@ def has_window(schema: Schema) -> bool:
     return bool(schema.terrain) and {"sight", "visible"} <= schema.role.keys()
 
 
+def has_edges(schema: Schema) -> bool:
+    """Whether steps go along the axes, so that the map's edge may stop one."""
+    return bool(schema.position) and "facing" not in schema.role
+
+
 def is_overhead(schema: Schema) -> bool:
     """Whether the game has cells and no facing, so that it is all told from above."""
-    return bool(schema.terrain and schema.position) and "facing" not in schema.role
+    return bool(schema.terrain) and has_edges(schema)
 
 
 def ceiling(fluent: t.Fluent, schema: Schema) -> t.Fluent | None:
@@ -450,6 +482,12 @@ def ceiling(fluent: t.Fluent, schema: Schema) -> t.Fluent | None:
 
 def fits(schema: Schema, kind: str, slot: str) -> bool:
     return kind == t.ANY or schema.is_a(kind, slot)
+
+
+def _beside(place: Place) -> list[Place]:
+    x, y, cost = [(1, place.x)], [(1, place.y)], place.cost + REFERENCE
+    steps = HEADINGS.values() if place.entity else ()
+    return [Place(combination(x, dx), combination(y, dy), None, cost) for dx, dy in steps]
 
 
 def _only_ones(scope: Scope, named: list[Entity]) -> Iterator[Entity]:

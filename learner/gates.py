@@ -101,7 +101,10 @@ def way_of(
     for region in dict.fromkeys(_regions(site, parts, fired, others, surely)):
         rows = fired | (others & ~surely & scope.holds(region))
         if (rows & ~fired).any() and (gate := site.conditions.fit(rows, others & ~rows)).is_certain:
-            options.append(way(explained(site, parts, rows), others & ~rows, gate))
+            wider = explained(site, parts, rows)
+            # Where two parameters name one entity, no part by itself is refuted by a failure.
+            if (idle_chances(wider.all, seen)[rows & ~fired] == 0).sum() <= STRAY * rows.sum():
+                options.append(way(wider, others & ~rows, gate))
     return min(options, key=lambda option: option.score - (option is first))
 
 

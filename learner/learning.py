@@ -39,6 +39,7 @@ from drillmaster.learner.slips import slips
 from drillmaster.learner.tally import command_events, world_events
 from drillmaster.learner.timeline import Ints, Timeline
 from drillmaster.learner.transitions import Transitions, each_command
+from drillmaster.learner.universals import universals
 from drillmaster.learner.ways import ways_of
 from drillmaster.learner.world import Law, laws_of
 
@@ -240,7 +241,7 @@ def _presumed(timeline: Timeline, ways: dict[str, list[Way]]) -> Iterator[tuple[
     own = {each: each.of_recordings(essential) for each in found}
     for each in found:
         way = replace(each.way, effects=(*each.way.effects, *each.wiped()))
-        yield way, [*own[each], *each.borrowed(own), *Bounds(each, usage).found()]
+        yield way, [*own[each], *universals(each, own), *Bounds(each, usage).found()]
 
 
 def _spread(rows: Ints, most: int) -> Ints:

@@ -13,6 +13,7 @@ LEAST_ROWS = 20
 LEAST_VALUES = 3  # with two, a test says the same
 TRIED = 3  # columns
 DOUBT = 0.01  # that is left at either end of the line
+SLOPE = 0.7  # nats, beyond those of a bound on the same number
 STEEP = 0.7  # by how much a line usually rises or falls over the values seen
 ENDS = np.linspace(-1, 2, 61)  # the heights to try for the line, at the least and greatest value
 
@@ -57,4 +58,4 @@ def _fitted(term: t.Term, values: Floats, occurred: Mask, cost: float) -> Slope 
     rise = (high - low) / (levels[-1] - levels[0])
     line = combination([(float(f"{rise:.3g}"), term)], round(low - rise * levels[0], 3))
     bounded = t.Arithmetic("max", (t.ZERO, t.Arithmetic("min", (t.ONE, line))))
-    return Slope(bounded, float(lengths.min() + cost + np.log(len(values)) / 2 + 2))
+    return Slope(bounded, float(lengths.min() + cost + np.log(len(values)) / 2 + SLOPE))

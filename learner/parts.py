@@ -13,6 +13,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.schema import Kind
 from drillmaster.learner.amounts import Amounts, Change, Rival
 from drillmaster.learner.bases import CONSTANT
+from drillmaster.learner.conditions import EXACT_BONUS
 from drillmaster.learner.features import Feature
 from drillmaster.learner.results import results
 from drillmaster.learner.sites import Site
@@ -73,7 +74,26 @@ class _Reader:
         self._taken: list[Ints] = []
 
     def flags(self) -> list[Part]:
-        return [*self._flags(1), *self._flags(0)]
+        added, ended = self._flags(1), self._flags(0)
+        if len(added) == len(ended) == 1 and (switch := self._switch(*added, *ended)):
+            return [switch]
+        return [*added, *ended]
+
+    def _switch(self, added: Part, ended: Part) -> Part | None:
+        """One draw may turn a flag either way."""
+        [add], [end], site = added.effects, ended.effects, added.site
+        if not isinstance(add, t.Assign) or end != t.Assign(add.fluent, t.ZERO) or site.bound:
+            return None
+        flag, fit = Subject(self.seen, Target(site, add.fluent)), site.conditions.fit
+        old, new = (self.fired & (each == 1) for each in (flag.old, flag.new))
+        was_off, is_off = (self.fired & (each == 0) for each in (flag.old, flag.new))
+        apart = fit(was_off & new, was_off & is_off), fit(old & is_off, old & new)
+        if all(each.is_certain for each in apart):
+            return None
+        effects = (t.When(flag.fluent, (end,)), t.When(t.Not(flag.fluent), (add,)))
+        switch = Part(site, effects, added.positives | ended.positives, flag.old == flag.new)
+        rivals = sum(each.score for each in apart), fit(new, is_off).score
+        return switch if switch.fit(self.fired).score <= min(rivals) + EXACT_BONUS else None
 
     def values(self) -> list[Part]:
         def doubts(fluent: t.Fluent) -> float:
@@ -215,7 +235,9 @@ class _Reader:
         if is_entity and not site.bound and (not found or found[0].score):
             found += self._singled_out(subject, changed)
         values = len(np.unique(subject.new[changed]))
-        each = min(CONSTANT, np.log(values)) if values > FEW_NAMES else CONSTANT
+        # What a new entity is like may have been hidden until it was made.
+        most = 1 if set(fluent.args) <= set(NEW) and self.symbol != t.TYPE else FEW_NAMES
+        each = min(CONSTANT, np.log(values)) if values > most else CONSTANT
         unmade = subject.known & np.isnan(subject.new)
         unknown = Part(site, (t.Vary(fluent),), changed, unmade, each * changed.sum())
         return min([*found, unknown], key=lambda part: part.score)

@@ -6,10 +6,10 @@ not, so only what games nearly always demand is.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -108,33 +108,6 @@ class Presumptions:
             if related and not alike.any() and self.is_possible(unequal.part, self.needs):
                 found.append(unequal)
         return found + list(self._compound(found))
-
-    def borrowed(self, presumed: Mapping[Presumptions, Sequence[t.Term]]) -> list[t.Term]:
-        """A rare command cannot show universal needs, so it takes on those of like commands."""
-        found: list[t.Term] = []
-        for need in self._universals(presumed):
-            for term in islice(filter(self.always, self._with_exceptions(need)), 1):
-                rest = [*self.confirmed, *presumed[self], *found]
-                if not self.background.rows(rest, self.parameters).holds(term).all():
-                    found.append(term)
-        return found
-
-    def _universals(self, presumed: Mapping[Presumptions, Sequence[t.Term]]) -> Iterator[t.ForAll]:
-        """Those of the other commands whose parameters have the same types."""
-        ours, kinds = [v for v, _ in self.parameters], [kind for _, kind in self.parameters]
-        for other, needs in presumed.items():
-            if other is not self and [kind for _, kind in other.parameters] == kinds:
-                names = dict(zip((v for v, _ in other.parameters), ours, strict=True))
-                renamed = (_as_universal(t.replaced(need, names)) for need in needs)
-                yield from (need for need in renamed if isinstance(need, t.ForAll))
-
-    def _with_exceptions(self, need: t.ForAll) -> Iterator[t.ForAll]:
-        """As it is, and then for all but one of the parameters."""
-        yield need
-        for variable, kind in self.parameters:
-            if self.schema.is_a(kind, need.type):
-                given = t.conjunction((need.given, t.Not(t.Compare("=", need.variable, variable))))
-                yield t.ForAll(need.variable, need.type, given, need.body)
 
     def wiped(self) -> list[t.Effect]:
         """A command that ends facts of an entity, whether or not they hold, is taken to end those
@@ -278,13 +251,6 @@ class Presumptions:
                 return
             negatives = negatives & scope.holds(best)
             yield best
-
-
-def _as_universal(term: t.Term) -> t.Term:
-    match term:
-        case t.Not(t.Exists(variable, kind, body)):
-            return t.ForAll(variable, kind, t.TRUE, t.negation(body))
-    return term
 
 
 def _surprise(hits: Any, misses: Ints, successes: int, others: int) -> Floats:

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import METRICS
 from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.features import COORDINATE, Feature, Grammar, has_window
 from drillmaster.learner.routes import routes
 from drillmaster.learner.scope import variables
-from drillmaster.learner.table import AT_LEAST, EQUAL, UNEQUAL, Table
+from drillmaster.learner.table import AT_LEAST, EQUAL, UNEQUAL, Literal, Table
 from drillmaster.learner.timeline import Floats, Ints, Mask, packed, ranks
 
 MAX_CUTS = 10  # of one number
@@ -27,9 +28,12 @@ MAX_SUMMED = 6  # attributes
 MAX_INSTANCES, LEAST_ROWS = 6000, 200
 MAX_DEPTH = 4
 BEAM = 10
+EXCEPTION = 5.0  # nats
 KEPT = 3  # conjunctions, for each set of rows
 EAGER, FEW_ROWS = 4, 100
 QUANTIFIER = -1.5  # nats, since a table charges for choosing any of its features once more
+REGION = 4.0  # more for a count over a part of the map, which mostly just tells where one is
+UNRELATED = 2.5  # more for a literal by which the entity is not in some relation
 AGGREGATE, SUM = 1.0, 1.5
 EVERYTHING = 4.0  # more for a total over all entities, which mostly just tells the maps apart
 
@@ -55,38 +59,37 @@ class Domain:
         places.sort(key=lambda place: table.costs.ravel()[place])
         places = list({table.mask(place).tobytes(): place for place in reversed(places)}.values())
         places.sort(key=lambda place: (table.costs.ravel()[place], place))
-        self.literals = [table.literal(place) for place in places]
+        self.literals = [_priced(table.literal(place)) for place in places]
         self.costs = np.array([0.0, *(literal.cost for literal in self.literals)])
         parents = self.inner.parents
         rank = ranks(parents)
         holds = np.zeros((len(self.costs), rank.max(initial=0) + 1, outer.scope.size), bool)
         holds[:, rank, parents] = [np.ones(len(parents), bool), *map(table.mask, places)]
         self.bits = packed(holds)
+        self._by_place = self.bits.transpose(1, 0, 2).copy()
+        self._tally: tuple[bytes, Any] = b"", None
+        self._covered: dict[frozenset[int], Any] = {}
 
     def search(self, positives: Mask, negatives: Mask, loss: Loss) -> list[Finding]:
         """A first literal seldom tells anything by itself, so every pair is tried."""
         sides, found = packed(np.array([positives, negatives])), dict[frozenset[int], float]()
         beam, covers = [frozenset([first]) for first in range(len(self._pairs))], self._pairs
-        for _ in range(MAX_DEPTH - 1):
-            hits, misses = (
-                np.bitwise_count(covers & side).sum(axis=-1, dtype=int) for side in sides
-            )
+        if self._tally[0] != sides.tobytes():  # the same rows are searched by several losses
+            self._tally = sides.tobytes(), _tallies(covers, sides)
+        tallies, sizes = self._tally[1], (int(positives.sum()), int(negatives.sum()))
+        for depth in range(2, MAX_DEPTH + 1):
             spent = np.array([self.costs[list(chosen)].sum() for chosen in beam])
-            scores = (
-                loss(hits, misses, int(positives.sum()), int(negatives.sum()))
-                + spent[:, None]
-                + self.costs
-            )
-            best = np.unravel_index(
-                np.argsort(scores.round(9), None, "stable")[: 4 * BEAM], scores.shape
-            )
+            scores = _losses(loss, tallies, *sizes) + spent[:, None] + self.costs
+            best = np.unravel_index(_least(scores.ravel().round(9), 4 * BEAM), scores.shape)
             distinct = {
                 covers[i, j].tobytes(): (i, j) for i, j in reversed(list(zip(*best, strict=True)))
             }
             grown = {(beam[i] | {int(j)}) - {0}: scores[i, j] for i, j in distinct.values()}
             beam = sorted(grown, key=grown.__getitem__)[:BEAM]
             found = grown | found
-            covers = np.array(list(map(self._covers, beam)))
+            if depth < MAX_DEPTH:
+                covers = np.array(list(map(self._covers, beam)))
+                tallies = _tallies(covers, sides)
         return [
             self._finding(chosen, found[chosen])
             for chosen in sorted(found, key=found.__getitem__)[:KEPT]
@@ -97,15 +100,12 @@ class Domain:
         kinds = [at for at, each in enumerate(self.literals, 1) if self._is_kind(each.term)]
         firsts = [0, *kinds[:MAX_KINDS]]
         least = np.zeros((MAX_COUNT, len(firsts), *self.bits[:, 0].shape), np.uint64)
-        for place in self.bits.transpose(1, 0, 2):
+        for place in self._by_place:
             meets = place[firsts, None] & place
             least[1:] |= least[:-1] & meets
             least[0] |= meets
-        hits, misses = (
-            np.bitwise_count(least[1:] & packed(side)).sum(axis=-1, dtype=int)
-            for side in (positives, negatives)
-        )
-        costs = self.costs[firsts, None] + self.costs
+        hits, misses = _tallies(least[1:], packed(np.array([positives, negatives])))
+        costs = self.costs[firsts, None] + self.costs + REGION * self._is_spatial
         scores = split_loss(hits, misses, int(positives.sum()), int(negatives.sum())) + costs
         _, first, second = np.unravel_index(scores.argmin(), scores.shape)
         given = t.conjunction(self.literals[at - 1].term for at in (firsts[first], second) if at)
@@ -113,6 +113,12 @@ class Domain:
             "total", self.variable, *narrowed(self.variable, self.kind, given), t.ONE
         )
         yield Feature(total, "number", QUANTIFIER + float(costs[first, second]))
+
+    @cached_property
+    def _is_spatial(self) -> Mask:
+        spatial = {*self.grammar.schema.position, *METRICS}
+        symbols = ({getattr(n, "symbol", "") for n in t.nodes(each.term)} for each in self.literals)
+        return np.array([False, *(not spatial.isdisjoint(each) for each in symbols)])
 
     def _is_kind(self, term: t.Term) -> bool:
         return bool(_type_in(term.parts[0] if isinstance(term, t.Or) else term, self.variable))
@@ -162,9 +168,10 @@ class Domain:
 
     def _covers(self, chosen: frozenset[int]) -> Any:
         """For each further literal, the rows in which some entity meets it and the chosen ones."""
-        return np.bitwise_or.reduce(
-            self.bits & np.bitwise_and.reduce(self.bits[[0, *chosen]]), axis=1
-        )
+        if chosen not in self._covered:
+            meets = self._by_place & np.bitwise_and.reduce(self.bits[[0, *chosen]])[:, None]
+            self._covered[chosen] = np.bitwise_or.reduce(meets)
+        return self._covered[chosen]
 
     def _finding(self, chosen: frozenset[int], score: float) -> Finding:
         body = t.conjunction(self.literals[at - 1].term for at in sorted(chosen) if at)
@@ -241,6 +248,9 @@ class Quantifiers:
             for weight in (1, EAGER) if (positives | negatives).sum() < FEW_ROWS else (1,):
                 for finding in self.search(positives, negatives, partial(_weighted, weight)):
                     yield Feature(finding.term, "flag", finding.cost)
+            if not (self.scope.timeline.watched or is_local):
+                for finding in self.search(positives, negatives, _as_need):
+                    yield Feature(finding.term, "flag", finding.cost)
             if is_local:
                 continue
             sides = positives[self._rows], negatives[self._rows]
@@ -276,6 +286,39 @@ def _type_in(condition: t.Term, variable: t.Var) -> str | None:
     return None
 
 
+def _tallies(covers: Any, sides: Any) -> list[Ints]:
+    """How many of each side's rows are covered. numpy is slow to sum along a short last axis."""
+    words = np.moveaxis(covers, -1, 0)
+    return [
+        sum((np.bitwise_count(a & b) for a, b in zip(words, side, strict=True) if b), start=none)
+        for none in [np.zeros(covers.shape[:-1], int)]
+        for side in sides
+    ]
+
+
+def _losses(loss: Loss, tallies: list[Ints], positives: int, negatives: int) -> Floats:
+    """From a table, if there are fewer pairs of counts than tallies."""
+    hits, misses = tallies
+    if (positives + 1) * (negatives + 1) > hits.size:
+        return loss(hits, misses, positives, negatives)
+    every = np.indices((positives + 1, negatives + 1))
+    return loss(every[0], every[1], positives, negatives).take(hits * (negatives + 1) + misses)
+
+
+def _least(scores: Floats, count: int) -> Ints:
+    """As the start of a stable `argsort`."""
+    [near] = np.nonzero(scores <= np.partition(scores, min(count, len(scores)) - 1)[:count].max())
+    return near[np.argsort(scores[near], kind="stable")[:count]]
+
+
+def _priced(literal: Literal) -> Literal:
+    """With one door on a map, "some door is elsewhere" would pass for "no door is there"."""
+    parts = literal.term.parts if isinstance(literal.term, t.Or) else (literal.term,)
+    differs = all(isinstance(p, t.Not) and isinstance(p.part, t.Compare) for p in parts)
+    is_apart = differs and len(variables(literal.term)) > 1
+    return literal._replace(cost=literal.cost + UNRELATED * is_apart)
+
+
 def _names(literal: t.Term, variable: t.Var) -> bool:
     """Whether it says which entity the variable is, so that a quantifier adds nothing."""
     return isinstance(literal, t.Compare) and variable in (literal.left, literal.right)
@@ -297,6 +340,12 @@ def _places(table: Table) -> Iterator[int]:
             )
         places = (test * len(table.level) + int(at) for test in tests for at in bins)
         yield from (place for place in places if np.isfinite(table.costs.ravel()[place]))
+
+
+def _as_need(hits: Ints, misses: Ints, positives: int, negatives: int) -> Floats:
+    """One of several needs may split the rows worse than a coincidence, but it has no exception."""
+    exceptions = np.minimum(hits, positives - hits)
+    return np.asarray(split_loss(hits, misses, positives, negatives) + EXCEPTION * exceptions)
 
 
 def _weighted(weight: float, hits: Ints, misses: Ints, positives: int, negatives: int) -> Floats:

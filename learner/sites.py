@@ -20,6 +20,7 @@ AFAR = 6.0  # nats
 FEW = 80  # executions
 MAX_CELLS = 3_000_000  # of a table; a larger one keeps only the simplest features
 LEAST_FEATURES = 40
+MAX_THOROUGH = 3000  # rows; with more, the greedy tree is good enough and others take long
 
 
 class Bound(NamedTuple):
@@ -56,7 +57,12 @@ class Site:
             return Conditions(self._table, propose, slopes=False, has_dice=True, patience=0)
         plain = np.inf if self.grammar.is_facing else PLAIN
         return Conditions(
-            self._table, propose, self._is_scarce(), has_dice=self.has_dice, plain=plain
+            self._table,
+            propose,
+            self._is_scarce(),
+            has_dice=self.has_dice,
+            plain=plain,
+            is_thorough=self.scope.size <= MAX_THOROUGH,
         )
 
     @property

@@ -103,12 +103,17 @@ class Subject:
         later, used, score = self._listed(others, rows & ~holds(sure) & ~(may & agrees))
         effects = list(guarded(sure, (first,)))
         for case in risky:
-            otherwise = combination([(-1, case.chance)], 1)
+            left = combination([(-1, case.chance)], 1)
             effects += guarded(
                 case.condition,
-                (t.Chance((t.Branch(case.chance, (first,)), *_branches(otherwise, later))),),
+                (t.Chance((t.Branch(case.chance, (first,)), *_branches(left, later))),),
             )
-        effects += guarded(t.negation(t.disjunction(case.condition for case in fit.cases)), later)
+        otherwise = t.negation(t.disjunction(case.condition for case in fit.cases))
+        if fit.is_certain and not holds(otherwise)[negatives & ~may].all():  # it is unknown there
+            otherwise = t.disjunction(
+                case.condition for case in self.site.conditions.fit(negatives, positives).cases
+            )
+        effects += guarded(otherwise, later)
         return (
             tuple(effects),
             {first: may} | {e: mask & ~holds(sure) for e, mask in used.items()},

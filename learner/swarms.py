@@ -7,6 +7,7 @@ from itertools import product, starmap
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.bases import CONSTANT
@@ -24,6 +25,9 @@ MAX_LESSENED = 3  # sets, for which an amount may be one number less another
 CHANCES = np.linspace(0.025, 1, 40)
 STOPPING = 0.05  # the share of changes that must end at a value for it to be a limit
 MISS = 8.0  # nats, for a row that it cannot explain
+# The ways that the draws may fall. A place that no entity fills adds nothing, however its does.
+SUBSETS = np.array(list(product((0, 1), repeat=MAX_DRAWS)))
+ODDS = np.where(SUBSETS[..., None], CHANCES, 1 - CHANCES).prod(axis=1)
 
 
 class Swarm(NamedTuple):
@@ -69,7 +73,11 @@ def best_swarm(
             site, fluent, sums, constants, rows & ~kept, rows & kept & (new != last)
         )
     )
-    return min(filter(None, found), key=lambda swarm: swarm.score, default=None)
+    best = min(filter(None, found), key=lambda swarm: swarm.score, default=None)
+    if best and limit and last:  # it may be just the farthest that the number has come
+        free = _fitted(site, best.total, replace(best.change, limit=None), new, rows)
+        return free if free and free.score < best.score + CONSTANT else best
+    return best
 
 
 def _options(
@@ -115,20 +123,15 @@ def _fitted(
     amounts, kept = np.zeros((len(rows), MAX_DRAWS)), rank < MAX_DRAWS
     amounts[parents[kept], rank[kept]] = inner.value(total.term)[drawing][kept]
     rows, judged = rows & (sizes <= MAX_DRAWS), rows.sum()
-    subsets = np.array(list(product((0, 1), repeat=MAX_DRAWS)))
     old, stop = (
         site.scope.value(change.fluent)[rows, None],
         np.minimum if change.sign > 0 else np.maximum,
     )
     ends = stop(
-        old + change.sign * amounts[rows] @ subsets.T,
+        old + change.sign * amounts[rows] @ SUBSETS.T,
         getattr(change.limit, "value", change.sign * np.inf),
     )
-    # A place that no entity fills adds nothing, however its draw falls.
-    hits = subsets.sum(axis=1)[:, None]
-    likelihoods = same(ends, new[rows, None]) @ (
-        CHANCES**hits * (1 - CHANCES) ** (MAX_DRAWS - hits)
-    )
+    likelihoods = same(ends, new[rows, None]) @ ODDS
     lengths = -np.log(np.maximum(likelihoods, np.exp(-MISS))).mean(axis=0) * judged
     cost = CONSTANT * (
         2

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.learner.features import Feature
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import FIRST_NAME, Floats, Ints, Mask
@@ -18,8 +19,9 @@ from drillmaster.learner.timeline import FIRST_NAME, Floats, Ints, Mask
 EQUAL, UNEQUAL, AT_LEAST, AT_MOST = range(4)
 ODD_TEST = 2.0  # nats more for a test of equality on a number
 NEGATION = 0.7  # and for "is not" on a name
+EXCLUSION = 1.5  # and again if that is a trait, as in "any colour but green"
 NONE = 1.5  # and for "there is none", which rules ask less often than "there is one"
-MANY_NAMES = 6  # of one feature, from which on a set of them is one literal
+MANY_NAMES = 4  # of one feature, from which on a set of them is one literal
 MEMBER = 1.0  # nats, for each name in a set
 
 
@@ -122,8 +124,10 @@ class Table:
         costs[EQUAL] = np.select(
             [kind == "flag", named, kind == "number"], [cost, valued, valued + ODD_TEST], np.inf
         )
+        is_trait = np.array([_is_trait(feature) for feature in features])[column]
+        denied = valued + NEGATION + EXCLUSION * (is_trait & (levels > 2))
         costs[UNEQUAL] = np.select(
-            [named, kind == "number"], [valued + NEGATION, valued + 2 * ODD_TEST], np.inf
+            [named, kind == "number"], [denied, valued + 2 * ODD_TEST], np.inf
         )
         costs[AT_LEAST:, kind == "number"] = valued[kind == "number"]
         # A count that is only compared with zero says no more than `exists` does.
@@ -131,6 +135,11 @@ class Table:
         costs[:, is_count & (level == 0)] += 2 * NONE
         costs[AT_LEAST, is_count & (level == 1)] += NONE
         return costs
+
+
+def _is_trait(feature: Feature) -> bool:
+    symbol = getattr(feature.term, "symbol", t.TYPE)
+    return feature.kind == "name" and symbol not in (t.TYPE, TERRAIN)
 
 
 def _literal(feature: Feature, test: int, value: t.Const) -> t.Term:

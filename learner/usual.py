@@ -8,7 +8,7 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.schema import SIDES, Schema
-from drillmaster.learner.features import FACT, RELATION, Grammar, is_overhead
+from drillmaster.learner.features import FACT, RELATION, Grammar, has_edges
 from drillmaster.learner.formulas import combination
 from drillmaster.learner.scope import variables
 from drillmaster.learner.timeline import Mask
@@ -30,10 +30,12 @@ def usual_needs(grammar: Grammar, effects: tuple[t.Effect, ...], fired: Mask) ->
         found += [
             flag for flag in flags if flag in ended or getattr(flag, "symbol", "") in standing
         ]
+        player = {t.Const(grammar.schema.player)}
         found += [
             f.term
             for f in grammar.relations
-            if f.cost <= RELATION + 0.5 and len(variables(f.term)) > 1
+            if f.cost <= RELATION + 0.5
+            and len(variables(f.term) | player.intersection(t.nodes(f.term))) > 1
         ]
         found += [*_types(grammar, fired), *edges(effects, grammar.schema)]
     holds = (scope.values(found)[:, fired] == 1).all(axis=1)
@@ -42,7 +44,7 @@ def usual_needs(grammar: Grammar, effects: tuple[t.Effect, ...], fired: Mask) ->
 
 def edges(effects: tuple[t.Effect, ...], schema: Schema) -> Iterator[t.Term]:
     """A step must end on the map."""
-    sides = dict(zip(schema.position, SIDES, strict=True)) if is_overhead(schema) else {}
+    sides = dict(zip(schema.position, SIDES, strict=True)) if has_edges(schema) else {}
     for effect in effects:
         match effect:
             case t.Increase(axis, t.Const() as step, sign, None) if axis.symbol in sides:

@@ -8,15 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import AHEAD, FACED
 from drillmaster.kb.schema import TERRAIN
-from drillmaster.learner.features import Grammar, Place
-from drillmaster.learner.formulas import combination
+from drillmaster.learner.features import Grammar
 from drillmaster.learner.gates import Way, way_of
 from drillmaster.learner.parts import parts_of
 from drillmaster.learner.scope import Scope
@@ -36,7 +34,7 @@ def ways_of(seen: Transitions) -> list[Way]:
     if not fired.any():
         return []
     grammar = Grammar.of(seen.before, seen.timeline.schema.command[seen.command]).for_rows(fired)
-    site = Site(replace(grammar, points=(*grammar.points, *_headings(grammar, seen))))
+    site = Site(grammar)
     ways = _best_ways(site, seen, fired)
     if _by_what_is_faced(site, seen, fired):  # each way is a rule apart, with or without dice
         return ways
@@ -158,27 +156,3 @@ def _clusters(parts: list[Part], fired: Mask) -> list[Mask]:
     return [
         rows for group in groups if (rows := np.asarray(table[sorted(group)].any(axis=0))).any()
     ]
-
-
-def _headings(grammar: Grammar, seen: Transitions) -> Iterator[Place]:
-    """Where a choice says which way someone steps, the cell that it points to, and the one beyond."""
-    scope, choices = grammar.scope, [f.term for f in grammar.given if f.kind == "name"]
-    for choice, place in product(choices, [p for p in grammar.places if p.entity][:1]):
-        axes = [axis for axis in place[:2] if isinstance(axis, t.Fluent)]
-        steps = np.array(
-            [seen.after.lookup(axis.symbol, scope.key(axis)) - scope.value(axis) for axis in axes]
-        )
-        moved = (np.abs(steps) == 1).any(axis=0)
-        ways = {
-            way: np.unique(steps[:, moved & scope.holds(way)], axis=1)
-            for way in valuations([choice], scope, moved)
-        }
-        if len(ways) > 1 and all(step.shape[1] == 1 for step in ways.values()):
-            for reach in (1, 2):
-                x, y = (
-                    combination(
-                        [(1, axis), *((reach * step[at, 0], way) for way, step in ways.items())]
-                    )
-                    for at, axis in enumerate(axes)
-                )
-                yield Place(x, y, None, (reach - 1) / 2)

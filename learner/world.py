@@ -81,6 +81,10 @@ class Law(NamedTuple):
         draws = any(isinstance(node, t.Chance | t.About | t.Vary) for node in nodes)
         return not draws and all(each.chance == t.ONE for each in self.operators)
 
+    @property
+    def is_exact(self) -> bool:
+        return self.is_sure and bool(replay([], self.operators, self.rows).likelihoods.all())
+
 
 def laws_of(
     seen: Mapping[str, Transitions],
@@ -94,7 +98,9 @@ def laws_of(
     """
     taken = {kind for law in known for kind in law.kinds}
     shared = {kind: names for kind, names in _shared_kinds(seen) if kind not in taken}
-    return [*known, *laws_for(shared, seen, commands, earlier)]
+    seldom = {kind: set[str]() for kind in _seldom_kinds(seen, taken | shared.keys())}
+    laws = laws_for(shared | seldom, seen, commands, earlier)
+    return [*known, *(law for law in laws if law.kinds[0] in shared or law.is_exact)]
 
 
 def laws_for(
@@ -120,13 +126,18 @@ def laws_for(
 def _shared_kinds(seen: Mapping[str, Transitions]) -> Iterator[tuple[int, set[str]]]:
     """Each kind of change that the world makes, with the commands that seem to make it too."""
     changes = {name: Kinds.of(each, each.changes) for name, each in seen.items()}
-    sizes = np.array([each.size for each in seen.values()])
+    orders = {name: _orders(each) for name, each in seen.items()}
+    sizes = np.concatenate([each.sum(axis=1) for each in orders.values()])
     spread = Counter(kind for each in changes.values() for kind in set(each.kinds.tolist()))
     rare = [kind for kind, commands in spread.items() if commands < MOST * len(seen)]
     for kind in sorted(spread):
         amounts = {name: each.amounts[each.kinds == kind] for name, each in changes.items()}
         for coarse in (np.asarray, np.sign):  # amounts may differ too much to be compared
-            counts = [Counter(coarse(each[~np.isnan(each)]).tolist()) for each in amounts.values()]
+            counts = [
+                Counter(coarse(each[own & ~np.isnan(each)]).tolist())
+                for name, each in amounts.items()
+                for own in orders[name][:, seen[name].changes.rows[changes[name].kinds == kind]]
+            ]
             common = [
                 value
                 for value in sum(counts, Counter())
@@ -145,6 +156,32 @@ def _shared_kinds(seen: Mapping[str, Transitions]) -> Iterator[tuple[int, set[st
             ):
                 yield kind, meddlers
                 break
+
+
+def _seldom_kinds(seen: Mapping[str, Transitions], worldly: set[int]) -> Iterator[int]:
+    """One and the same change, made by itself under several commands, as in a death by hunger.
+
+    Its cause may be too rare to have met most commands. It is the world's if a law fits exactly.
+    """
+    found: dict[int, list[tuple[str, float, bool]]] = {}
+    for name, each in seen.items():
+        changes, rows = Kinds.of(each, each.changes), each.changes.rows
+        own = ~np.isin(changes.kinds, list(worldly))
+        is_alone = np.bincount(rows[own], minlength=each.size)[rows] == 1
+        for kind, amount, alone in zip(*(part[own] for part in (*changes, is_alone)), strict=True):
+            found.setdefault(int(kind), []).append((name, amount, alone))
+    for kind, cases in sorted(found.items()):
+        commands = {name for name, _, alone in cases if alone}
+        if len(commands) > 1 and np.ptp([amount for _, amount, _ in cases]) == 0:
+            yield kind
+
+
+def _orders(seen: Transitions) -> Mask:
+    """The executions with each of the command's choices, which count as commands of their own."""
+    parameters = seen.timeline.schema.command[seen.command].parameters
+    chosen = seen.steps.arguments[:, [parameter.kind == "choice" for parameter in parameters]]
+    marks = keys("", chosen.T, seen.size)
+    return np.asarray(np.unique(marks)[:, None] == marks)
 
 
 def _together(

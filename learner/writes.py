@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -150,10 +151,13 @@ def _options(effect: Any, scope: Scope, room: int) -> list[tuple[Floats, tuple[A
     return [*options, (np.maximum(0, 1 - sum(p for p, _ in branches)).round(3), ())]
 
 
+@lru_cache(maxsize=1000)
+def _is_swarm_inside(effect: t.Node) -> bool:
+    return any(isinstance(n, t.Each) and _is_swarm(n) for n in t.nodes(effect))
+
+
 def _has_swarm(effect: Any) -> bool:
-    return isinstance(effect, t.Node) and any(
-        isinstance(n, t.Each) and _is_swarm(n) for n in t.nodes(effect)
-    )
+    return isinstance(effect, t.Node) and _is_swarm_inside(effect)
 
 
 def _is_swarm(effect: t.Each) -> bool:

@@ -187,3 +187,25 @@ def test_a_predicate_that_was_declared_too_narrowly_is_still_learned():
         )
     [event] = learn(schema, enumerate(seen)).events
     assert event.effects == (("knows", "?hero", "?thing"),)
+
+
+def test_the_highest_value_so_far_is_no_ceiling():
+    found = []
+    for trace in traces(nothing, nothing, 120, 0):
+        hero, *pests = trace.entities
+        if trace.command[0] == "use" and hero["size"] + 2 * len(pests) <= 9:
+            change = (1, hero["id"], "size", hero["size"] + 2 * len(pests))
+            found.append(msgspec.structs.replace(trace, changes=[change]))
+    assert "up_to" not in str(learn(SCHEMA, enumerate(found)).events)
+
+
+def test_a_command_that_fails_if_it_names_one_entity_twice():
+    def paints_both(hero, thing, things, rng):
+        if thing is not hero:
+            hero["colour"] = thing["colour"] = "gold"
+
+    found = traces(paints_both, nothing, 120, 0)
+    for trace in [each for each in found if each.command[0] == "use"][:30]:
+        hero = trace.command[1]
+        found.append(msgspec.structs.replace(trace, command=("use", hero, hero), changes=[]))
+    assert min(likelihoods(learn(SCHEMA, enumerate(found)), found)) > 0.9

@@ -94,11 +94,15 @@ def test_a_seed_gives_one_game_whatever_the_hash_seed():
     assert printed("1") == printed("2")
 
 
-@pytest.mark.parametrize("seed", [4, 7, 9], ids=["grid", "links", "no space"])
+@pytest.mark.parametrize("seed", [10094, 7, 9], ids=["grid", "links", "no space"])
 def test_a_game_is_learned(seed):
     result = score(seed, fresh=400)
     assert result.predicted >= 0.99
     assert result.chance_error() <= 0.1
+
+
+def test_an_amount_for_where_a_reference_leads_to_nothing():
+    assert score(10113, fresh=200).predicted == 1
 
 
 def test_too_little_practice_does_not_pass():

@@ -1,0 +1,57 @@
+"""Which way each name of a choice points, as shown by the steps that any command has made with it."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from drillmaster.kb import terms as t
+from drillmaster.kb.schema import Parameter, Signature
+from drillmaster.kb.state import THE
+from drillmaster.learner.protagonists import protagonists
+from drillmaster.learner.scope import Scope
+from drillmaster.learner.timeline import Timeline
+
+Headings = dict[str, tuple[float, float]]
+
+_KNOWN: WeakKeyDictionary[Timeline, dict[str, Headings]] = WeakKeyDictionary()
+
+
+def headings(timeline: Timeline, command: str, choice: Parameter) -> Headings:
+    """What the command has shown itself counts before what the others have."""
+    if timeline not in _KNOWN:
+        tried = (each for each in timeline.schema.commands if each.name in timeline.steps)
+        _KNOWN[timeline] = {signature.name: _shown(timeline, signature) for signature in tried}
+    shown, found = _KNOWN[timeline], Headings()
+    for each in (*shown.values(), shown.get(command, {})):
+        found |= {name: each[name] for name in choice.choices if name in each}
+    return found
+
+
+def _shown(timeline: Timeline, signature: Signature) -> Headings:
+    steps, found = timeline.steps[signature.name], Headings()
+    variables = [t.Var(parameter.variable) for parameter in signature.parameters]
+    before = Scope(timeline, steps.times, dict(zip(variables, steps.arguments.T, strict=True)))
+    choices = [t.Var(p.variable) for p in signature.parameters if p.choices]
+    if not (choices and (place := _place(before, variables))):
+        return found
+    shifts = before.later().values(place) - before.values(place)
+    moved = (np.abs(shifts) == 1).any(axis=0)
+    for codes in before.values(choices):
+        own = {c: np.unique(shifts[:, moved & (codes == c)], axis=1) for c in set(codes[moved])}
+        if len(own) > 1 and all(each.shape[1] == 1 for each in own.values()):
+            found |= {str(timeline.codes.decoded(c)): (x, y) for c, ((x,), (y,)) in own.items()}
+    return found
+
+
+def _place(rows: Scope, arguments: list[t.Var]) -> list[t.Term]:
+    """The coordinates of the first argument that has any, or else of the player."""
+    schema = rows.timeline.schema
+    if not schema.position:
+        return []
+    only = (t.Fluent(THE, (t.Const(kind),)) for kind in protagonists(rows.timeline))
+    movers: list[t.Term] = [*arguments, t.Const(schema.player), *only]
+    for mover in movers:
+        place: list[t.Term] = [t.Fluent(axis, (mover,)) for axis in schema.position]
+        if not np.isnan(rows.values(place)).all():
+            return place
+    return []
