@@ -23,12 +23,13 @@ ENDINGS = (
     Attribute("rewarded", "flag"),  # and its last reward was above 0
     Attribute("expired", "flag", role="expired"),  # it was truncated
 )
+DEADLINE = Attribute("step_limit", role="deadline")
 
 
 def with_endings(schema: Schema) -> Schema:
     return replace(
         schema,
-        attributes=(*schema.attributes, *ENDINGS),
+        attributes=(*schema.attributes, *ENDINGS, DEADLINE),
         goals={"won": f"(rewarded {schema.player})"} | schema.goals,
         settings=(*schema.settings, SEED),
     )
@@ -37,8 +38,8 @@ def with_endings(schema: Schema) -> Schema:
 class GymGame(Game):
     """Give it a `schema`, `make` and `entities`.
 
-    The schema gains the player's flags `over`, `rewarded` and `expired`, the goal `(won)`, and the
-    scenario key `level_seed`, which `reset` gets in place of the call's seed.
+    The schema gains the player's flags `over`, `rewarded` and `expired`, its `step_limit`, the goal
+    `(won)`, and the scenario key `level_seed`, which `reset` gets in place of the call's seed.
     """
 
     env: Any = None
@@ -137,6 +138,8 @@ class GymGame(Game):
         seen = {e["id"]: dict.fromkeys(exists + visible, 1) | e for e in entities}
         own = seen.get(player, {"id": player})
         seen[player] = {n: v for n, v in own.items() if n not in exists + visible} | self._ending
+        if limit := getattr(getattr(self.env, "spec", None), "max_episode_steps", None):
+            seen[player][DEADLINE.name] = limit
         for entity, old in self._known.items():
             if entity not in seen:
                 is_gone = not cells or tuple(map(old.get, self.schema.position)) in cells

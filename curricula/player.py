@@ -225,7 +225,10 @@ class Player(PlanSource):
     def _why_not(self, plan: Plan) -> str:
         verdict = plan.verdict
         if plan.status == "impossible" and self.max_commands < MAX_STEPS:
-            verdict = "out of commands"
+            state, banned = self.match.state.copy(), frozenset(self._banned)
+            free = self._planner.course(Request(state, self.goal, banned=banned, work=REPAIR_WORK))
+            is_shut = isinstance(free, Plan) and free.status == plan.status
+            verdict = verdict if is_shut and self.commands_left else "out of commands"
         if failed := [c for c in self.match.commands if self._failures[c] == MAX_FAILURES]:
             verdict = f"{text(failed[-1])} keeps failing, and there is no other way"
         return verdict

@@ -29,6 +29,7 @@ Role = Literal[
     "forfeit",  # a player's flag: the rival's program failed, and so it lost
     "over",  # a player's flag: the game has ended
     "expired",  # a player's flag: its time has run out, which is no effect of a command
+    "deadline",  # a player's number: the frame at which it will
     "sight",
     "speed",  # distance a frame
     "radius",

@@ -68,6 +68,7 @@ class Course:
         assert before is not None
         action = self.policy.action(before)
         assert action is not None
+        self.policy.left = max(0, self.policy.left - 1)
         universe = Universe(state)
         facts = self._kept(before) | universe.facts
         seen = task.key(facts)
@@ -105,12 +106,7 @@ class Course:
         """The commands still to come, in the names that a task made from this state would use."""
         universe, names = self.task.grounding.universe, dict[Value, Value]()
         for kind, spares in universe.spares.items():
-            made = [
-                e
-                for e in state.entities
-                if state.get(e, TYPE) == kind and (TYPE, e) not in universe.facts
-            ]
-            names |= zip(spares, [*made, *spares], strict=False)
+            names |= zip(spares, [*universe.newcomers(state, kind), *spares], strict=False)
         for node in self.path[self.done + 1 :]:
             yield tuple(names.get(word, word) for word in self.task.actions[node.action].command)
 

@@ -14,6 +14,7 @@ from drillmaster.kb.relations import Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.course import Course
 from drillmaster.planner.grounding import Grounding
+from drillmaster.planner.harmless import harmless
 from drillmaster.planner.layout import Key
 from drillmaster.planner.margins import estimated
 from drillmaster.planner.obstacles import Obstacles
@@ -28,6 +29,7 @@ from drillmaster.planner.task import Task, Work
 from drillmaster.planner.universe import TooLarge
 
 WORK = 2_000_000_000  # for one search: some ten seconds
+QUICK = 20_000_000
 SHORTENING = 20_000_000
 SPARES = ((1, 0.03), (3, 0.4), (9, 0.5))  # how many times the usual, with which share of the work
 
@@ -46,7 +48,10 @@ class Planner:
     @uncollected()
     def course(self, request: Request, earlier: Course | None = None) -> Course | Plan:
         """A course, or a plan without steps that says why there is none."""
-        work = min(self._work, request.work)
+        work, state = min(self._work, request.work), request.state
+        if deadline := state.by_role(state.schema.player, "deadline"):
+            left = max(0, int(deadline) - state.frame)  # a command takes a frame at least
+            request = replace(request, max_steps=min(request.max_steps, left))
         if earlier and earlier.key is not None and self._can_go_on(earlier, request):
             found = self._solve(earlier.policy, earlier.key, request, work / 10)
             if isinstance(found, Course):
@@ -94,7 +99,7 @@ class Planner:
         task, heuristic, most = policy.task, policy.heuristic, request.goal.most
         search = Search(heuristic, work / 10 if most else work, request.max_steps, most)
         kept = _kept(task, start, request)
-        end = kept or search.run(start)
+        end = kept or _found(search, start)
         if not end or not (end.depth or task.is_goal(start)):
             if (estimate := heuristic(start)).lost >= (estimate.unmet if most else 1):
                 return Plan("no_command", missing=Obstacles(heuristic, start).missing())
@@ -107,10 +112,23 @@ class Planner:
         return _course(policy, end, request)
 
 
+def _found(search: Search, start: Key) -> Node | None:
+    """Harmless actions lengthen a search that meets no dead end, so it is first tried without."""
+    if search.most or not search.heuristic.task.is_strips:
+        return search.run(start)
+    if end := replace(search, work=min(search.work, QUICK)).run(start):
+        return end
+    search.harmless = harmless(search.heuristic.task)
+    return search.run(start)
+
+
 def _course(policy: Policy, end: Node, request: Request) -> Course:
     start = end.path()[0].key
     policy.add(end)
+    policy.left = 0
     probability, likeliest = policy.improve(start), policy.likeliest(start)
+    if request.max_steps < TIGHT and (timed := policy.hurry(start, request.max_steps, probability)):
+        return _told(policy, policy.likeliest(start) or end, timed, request)
     if likeliest and likeliest.depth <= request.max_steps:
         end = likeliest
     else:  # the safer way is too long
@@ -118,8 +136,12 @@ def _course(policy: Policy, end: Node, request: Request) -> Course:
         policy.add(end)
     if request.max_steps < TIGHT or end is not likeliest:
         probability = policy.chance_within(start, min(request.max_steps, end.depth + TIGHT))
+    return _told(policy, end, probability, request)
+
+
+def _told(policy: Policy, end: Node, probability: float, request: Request) -> Course:
     plan = Narrator(policy.task, request.state).plan(end, min(1.0, round(probability, 6)))
-    return Course(plan, policy, end.path(), start)
+    return Course(plan, policy, end.path(), end.path()[0].key)
 
 
 def _kept(task: Task, start: Key, request: Request) -> Node | None:

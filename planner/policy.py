@@ -15,6 +15,7 @@ from math import log
 import numpy as np
 
 from drillmaster.planner import kernels as k
+from drillmaster.planner.horizon import horizon
 from drillmaster.planner.layout import Key
 from drillmaster.planner.relaxation import Relaxation
 from drillmaster.planner.search import Node, Search
@@ -25,6 +26,7 @@ UNCOVERED = 0.004  # the share of games that may leave the envelope
 SAFE = 0.99
 COVERING = 60_000_000  # work, for the plans
 WIDENING = (30_000_000, 400_000_000)  # and for the other actions
+MAX_TIMED = 30_000_000  # commands left times outcomes
 LATER = 20  # a later call gets this part of each
 OPEN, WON, LOST = range(3)
 
@@ -41,9 +43,13 @@ class Policy:
         self._value, self._best = np.zeros(0), np.zeros(0, np.int32)
         self._share = 1.0  # of the work limits
         self._complete = self._is_risky = False
+        self.left = 0  # commands, if it is in a hurry
+        self._timed = np.zeros((0, 0), np.int32)  # then its choices, by those and by state
 
     def action(self, key: Key) -> int | None:
         state = self._numbers.get(key, len(self._best))
+        if self.left and state < self._timed.shape[1] and self._timed[self.left, state] >= 0:
+            return int(self._actions[self._timed[self.left, state]])
         known = state < len(self._best) and self._best[state] >= 0
         return self._actions[self._best[state]] if known else None
 
@@ -72,6 +78,23 @@ class Policy:
                 chance = self._cover(root)
         self._share, self._is_risky = 1 / LATER, chance < SAFE
         return chance
+
+    def hurry(self, key: Key, steps: int, chance: float) -> float:
+        """Makes the best of so many commands, if that limit costs some of the chance without it.
+
+        Returns the probability of success, or 0 if the policy stays as it is.
+        """
+        is_sure = len(self._choices[3]) == len(self._actions)
+        if is_sure or self.chance_within(key, steps) > chance - UNCOVERED:
+            return 0
+        if not self._complete:
+            self._widen(self._numbers[key], WIDENING[0])
+        choices, won = self._solve(), np.frombuffer(bytes(self._status), np.uint8) == WON
+        if steps * len(choices.targets) > MAX_TIMED:
+            return 0
+        self._timed, chances = horizon(choices, won, steps)
+        self.left = steps if chances[self._numbers[key]] else 0
+        return float(chances[self._numbers[key]])
 
     def chance_within(self, key: Key, steps: int) -> float:
         """That the policy reaches the goal in so many commands, misses included."""

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +84,7 @@ class Search:
     wary: bool = False  # take no action that may put the goal out of reach
     best: Node | None = None  # the end of the best plan so far
     is_solved: Callable[[Key], bool] = lambda _: False  # states from which the way on is known
+    harmless: k.Array | None = None  # by action
     gave_up: bool = False
 
     def __post_init__(self) -> None:
@@ -138,13 +139,21 @@ class Search:
         return estimate
 
     def _enqueue(self, node: Node, estimate: Estimate) -> None:
-        actions = self._task.applicable(node.key).tolist()
-        preferred = sorted(set(estimate.preferred).intersection(actions))
+        applicable = self._task.applicable(node.key)
+        actions = (boon := self._boon(node, applicable)) or applicable.tolist()
+        preferred = boon or sorted(set(estimate.preferred).intersection(actions))
         actions = list(dict.fromkeys(preferred + actions))
         for at, rank in enumerate(self._ranks(node, estimate)):
             for queue, own in zip(self._queues[2 * at :], (preferred, actions), strict=False):
                 if own:
                     heappush(queue.heap, (rank, next(self._order), node, iter(own)))
+
+    def _boon(self, node: Node, applicable: k.Array) -> list[int]:
+        """A harmless action that does something, to be taken before all else."""
+        if self.harmless is None or self._reopens:
+            return []
+        options = applicable[self.harmless[applicable]].tolist()
+        return [*islice((a for a in options if node.children(self._task, a)), 1)]
 
     def _ranks(self, node: Node, estimate: Estimate) -> list[tuple[float, ...]]:
         if self._shortening:

@@ -159,6 +159,12 @@ class Task:
         return {self.fluents[at]: (decoded(old[at]), decoded(new[at])) for at in places}
 
     @property
+    def is_strips(self) -> bool:
+        """Whether actions only add and end facts, surely and without conditions, and the world rests."""
+        is_plain = all(self._is_sure[:-1]) and all(self._is_blind) and not self.layout.numbers
+        return is_plain and not self.grounding.world.changes
+
+    @property
     def creates(self) -> bool:
         return any(fluent[0] == MADE for fluent in self.fluents)
 

@@ -50,6 +50,18 @@ class Universe:
     def is_spare(self, entity: Value) -> bool:
         return (MADE, entity) in self.facts
 
+    def made_in(self, state: State) -> dict[Value, Value]:
+        """For each spare that a later state has made, the game's name for it."""
+        return {
+            spare: entity
+            for kind, spares in self.spares.items()
+            for spare, entity in zip(spares, self.newcomers(state, kind), strict=False)
+        }
+
+    def newcomers(self, state: State, kind: str) -> list[Id]:
+        fresh = (entity for entity in state.entities if (TYPE, entity) not in self.facts)
+        return [entity for entity in fresh if state.get(entity, TYPE) == kind]
+
     def is_a(self, kind: Value, ancestor: str) -> bool:
         if (kind, ancestor) not in self._fits:
             self._fits[kind, ancestor] = ancestor == ANY or self.schema.is_a(str(kind), ancestor)

@@ -101,6 +101,7 @@ def test_the_end_of_an_episode_is_reported():
             assert [
                 match.state.get("self", n) for n in ("x", "over", "rewarded", "expired")
             ] == flags
+        assert match.state.by_role("self", "deadline") == 100
 
 
 def test_a_level_seed_replaces_the_seed_of_the_call():

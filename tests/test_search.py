@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import cli
+from msgspec.structs import replace
 from own_games.fight import Fight
 from written import knowledge
 
@@ -350,6 +351,41 @@ def test_a_budget_of_commands_bounds_the_plan_and_its_retries():
     assert (commands(plan), plan.probability) == (["(three)"], 0.9)
     plan = Planner(knowledge(SCHEMA, ("use", "(and)", "(open ?a)", "0.5"))).plan(gate, goal, 2)
     assert plan.probability == 0.75
+
+
+def test_a_risk_is_taken_when_the_deadline_leaves_no_time_for_the_safe_way():
+    schema = replace(SCHEMA, attributes=(*SCHEMA.attributes, Attribute("limit", role="deadline")))
+    safe = ("one", "(>= (keys self) 1)", "(open gate)", "0.2")
+    risky = ("two", safe[1], "(and (= (keys self) 0) (probabilistic 0.7 (open gate)))")
+    gate = things(("gate", "door"), keys=1, limit=3)
+    state = State.of(schema, gate.entities.values())
+    plan = Planner(knowledge(schema, safe, risky)).plan(state, ("open", "gate"))
+    assert plan.probability == pytest.approx(1 - 0.8 * 0.8 * 0.3)
+
+
+def test_tools_are_not_left_behind_on_a_one_way_road(tmp_path):
+    (tmp_path / "d.pddl").write_text(
+        """(define (domain shed) (:requirements :strips)
+        (:predicates (here ?p) (next ?p ?q) (lies ?t ?p) (held ?t) (new ?t) (stands ?n ?p) (done ?n))
+        (:action walk :parameters (?p ?q) :precondition (and (here ?p) (next ?p ?q))
+          :effect (and (here ?q) (not (here ?p))))
+        (:action take :parameters (?t ?p) :precondition (and (here ?p) (lies ?t ?p))
+          :effect (and (held ?t) (not (lies ?t ?p))))
+        (:action fix :parameters (?n ?t ?p) :precondition (and (here ?p) (stands ?n ?p) (held ?t) (new ?t))
+          :effect (and (done ?n) (not (new ?t)))))"""
+    )
+
+    def each(form):
+        return " ".join(form.format(n, n + 1) for n in range(10))
+
+    (tmp_path / "p.pddl").write_text(
+        f"""(define (problem p) (:domain shed) (:objects p10 {each("p{0} t{0} n{0}")})
+        (:init (here p0) {each("(next p{0} p{1}) (lies t{0} p{0}) (new t{0}) (stands n{0} p10)")})
+        (:goal (and {each("(done n{0})")})))"""
+    )
+    known = read_domain(tmp_path / "d.pddl")
+    problem = read_problem(tmp_path / "p.pddl", known.schema)
+    assert len(Planner(known, work=5e7).plan(problem.state, problem.goal).steps) == 30
 
 
 def test_what_lacks_an_attribute_is_no_example_and_adds_nothing():

@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from itertools import pairwise
 from math import prod
 
+from msgspec.structs import replace
+
 from drillmaster.kb import terms as t
-from drillmaster.kb.events import Knowledge
+from drillmaster.kb.events import WORLD, Knowledge
 from drillmaster.kb.notation import expression
 from drillmaster.kb.relations import Relation, Value, atoms, subject
 from drillmaster.kb.schema import TERRAIN
 from drillmaster.kb.state import Ground, State
-from drillmaster.learner.prediction import likeliest
 from drillmaster.planner.plan import MAX_STEPS, End, Link, Plan, Status, Step
 from drillmaster.planner.problem import Domain, Goal
+from drillmaster.planner.successors import likeliest
 from drillmaster.planner.truth import holding
 from drillmaster.priors.grid.agenda import Errand
 from drillmaster.priors.grid.guide import Guide
@@ -26,7 +28,8 @@ MAX_TURNS = 3000
 
 class GridPlanner:
     def __init__(self, knowledge: Knowledge) -> None:
-        self.knowledge, self._domain = knowledge, Domain(knowledge)
+        own = tuple(event for event in knowledge.events if event.command != WORLD)
+        self.knowledge, self._domain = knowledge, Domain(replace(knowledge, events=own))
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
         whole, steps, reached = Goal.of(goal), list[Step](), list[Relation]()
@@ -62,7 +65,7 @@ class GridPlanner:
         if not (command := guide.command()):
             return True
         rules, state, purpose = guide.rules, guide.board.state.copy(), guide.errands[0].purpose
-        if found := likeliest([o for o in rules.operators if o.command == command[0]], state):
+        if found := likeliest(self._domain, state, command):
             operator, chance, changes = found
             for fluent, value in changes.items():
                 state.put(fluent, value)
