@@ -1,7 +1,8 @@
 """Four ordinary games: learns each from its curriculum, and counts the goals achieved on new maps.
 
 Run: python benchmarks/own_games.py [GAME...] [--further] [--maps N] [--seed N] [--seconds N]
-[--show]. For the four it uses only the API of release 0.2.0, so that release's Python runs it too,
+[--show] [--explore BUDGET]. With the last, it explores three other maps in place of the curriculum.
+Otherwise, for the four, it uses only the API of release 0.2.0, so that release's Python runs it too,
 for comparison. The six further games need a later one.
 Every map is one that a scripted player wins at least nine times in ten. The games are in
 tests/own_games.
@@ -62,7 +63,12 @@ def verdicts(paths, knowledge, agent, options):
 def measure(game, options, folder):
     agent = f"{game.__module__}:{game.__name__}"
     started = time.perf_counter()
-    lesson = drillmaster.learn(game.curriculum(), connect=agent, seed=options.seed)
+    if options.explore:
+        (lessons := folder / "lessons").mkdir()
+        maps = game.write_maps(lessons, 3, options.seed + 1)
+        lesson = drillmaster.explore(maps, budget=options.explore, connect=agent, seed=options.seed)
+    else:
+        lesson = drillmaster.learn(game.curriculum(), connect=agent, seed=options.seed)
     learned = time.perf_counter()
     paths = game.write_maps(folder, options.maps, options.seed)
     found = verdicts(paths, lesson.knowledge, agent, options)
@@ -84,6 +90,7 @@ def main():
     parser.add_argument("--maps", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--seconds", type=float, default=30, help="of processor time, for a map")
+    parser.add_argument("--explore", type=int, metavar="BUDGET")
     parser.add_argument("--show", action="store_true", help="say why goals were missed")
     options = parser.parse_args()
     os.chdir(TESTS)  # where the game's process looks for its module

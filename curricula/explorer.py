@@ -4,6 +4,7 @@ It takes what gains most first. When nothing in reach clears the bar, it loads a
 round of loads has found nothing either, it lowers the bar, until nothing is worth an execution.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -25,6 +26,7 @@ ROUND = 4  # loads that lower the bar; to give up, it takes every map
 IDLE = 6  # commands that did nothing, after which another map is likelier to teach
 ASTRAY = 3  # ways that led elsewhere, after which the events are refitted at once
 GROWTH = 1.15  # of the evidence, before a further surprise is worth a refit
+SLOWER = 1.4  # the same, if the last refit left executions unexplained
 EARLIER = 0.15  # the weight in it of executions from before this exploration
 
 
@@ -44,6 +46,7 @@ class Explorer:
     _maps_differ: bool = False
     _idle: int = 0  # trials since the load that did not work
     _surprising: set[str] = field(default_factory=set)  # commands, since the last refit
+    _lost: Counter[str] = field(default_factory=Counter)  # ways to a command's trials, of late
 
     @property
     def executions(self) -> int:
@@ -80,23 +83,31 @@ class Explorer:
         if self._match.over:  # as soon as it was loaded
             return 0
         best, view = self._lookout.best(self._match.state, bar)
-        if best.gain >= bar and self._reach(view, best):
-            self._give(best.command)
-        elif best.gain >= bar:
-            self._astray += 1
+        if best.gain >= bar:
+            self._go_for(best, view)
         return best.gain
 
-    def _reach(self, view: View, trial: Trial) -> bool:
-        if not (view.around and trial.state):
-            return True
-        around, end = view.around, view.nodes[trial.state]
-        for step, command in zip(end.path()[1:], around.commands(end), strict=True):
-            if step.depth > 1 and not around.is_on_course(step, self._match.state):
-                return False
+    def _go_for(self, trial: Trial, view: View) -> None:
+        name = str(trial.command[0])
+        if command := self._reach(view, trial):
             self._give(command)
-            if self._match.over:
-                return False
-        return around.has_arrived(end, trial.command, self._match.state)
+            self._lost[name] //= 2
+        else:
+            self._astray += 1
+            self._lost[name] += 1
+
+    def _reach(self, view: View, trial: Trial) -> Command | None:
+        """The command to try there. None as soon as a step does otherwise than it was meant to."""
+        if not (around := view.around) or not trial.state:
+            return trial.command
+        for step in view.nodes[trial.state].path()[1:]:
+            before = self._match.state.copy()
+            if not (command := around.command(step, before)):
+                return None
+            self._give(command)
+            if self._match.over or not around.has_made(step, before, self._match.state):
+                return None
+        return around.named(trial.command, self._match.state)
 
     def _give(self, command: Command) -> None:
         if self.executions >= self.budget:
@@ -121,7 +132,9 @@ class Explorer:
     def _is_stale(self) -> bool:
         """The first success of a command is always worth a refit, since it opens new states."""
         known = {event.command for event in self._lookout.doubts.knowledge.events if event.success}
-        growth = GROWTH if self._surprising else 2
+        growth = (
+            (GROWTH if self._lookout.doubts.is_explained else SLOWER) if self._surprising else 2
+        )
         is_lost = bool(self._surprising) and self._astray >= ASTRAY
         earlier = self._earlier * EARLIER
         has_grown = self.executions + earlier > growth * (self._fitted + earlier)
@@ -134,7 +147,8 @@ class Explorer:
             entries = list(enumerate(self._traces, 1))
             knowledge = learn(self.bank.schema, entries)
         dice = np.random.default_rng(self.rng.getrandbits(30))
-        self._lookout = Lookout(Doubts(knowledge, entries, self._match.state, dice), self._stay)
+        doubts = Doubts(knowledge, entries, self._match.state, dice, self._lost)
+        self._lookout = Lookout(doubts, self._stay)
         self._surprising, self._astray = set(), 0
         self._fitted = self._taken = self.executions
         self._earlier = len(entries) - self.executions

@@ -12,6 +12,8 @@ from drillmaster.planner.surroundings import Surroundings
 from drillmaster.planner.universe import TooLarge
 
 NEAR, FAR = 100, 1000  # states to look among; the second for commands that have never worked
+HOARDS = 300  # of the second, those that are sought by their wealth
+THOROUGH = 0.1  # the bar below which it looks that far for every command
 RESTLESS = 3  # commands that did nothing, after which it looks beyond the present state
 
 
@@ -66,24 +68,32 @@ class Lookout:
             view = self._view = self._look(here, NEAR)
             if self._is_home:
                 self._homes[self._stay] = view
-        if view.survey.best(bar).gain < bar and (far := self._far(here, view)):
+        if view.survey.best(bar).gain < bar and (far := self._far(here, view, bar)):
             view = max(view, far, key=lambda each: each.survey.best(bar).gain)
         return view.survey.best(bar), view
 
-    def _far(self, here: State, near: View) -> View | None:
-        """It takes long, so away from a start it is done only once."""
-        is_due = self._is_home or not self._has_looked_far
-        if is_due and not near.far and len(near.nodes) == NEAR and self.doubts.unknown:
-            near.far, self._has_looked_far = self._look(here, FAR), True
+    def _far(self, here: State, near: View, bar: float) -> View | None:
+        """It takes long, so away from a start it is done only once, and at first for few commands."""
+        schema, is_due = self._domain.schema, self._is_home or not self._has_looked_far
+        is_thorough = bar < THOROUGH and bool(schema.attributes)
+        names = (
+            [c.name for c in schema.commands if not c.tactic]
+            if is_thorough
+            else self.doubts.unknown
+        )
+        is_stale = not near.far or len(names) > len(near.far.survey.hopes)
+        if is_due and is_stale and len(near.nodes) == NEAR and names:
+            near.far, self._has_looked_far = self._look(here, FAR, names), True
         return near.far
 
-    def _look(self, here: State, size: int) -> View:
+    def _look(self, here: State, size: int, far: Sequence[str] = ()) -> View:
         if size == 1 or not (around := self._surroundings(here)):
             return View(self.doubts.survey(Prospect(here, [{}]), [0]), size)
-        found = around.nodes(here, size, self._stay.visited if size == FAR else ())
+        found = around.hoards(here, HOARDS) if size == FAR else []
+        found += around.nodes(here, size - len(found), self._stay.visited if size == FAR else ())
         nodes = sorted(found, key=lambda node: node.depth)
         prospect = Prospect(here, around.changes(nodes))
-        survey = self.doubts.survey(prospect, [node.depth for node in nodes], size == FAR)
+        survey = self.doubts.survey(prospect, [node.depth for node in nodes], far)
         return View(survey, size, around, nodes)
 
     def _surroundings(self, here: State) -> Surroundings | None:

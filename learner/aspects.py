@@ -11,17 +11,18 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import NEARBY
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import TERRAIN, Signature
-from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar
+from drillmaster.learner.features import COORDINATE, FACT, Feature, Grammar, has_window
 from drillmaster.learner.hulls import among, counts, pairs
 from drillmaster.learner.likely import is_identity, weights_of
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
-from drillmaster.learner.witnesses import witnesses
+from drillmaster.learner.witnesses import census, met, witnesses
 from drillmaster.learner.writes import moves
 
-MAX_FEATURES, MAX_BASIC = 200, 24
+MAX_FEATURES, MAX_BASIC, MAX_NAMED = 200, 24, 6
 UNKNOWN, SOMEONE = -1e9, -1.0  # stand for a value that is not known, and for any entity's id
 LARGE = 10  # numbers beyond this are all alike
+DEAR = 250  # and beyond this, as what a first success may need
 
 
 class Aspects:
@@ -31,8 +32,12 @@ class Aspects:
         grammar: Grammar,
         operators: Sequence[Operator],
         shared: Set[t.Term],
+        is_settled: bool,
     ) -> None:
-        """The grammar's rows are a sample of those that the command could be given in."""
+        """The grammar's rows are a sample of those that the command could be given in.
+
+        It `is_settled` if each of its rules rests on enough successes to have found what it needs.
+        """
         bound = [t.Var(parameter.variable) for parameter in signature.parameters]
         self.schema = grammar.schema
         self._effects = tuple(effect for operator in operators for effect in operator.effects)
@@ -45,16 +50,22 @@ class Aspects:
         parts = (part for each in (*self._rules, *self._guards) for part in t.conjuncts(each))
         self._literals = list(dict.fromkeys(leaf for part in parts for leaf in _leaves(part)))
         self.features = features = _features(grammar, self._literals)
-        features += [] if operators else witnesses(grammar)
+        features += [*met(self._literals), *(() if is_settled else witnesses(grammar))]
+        features += (
+            census(grammar) if self.schema.attributes and not has_window(self.schema) else []
+        )
         self.weights = weights = weights_of(features, grammar.scope, operators, shared)
         self._free = [_free(feature.term) for feature in features]
         self._numbers = np.flatnonzero(np.logical_not(weights.is_name | weights.is_flag))
         self.sides = np.append(np.arange(len(features)), self._numbers)  # the columns of `sided`
         basic = [at for at, feature in enumerate(features) if not bound and _is_basic(feature)]
         self.basic = basic[:MAX_BASIC]
-        self._couples = np.array(list(combinations(self.basic, 2)), int).reshape(-1, 2).T
+        named = [at for at, f in enumerate(features) if bound and _is_named(f, signature)]
+        coupled = combinations(self.basic or named[:MAX_NAMED], 2)
+        self._couples = np.array(list(coupled), int).reshape(-1, 2).T
         self._identities = np.array([is_identity(feature.term) for feature in features], bool)
         self._kinds = np.array([f.kind == "name" and f.cost < FACT for f in features], bool)
+        self.names = self._kinds & [_is_named(feature, signature) for feature in features]
         symbols = [getattr(feature.term, "symbol", "") for feature in features]
         self._stocks = np.array([symbol in self.schema.stocks for symbol in symbols], bool)
         about = np.array([[v in free for free in self._free] for v in bound], bool)
@@ -74,25 +85,26 @@ class Aspects:
         table[:, is_name] = np.where(among(names, scope.timeline.ids), SOMEONE, names)
         return np.where(np.isnan(table), np.where(self.weights.is_flag, 0, UNKNOWN), table)
 
-    def coarse(self, values: Floats) -> Floats:
+    def coarse(self, values: Floats, most: float = LARGE) -> Floats:
         """Numbers by their magnitude, or an endless stock would be endlessly new."""
         found, numbers = values.copy(), values[:, self._numbers]
-        levels = np.ceil(1.5 * np.log2(1 + np.abs(numbers).clip(max=LARGE)))
+        levels = np.ceil(1.5 * np.log2(1 + np.abs(numbers).clip(max=most)))
         found[:, self._numbers] = np.sign(numbers) * levels
         return found
 
     def sided(self, values: Floats) -> Floats:
         """Each number twice: as too small, and as too large."""
-        own = self.coarse(values)
-        large = own[:, self._numbers] + LARGE
-        own[:, self._numbers] -= LARGE
+        own = self.coarse(values, DEAR)
+        large = own[:, self._numbers] + DEAR
+        own[:, self._numbers] -= DEAR
         return np.hstack([own, large])
 
     def couples(self, marks: Ints) -> Ints:
-        """From a hash of each value, one of each two basic ones. Only a command without parameters
-        has few enough situations to try them all.
+        """From a hash of each value, one of each two basic ones. A command with parameters has too
+        many situations for that, so only its names are coupled.
         """
-        return np.asarray(marks[:, self._couples[0]] * MIXER + (marks[:, self._couples[1]] >> 7))
+        first, second = (marks[:, side] for side in self._couples)
+        return np.asarray((first ^ first >> 29) * MIXER * MIXER + second)
 
     def tries(self, values: Floats, seen: Floats) -> Ints:
         """For each row, those seen with the same types and names for arguments: of all of them, or
@@ -118,6 +130,10 @@ class Aspects:
     def contexts(self, scope: Scope) -> Ints:
         """Stands for the truth of the rules' literals."""
         return hashed((scope.values(self._literals) == 1).T.astype(np.int64))
+
+    def rules(self, scope: Scope) -> Ints:
+        """Stands for the rules that apply."""
+        return hashed((scope.values(self._rules) == 1).T.astype(np.int64))
 
     def ways(self, scope: Scope) -> Ints:
         """Stands for the rules and the conditional effects that apply."""
@@ -159,6 +175,12 @@ def _is_basic(feature: Feature) -> bool:
     )
 
 
+def _is_named(feature: Feature, signature: Signature) -> bool:
+    """A name, but not one of the actor's own."""
+    actor = t.Var(signature.variable("actor") or "")
+    return feature.kind == "name" and getattr(feature.term, "args", ()) != (actor,)
+
+
 def _leaves(condition: t.Term) -> list[t.Term]:
     if isinstance(condition, t.And | t.Or):
         return [leaf for part in condition.parts for leaf in _leaves(part)]
@@ -166,7 +188,10 @@ def _leaves(condition: t.Term) -> list[t.Term]:
 
 
 def _guards(effects: tuple[t.Effect, ...]) -> list[t.Term]:
-    """The conditions of the effects. One under a quantifier counts as met if any entity meets it."""
+    """The conditions of the effects, and that a limit cuts a varying amount short.
+
+    One under a quantifier counts as met if any entity meets it.
+    """
     found: list[t.Term] = []
     for effect in effects:
         match effect:
@@ -174,6 +199,9 @@ def _guards(effects: tuple[t.Effect, ...]) -> list[t.Term]:
                 found += (condition, *_guards(inner))
             case t.Each(variable, kind, inner):
                 found += (t.Exists(variable, kind, guard) for guard in _guards(inner))
+            case t.Increase(fluent, amount, sign, limit) if limit and variables(amount):
+                end = t.Arithmetic("+" if sign > 0 else "-", (fluent, amount))
+                found.append(t.Compare(">" if sign > 0 else "<", end, limit))
             case t.Chance(branches):
                 found += (guard for branch in branches for guard in _guards(branch.effects))
     return found

@@ -71,5 +71,5 @@ def _numbers(scope: Scope, parameter: Parameter, rng: np.random.Generator) -> li
     axis = "xy".index(parameter.kind)
     side = int(np.nanmin(scope.value(t.Fluent(SIDES[axis])), initial=2**20) % 2**20)
     seen = timeline.changes.values[timeline.history(timeline.schema.role.get(parameter.kind, ""))]
-    taken = rng.permutation(np.unique(seen[seen < side]))[: MAX_VALUES // 2]
+    taken = rng.permutation(np.unique(seen[(seen >= 0) & (seen < side)]))[: MAX_VALUES // 2]
     return [float(n) for n in dict.fromkeys([*taken, *rng.permutation(side or 1)])][:MAX_VALUES]

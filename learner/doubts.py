@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.events import WORLD, Knowledge
+from drillmaster.kb.events import WORLD, Event, Knowledge
 from drillmaster.kb.operators import operators
 from drillmaster.kb.relations import Command
 from drillmaster.kb.schema import Signature
-from drillmaster.kb.state import State, Trace
+from drillmaster.kb.state import THE, State, Trace
 from drillmaster.learner.actors import Actors
 from drillmaster.learner.aspects import Aspects
 from drillmaster.learner.candidates import candidates
 from drillmaster.learner.features import Grammar
+from drillmaster.learner.gains import SETTLED
 from drillmaster.learner.intake import Entry, Prospect, timeline_of
 from drillmaster.learner.questions import Options, Question, Shown
 from drillmaster.learner.replay import replay
@@ -26,8 +29,12 @@ from drillmaster.learner.scope import Scope
 from drillmaster.learner.sorts import Sorts
 from drillmaster.learner.timeline import Floats, Timeline
 from drillmaster.learner.transitions import Transitions
+from drillmaster.learner.variants import changed_symbols
 
+NEAR_COST, FAR_COST = 0.5, 0.3  # powers of the executions that a trial takes
 HOPE = 1.3  # by which a gain may have grown since the survey before
+LOST = 0.7  # what is left of a gain, for each further way to it that has led elsewhere
+FLUKES, LUCK = 2, 0.2  # successes, and a probability
 REFRESH = 8  # executions of a command, after which its arguments are sought again
 SAMPLED_STATES, SAMPLED_ROWS = 40, 300  # in which a command's features are looked for
 
@@ -57,9 +64,10 @@ class Survey:
     costs: Floats  # by state; less than the steps there, which teach a little too
     hopes: dict[Question, float]
     game: Shown
+    lost: Counter[str]  # by command, the ways to its trials that have lately led elsewhere
     rng: np.random.Generator
     _options: dict[Question, tuple[int, Options | None]] = field(default_factory=dict)  # since when
-    _best: dict[tuple[Question, int], Trial] = field(default_factory=dict)
+    _best: dict[tuple[Question, int, int], Trial] = field(default_factory=dict)
 
     def best(self, bar: float = 0) -> Trial:
         """The most gain for each execution. Below `bar` it is exact."""
@@ -72,7 +80,8 @@ class Survey:
         return best
 
     def _best_of(self, question: Question) -> Trial:
-        key = (question, question.executions + self.game.actors.tries.total())
+        tries = question.executions + self.game.actors.tries.total()
+        key = (question, tries, self.lost[question.signature.name])
         if key not in self._best:
             self._best[key] = self._trial(question, self._options_of(question))
         return self._best[key]
@@ -91,6 +100,7 @@ class Survey:
             return NOTHING
         rows, signature = options.scope, question.signature
         gains = question.gains(options, self.game) / self.costs[rows.times]
+        gains[rows.times > 0] *= LOST ** max(0, self.lost[signature.name] - 1)
         at = int(np.argmax(gains * self.rng.uniform(0.999, 1, rows.size)))
         codes = (rows.bindings[t.Var(p.variable)][at] for p in signature.parameters)
         command = (signature.name, *map(rows.timeline.codes.decoded, codes))
@@ -99,9 +109,16 @@ class Survey:
 
 class Doubts:
     def __init__(
-        self, knowledge: Knowledge, entries: Iterable[Entry], here: State, rng: np.random.Generator
+        self,
+        knowledge: Knowledge,
+        entries: Iterable[Entry],
+        here: State,
+        rng: np.random.Generator,
+        lost: Counter[str],
     ) -> None:
-        self.knowledge, self._rng = knowledge, rng
+        """The caller keeps the count of ways that were `lost`."""
+        self.knowledge = knowledge = _without_flukes(knowledge)
+        self._rng, self._lost = rng, lost
         self._operators = [operator for _, operator in operators(knowledge)]
         has_chance = any(operator.chance != t.ONE for operator in self._operators)
         self._sorts = Sorts(knowledge.schema)
@@ -112,28 +129,30 @@ class Doubts:
         signatures = (signature for signature in knowledge.schema.commands if not signature.tactic)
         self._questions = {s.name: self._question(timeline, s) for s in signatures}
         self._hopes = dict.fromkeys(self._questions.values(), np.inf)
-        self._take(timeline)
+        self.is_explained = not self._take(timeline).surprising
 
     def add(self, traces: Sequence[Trace]) -> News:
         return self._take(timeline_of(self.knowledge.schema, enumerate(traces), codes=self._codes))
 
     @property
     def unknown(self) -> list[str]:
-        """The commands that have never worked."""
-        return [name for name, question in self._questions.items() if not question.has_worked]
+        """The commands that have never worked, or never with one of the names that they take."""
+        return [name for name, question in self._questions.items() if question.is_open]
 
-    def survey(self, prospect: Prospect, distances: Sequence[int], unknown: bool = False) -> Survey:
-        """The states are so many steps away, the nearest first. It may be for the `unknown` alone."""
+    def survey(
+        self, prospect: Prospect, distances: Sequence[int], far: Sequence[str] = ()
+    ) -> Survey:
+        """The states are so many steps away, the nearest first. It may be for the `far` commands alone."""
         timeline = timeline_of(self.knowledge.schema, (), prospect, self._codes)
-        if unknown:
-            hopes = {self._questions[name]: np.inf for name in self.unknown}
+        if far:
+            hopes = {self._questions[name]: np.inf for name in far}
         else:
             hopes = self._hopes
             hopes |= {question: HOPE * hope + HOPE / 100 for question, hope in hopes.items()}
         states = Scope(timeline, np.arange(len(distances)), {})
         self._sorts.note(_sample(timeline))
-        costs = np.sqrt(np.add(distances, 1))
-        return Survey(states, costs, hopes, self._game, self._rng)
+        costs = np.add(distances, 1) ** (FAR_COST if far else NEAR_COST)
+        return Survey(states, costs, hopes, self._game, self._lost, self._rng)
 
     def _question(self, timeline: Timeline, signature: Signature) -> Question:
         rows = candidates(_sample(timeline), signature, None, self._rng)
@@ -142,11 +161,17 @@ class Doubts:
             seen = Transitions.of(timeline, signature.name, timeline.steps[signature.name]).before
             bindings = {v: np.append(own, seen.bindings[v]) for v, own in rows.bindings.items()}
             rows = Scope(timeline, np.append(rows.times, seen.times), bindings)
+        if (odds := self._game.actors.odds(signature, rows)).any() and self._game.actors.known:
+            rows = rows.take(odds == odds.max())  # features of others would only dilute
         own = [operator for operator in self._operators if operator.command == signature.name]
         needs = (need for operator in self._operators for need in t.conjuncts(operator.condition))
         shared = {n for n in needs if isinstance(n, t.Fluent)}
-        aspects = Aspects(signature, _grammar(rows, signature), own, shared)
-        return Question(signature, aspects, own, self._sorts)
+        matches = (e.matched for e in self.knowledge.by_command[signature.name] if e.success)
+        is_settled = min(matches, default=0) >= SETTLED
+        aspects = Aspects(signature, _grammar(rows, signature), own, shared, is_settled)
+        others = changed_symbols([each for each in self._operators if each not in own])
+        is_unique = len(timeline.steps) > 1 and bool(changed_symbols(own) - others)
+        return Question(signature, aspects, own, self._sorts, is_unique)
 
     def _take(self, timeline: Timeline) -> News:
         world, unexplained, idle = [o for o in self._operators if o.command == WORLD], set(), 0
@@ -163,15 +188,29 @@ class Doubts:
         return News(unexplained, idle)
 
 
+def _without_flukes(knowledge: Knowledge) -> Knowledge:
+    """A success or two that the events put down to great luck more likely had a cause."""
+    rules = Counter((event.command, event.preconditions) for event in knowledge.events)
+
+    def is_fluke(event: Event) -> bool:
+        is_alone = event.command and rules[event.command, event.preconditions] == 1
+        return bool(is_alone and event.matched <= FLUKES and event.probability < LUCK)
+
+    kept = (event for event in knowledge.events if not (event.success and is_fluke(event)))
+    return structs.replace(knowledge, events=tuple(kept))
+
+
 def _sample(timeline: Timeline) -> Scope:
     times = np.linspace(0, len(timeline.cast_of) - 1, SAMPLED_STATES).astype(np.int64)
     return Scope(timeline, np.unique(times), {})
 
 
 def _grammar(rows: Scope, signature: Signature) -> Grammar:
-    """Without the player, if the game says nothing of it."""
+    """Without the player, if the game says nothing of it, nor a second name for the actor."""
     grammar, timeline = Grammar.of(rows, signature), rows.timeline
     player = t.Const(timeline.schema.player)
-    if (timeline.grounds.arguments == timeline.codes[player.value]).any():
-        return grammar
-    return replace(grammar, roots=tuple(root for root in grammar.roots if root.term != player))
+    is_told = (timeline.grounds.arguments == timeline.codes[player.value]).any()
+    roots = [root for root in grammar.roots if is_told or root.term != player]
+    if signature.variable("actor"):
+        roots = [root for root in roots if getattr(root.term, "symbol", "") != THE]
+    return replace(grammar, roots=tuple(roots))

@@ -16,6 +16,7 @@ from drillmaster.learner.timeline import Floats, Ints, Mask, keys, packed, posit
 
 NEEDS = 6.0  # that a command is expected to have at most, among all that held at its successes
 RICHNESS = 0.5  # how much it tells, before a success, that many likely needs are met
+MAX_PICKED = 4  # needs
 SIMULATED, DRAWS = 100, 128  # rows, and sets of needs for each
 
 
@@ -57,13 +58,14 @@ class Hull:
         whole = -np.expm1(-self._totals) if self.size else 1
         return np.asarray(self._prior(excess) * (-np.expm1(-left) / whole).min(axis=1, initial=1))
 
-    def first_chance(self, rows: Floats, factors: Floats) -> Floats:
+    def first_chance(self, rows: Floats, factors: Floats, fitness: Floats) -> Floats:
         """Without a success, it takes all the failures together to tell the likeliest rows apart.
 
         Sets of needs that a row meets are drawn, and count if they explain every failure.
+        The `fitness` only helps to pick the rows for that.
         """
         bound = self.chance(rows) * factors
-        best = np.argsort(-bound, kind="stable")[:SIMULATED]
+        best = np.argsort(-bound * fitness, kind="stable")[:SIMULATED]
         excess, odds = self._excess(rows[best]), self._shares.max(axis=1, initial=0)
         drawn = _draws(rows.shape[1])[:, self._features] < odds
         needs = packed(~self._covers(excess))[:, None] & packed(drawn)
@@ -71,8 +73,21 @@ class Hull:
         for blamed in packed(self._shares.T > 0):
             explains &= (needs & blamed).any(axis=2)
         chances = bound / DRAWS
-        chances[best] += factors[best] * self._prior(excess) * explains.mean(axis=1)
+        shares = explains.mean(axis=1)
+        if not shares.all() and len(odds):
+            shares = np.maximum(shares, self._simplest(~self._covers(excess), odds))
+        chances[best] += factors[best] * self._prior(excess) * shares
         return chances
+
+    def _simplest(self, met: Mask, odds: Floats) -> Floats:
+        """The chance of a few needs that explain every failure. The draws would miss a rare set."""
+        blamed, costs = (self._shares > 0).astype(np.float32), -np.log(-np.expm1(-odds))
+        left, spent = np.ones((len(met), blamed.shape[1]), np.float32), np.zeros(len(met))
+        for _ in range(MAX_PICKED):
+            picked = ((left @ blamed.T) * met / costs).argmax(axis=1)
+            spent += costs[picked] * left.any(axis=1)
+            left *= 1 - blamed[picked] * met[np.arange(len(met)), picked, None]
+        return np.asarray(np.exp(-spent) * ~left.any(axis=1))
 
     def richness(self, rows: Floats) -> Floats:
         """How many likely needs each row meets, as against the best failure. At most 1."""

@@ -13,7 +13,7 @@ from drillmaster.planner.actions import Action, Effects
 from drillmaster.planner.circuit import FALSE, TRUE, ZERO
 from drillmaster.planner.formulas import Formulas, variables
 from drillmaster.planner.joins import Row, Table, new_rows
-from drillmaster.planner.margins import with_margins
+from drillmaster.planner.margins import at_nearest, with_margins
 from drillmaster.planner.problem import Domain, Lifted, Request
 from drillmaster.planner.universe import REACHED, TooLarge, Universe
 from drillmaster.planner.variation import Analysis
@@ -50,6 +50,8 @@ class Grounding:
         self.operators = domain.operators(self.terms, doubting, request.waived)
         if request.margins:
             self.operators = with_margins(self.operators)
+        if request.nearest:
+            self.operators = at_nearest(self.operators)
         self.analysis = Analysis(domain, self.universe, self.operators, self.terms)
         self.formulas = Formulas(self.universe, self.analysis, domain.recursive)
         self.circuit, self.world = self.formulas.circuit, Action(())

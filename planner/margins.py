@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -29,6 +30,22 @@ def with_margins(operators: list[Lifted]) -> list[Lifted]:
         )
         for operator in operators
     ]
+
+
+def at_nearest(operators: list[Lifted]) -> list[Lifted]:
+    """What is set to an estimate changes as little as that allows, as in going up to something."""
+
+    def nearest(effect: t.Effect) -> t.Effect:
+        ends: dict[t.Node, Any] = {}
+        for node in t.nodes(effect):
+            match node:
+                case t.Assign(fluent, t.About(term, tolerance)):
+                    low, high = (t.Arithmetic(op, (term, t.Const(tolerance))) for op in ("-", "+"))
+                    raised = t.Arithmetic("max", (fluent, low))
+                    ends[node] = t.Assign(fluent, t.Arithmetic("min", (raised, high)))
+        return t.replaced(effect, ends)
+
+    return [dataclasses.replace(o, effects=tuple(map(nearest, o.effects))) for o in operators]
 
 
 @dataclass

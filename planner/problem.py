@@ -76,6 +76,7 @@ class Request:
     rest: Sequence[Command] = ()  # of an earlier plan, which are kept if they still work
     work: float = math.inf  # for a search, if that is to be less than the planner's own limit
     margins: bool = False  # every bound is to hold wherever in its estimate a value lies
+    nearest: bool = False  # a value lies at the end of its estimate that is nearest to the old one
     waived: Relation | None = None  # what nothing brings about, and a step may try to do without
     only: Command | None = None  # the one command to ground
 

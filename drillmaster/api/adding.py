@@ -37,4 +37,5 @@ def adding(
         with releasing(store, source):
             with Writer(store, source, recorder.news if kb else None) as writer:
                 yield Bank(store, schema, writer), recorder
-            rebuild(store, schema)
+            if kb:
+                rebuild(store, schema)

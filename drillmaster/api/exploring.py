@@ -6,6 +6,7 @@ from random import Random
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.api.adding import adding
+from drillmaster.api.knowledge import knowledge_for
 from drillmaster.curricula.explorer import Explorer
 from drillmaster.curricula.maps import Map
 from drillmaster.results import Exploration, Progress
@@ -27,4 +28,5 @@ def explore_maps(
         if progress:
             explorer.on_execution = lambda: progress("exploring", explorer.executions, budget)
         is_sure = explorer.run()
-        return Exploration(explorer.executions, explorer.loads, is_sure, bank.knowledge())
+    knowledge = knowledge_for(kb, bank.schema) if kb else bank.knowledge()
+    return Exploration(explorer.executions, explorer.loads, is_sure, knowledge)
