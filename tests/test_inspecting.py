@@ -170,3 +170,9 @@ def test_a_long_effect_is_laid_out_and_its_words_explained():
 
 def test_a_share_is_never_rounded_to_all_or_none():
     assert [phrases.share(n, 1000) for n in (0, 1, 999, 1000)] == ["0%", "1%", "99%", "100%"]
+
+
+def test_gaps_warn_of_an_event_that_needs_a_lone_entity():
+    cools = ("decrease", ("heat", ("the", "pot")), 1)
+    known = Knowledge(KILN, (Event(WORLD, True, 1, (), (cools,)),))
+    assert "the only pot" in drillmaster.gaps(known)[0]

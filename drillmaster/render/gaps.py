@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import astuple
+
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.notation import expression
 from drillmaster.kb.operators import Operator
 from drillmaster.kb.relations import text
+from drillmaster.kb.state import THE
 from drillmaster.kb.store import Entry
 from drillmaster.priors.rts import is_rts
 from drillmaster.render.english import phrases, rts
@@ -46,6 +49,11 @@ class Adviser:
                 "No recording shows a command failing, so a precondition is only what always held. "
                 "If the game can be played, `explore` tests them."
             )
+        for kind in () if is_rts(self.schema) else self._only_ones():
+            yield (
+                f"Some events speak of the only {kind}, and do not apply where there are more. "
+                f"If there can be, {self.add.lower()} with two."
+            )
 
     def gaps(self, command: str) -> Iterator[str]:
         events = [event for event in self.knowledge.events if event.command == command]
@@ -54,6 +62,14 @@ class Adviser:
         yield from self._scant(events)
         for event in events:
             yield from self._of_prior(event) if is_rts(self.schema) else self._unknown(event)
+
+    def _only_ones(self) -> list[str]:
+        if THE in self.schema.kinds:  # the game's own word
+            return []
+        operators = (Operator.of(event, self.schema) for event in self.knowledge.events)
+        nodes = t.nodes(tuple(astuple(operator) for operator in operators))
+        terms = (expression(n) for n in nodes if isinstance(n, t.Fluent) and n.symbol == THE)
+        return sorted({str(term[1]) for term in terms})
 
     def _whole(self, command: str, events: list[Event]) -> Iterator[str]:
         """At most one line, so that none contradicts another."""

@@ -95,10 +95,10 @@ def headline(event: Event, schema: Schema) -> str:
     often = (
         "" if event.probability >= 0.9 else "often, " if event.probability >= 0.5 else "sometimes, "
     )
-    start = often + gist(event, schema)
     needs = [p for p in event.preconditions if not is_trivial(p, event, schema)]
     if event.effects:  # which name the type that is made
         needs = [p for p in needs if not (is_rts(schema) and is_variable(p.quantity))]
+    start = often + gist(event, schema, RESULT_WORDS if needs else MAX_WORDS - 5)
     needs.sort(key=lambda need: (not need.confirmed, _is_price(need, event)))
     said = [phrases.need(need, event, schema, alone=not needs[1:]) for need in needs]
     room = MAX_WORDS - len(start.split()) - 1
@@ -110,7 +110,7 @@ def headline(event: Event, schema: Schema) -> str:
     return f"{whole[0].upper()}{whole[1:]}."
 
 
-def gist(event: Event, schema: Schema) -> str:
+def gist(event: Event, schema: Schema, room: int = RESULT_WORDS) -> str:
     """What it chiefly does."""
     ranked = sorted(event.effects, key=lambda effect: _rank(effect, schema))
     chief = [effect for effect in ranked if _rank(effect, schema) == _rank(ranked[0], schema)]
@@ -118,7 +118,7 @@ def gist(event: Event, schema: Schema) -> str:
     if not said:
         wanted = event.prevents and phrases.result(event.prevents[0], event, schema)
         return f"it is not so that {wanted}" if wanted else "nothing happens"
-    kept, cases = _fitting(said, RESULT_WORDS), [e for e in ranked if e[0] in NESTED]
+    kept, cases = _fitting(said, room), [e for e in ranked if e[0] in NESTED]
     if not kept or (cases and chief[0] in cases and kept != said):  # one case of many would mislead
         changed = phrases.changed(event, schema)
         return f"{listed(changed[:3] + ['more'] * (len(changed) > 3))} may change"
