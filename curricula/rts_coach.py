@@ -15,9 +15,8 @@ from drillmaster.planner.explore import aimed
 from drillmaster.priors.rts.learning.edits import RtsEditor
 from drillmaster.priors.rts.learning.experiments import RtsExperimenter
 from drillmaster.priors.rts.learning.generate import Observation
-from drillmaster.priors.rts.learning.observations import Observations
 from drillmaster.priors.rts.learning.retests import in_dispute, retry
-from drillmaster.priors.rts.matches.divided import Divided
+from drillmaster.priors.rts.matches.divided import orders_of
 from drillmaster.priors.rts.outlook import Outlook
 
 RETEST_MAPS = 20  # the latest maps, among which a retest is sought
@@ -25,9 +24,7 @@ RETEST_MAPS = 20  # the latest maps, among which a retest is sought
 
 class RtsCoach:
     def __init__(self, bank: Bank, rng: Random) -> None:
-        learner = bank.learner.orders if isinstance(bank.learner, Divided) else bank.learner
-        assert isinstance(learner, Observations)
-        self._observations, self._rng = learner.bank, rng
+        self._observations, self._rng = orders_of(bank.learner).bank, rng
         self._knowledge = partial(bank.knowledge, exact=False)
         self._known: list[tuple[Stage, State]] = []
         self._met = Specimens()

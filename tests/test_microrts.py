@@ -7,12 +7,14 @@ import sys
 from contextlib import closing
 
 import pytest
+import yaml
 from conftest import cli
 from conftest import microrts_stages as learned
 
 import drillmaster
 from drillmaster import InputError
 from drillmaster.agent_bridge.client import Client
+from drillmaster.curricula.curriculum import find_curriculum
 from drillmaster.curricula.match import Match
 from drillmaster.kb.scenario import Scenario
 from drillmaster.priors.rts.recipes import Recipes
@@ -136,3 +138,17 @@ def test_a_wrong_archive_or_no_download_says_what_to_do(variables, names, tmp_pa
     done = cli("learn", "microrts", "--kb", tmp_path / "a.kb", env=environment)
     assert done.returncode == 3
     assert names in done.stderr
+
+
+def test_primitive_commands_are_inspected_as_any_others(engine, tmp_path):
+    course = yaml.safe_load(find_curriculum("microrts").read_text())
+    [stage] = [stage for stage in course["stages"] if stage["name"] == "One step"]
+    course["stages"] = [course["stages"][0], stage | {"types": {"self": ["Worker"]}}]
+    drillmaster.learn(course, kb := tmp_path / "a.kb", connect=engine)
+    drillmaster.write_report(kb, page := tmp_path / "a.html")
+    assert "the point is free" in page.read_text(encoding="utf-8")
+    yard = {"game": "microrts", **stage["scenario"]}
+    [step] = drillmaster.predict(yard, kb, "(step 1 2 1)", connect=engine)
+    assert step.changes == {("x", 1): 2}
+    assert drillmaster.explain(yard, kb, "(step 1 1 2)", connect=engine)[0].chance == 0
+    assert "the primitive commands: step" in drillmaster.export(kb, tmp_path / "a.pddl")

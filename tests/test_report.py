@@ -128,7 +128,7 @@ def test_a_newcomer_finds_when_attack_move_kills_and_replays_it(browser, full_pa
     shown(browser, "dialog form button")[0].click()
 
     [link] = [a for a in shown(browser, ".graph .box") if "Terran_Firebat" in a.text]
-    link.click()
+    link.find_element(By.TAG_NAME, "text").click()
     assert "Terran_Academy" in shown(browser, ".event:target")[0].text
     browser.set_window_size(420, 800)
     assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
@@ -167,7 +167,7 @@ def test_filters_outlast_back_and_a_reload_and_search_what_an_event_says(browser
     browser.get(full_page)
     browser.find_element(By.NAME, "text").send_keys("attack")
     assert commands() == {"attack", "attack_move"}
-    shown(browser, ".graph .box")[0].click()
+    shown(browser, ".graph .box text")[0].click()
     assert shown(browser, ".event:target")
     for way in (browser.back, browser.refresh):
         way()

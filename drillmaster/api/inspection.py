@@ -20,7 +20,7 @@ from drillmaster.kb.sources import remove, sources, storable
 from drillmaster.kb.state import State, Trace
 from drillmaster.kb.store import Entry, Store
 from drillmaster.planner.plan import Prediction
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts import is_order, primitives_only
 from drillmaster.render.differences import differences
 from drillmaster.results import Check, Difference, Explanation
 
@@ -44,7 +44,9 @@ def explain(
     map: Data | State, kb: File | Knowledge, command: str, connect: Connection | None
 ) -> list[Explanation]:
     knowledge, state, order = _case(map, kb, command, connect)
-    return (_explained_by_prior if is_rts(state.schema) else _explained)(knowledge, state, order)
+    if is_order(order[0], state.schema):
+        return _explained_by_prior(knowledge, state, order)
+    return _explained(knowledge, state, order)
 
 
 def predict(
@@ -54,7 +56,10 @@ def predict(
     from drillmaster.priors.rts.planning.outcomes import outcomes
 
     knowledge, state, order = _case(start, kb, command, connect)
-    return (outcomes if is_rts(state.schema) else successors)(knowledge, state, order)
+    if is_order(order[0], state.schema):
+        return outcomes(knowledge, state, order)
+    is_primitive = state.schema.command[order[0]].primitive
+    return successors(primitives_only(knowledge) if is_primitive else knowledge, state, order)
 
 
 def _case(

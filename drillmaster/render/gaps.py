@@ -11,7 +11,7 @@ from drillmaster.kb.operators import Operator
 from drillmaster.kb.relations import text
 from drillmaster.kb.state import THE
 from drillmaster.kb.store import Entry
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts import is_order
 from drillmaster.render.english import phrases, rts
 from drillmaster.render.english.sentences import gist
 
@@ -49,7 +49,7 @@ class Adviser:
                 "No recording shows a command failing, so a precondition is only what always held. "
                 "If the game can be played, `explore` tests them."
             )
-        for kind in () if is_rts(self.schema) else self._only_ones():
+        for kind in self._only_ones():
             yield (
                 f"Some events speak of the only {kind}, and do not apply where there are more. "
                 f"If there can be, {self.add.lower()} with two."
@@ -61,12 +61,13 @@ class Adviser:
             yield from self._whole(command, events)
         yield from self._scant(events)
         for event in events:
-            yield from self._of_prior(event) if is_rts(self.schema) else self._unknown(event)
+            yield from (self._of_prior if is_order(command, self.schema) else self._unknown)(event)
 
     def _only_ones(self) -> list[str]:
         if THE in self.schema.kinds:  # the game's own word
             return []
-        operators = (Operator.of(event, self.schema) for event in self.knowledge.events)
+        events = (e for e in self.knowledge.events if not is_order(e.command, self.schema))
+        operators = (Operator.of(event, self.schema) for event in events)
         nodes = t.nodes(tuple(astuple(operator) for operator in operators))
         terms = (expression(n) for n in nodes if isinstance(n, t.Fluent) and n.symbol == THE)
         return sorted({str(term[1]) for term in terms})
@@ -110,7 +111,8 @@ class Adviser:
         draws: dict[object, list[Event]] = {}
         for event in (event for event in events if event.success):
             # The RTS prior's events are not alternatives: several may occur at once.
-            draw = event if is_rts(self.schema) else (event.command, event.preconditions)
+            is_own = is_order(event.command, self.schema)
+            draw = event if is_own else (event.command, event.preconditions)
             draws.setdefault(draw, []).append(event)
         for outcomes in draws.values():
             if (missed := outcomes[0].tried - sum(event.matched for event in outcomes)) > 0:
@@ -123,7 +125,7 @@ class Adviser:
             yield f"it has never worked for {kinds}. If it can, {self.add.lower()} with other makers and buildings."
         if few := [event for event in events if event.support < FEW and event.effects]:
             results = _listed([f'"{gist(event, self.schema)}"' for event in few])
-            can_edit = is_rts(self.schema) and self.add == ADVICE["stage"]
+            can_edit = is_order(few[0].command, self.schema) and self.add == ADVICE["stage"]
             advice = (
                 "Give its stage `experiments`." if can_edit else f"{self.add} with more of that."
             )

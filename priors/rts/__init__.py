@@ -12,6 +12,11 @@ def is_rts(schema: Schema) -> bool:
     return RTS.covers(schema)
 
 
+def is_order(command: str, schema: Schema) -> bool:
+    """Whether the command's events are this prior's. A primitive's are the general learner's."""
+    return is_rts(schema) and not (command in schema.command and schema.command[command].primitive)
+
+
 def orders_only(knowledge: Knowledge) -> Knowledge:
     """Without the primitive commands, which only a match is played with."""
     return _only(knowledge, primitive=False)

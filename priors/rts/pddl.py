@@ -26,6 +26,7 @@ from drillmaster.kb.relations import (
     text,
 )
 from drillmaster.kb.state import ANY_TYPE, State
+from drillmaster.priors.rts import orders_only
 
 ENTITY = "entity"
 UNIT = re.compile(r"u?(-?\d{1,18})", re.IGNORECASE)
@@ -42,16 +43,16 @@ class Translation:
     knowledge: Knowledge
 
     def __post_init__(self) -> None:
-        self.schema = self.knowledge.schema
+        self.schema, orders = self.knowledge.schema, orders_only(self.knowledge)
         self.domain = Domain(identifier(self.schema.game), [(ENTITY, "object")])
         self.events: dict[str, Event] = {}
         self._meanings: dict[str, Any] = {}  # of each predicate and function
         self._names = Names([*KEYWORDS, ENTITY, "unused", "next", "?new", "?after"])
         actions = {  # named first, so that no predicate takes a command's name
             command: [(self._name(name, command, n), e) for n, name, e in _named(command, events)]
-            for command, events in self.knowledge.by_command.items()
+            for command, events in orders.by_command.items()
         }
-        for command, events in self.knowledge.by_command.items():
+        for command, events in orders.by_command.items():
             for name, event in actions[command]:
                 self._add(name, event)
             for event in (e for e in events if e.prevents):
@@ -59,6 +60,8 @@ class Translation:
                 self.domain.omissions.append(
                     f"{command} fails with probability {event.probability} when {needs}"
                 )
+        if primitives := [n for n in self.knowledge.executions if n not in orders.executions]:
+            self.domain.omissions.append(f"the primitive commands: {', '.join(primitives)}")
         self.domain.omissions.append("probabilities and durations")
 
     def problem(self, state: State, goal: Relation) -> str:

@@ -4,7 +4,7 @@ from drillmaster.kb.events import Event
 from drillmaster.kb.genres import RTS
 from drillmaster.kb.relations import Expr, Relation, atoms, subject
 from drillmaster.kb.schema import Schema
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts import is_order, is_rts
 
 WORDS = RTS.words | {"sum", "least", "?aim"}
 EFFECTS = ("near", "yields")
@@ -16,7 +16,7 @@ def offers_quantity(expr: Expr, schema: Schema) -> bool:
 
 def detects_effect(effect: Relation, event: Event, schema: Schema) -> bool:
     """An arrival, a death, wear or repair, a new unit, or a round of gathering."""
-    if not is_rts(schema) or schema.command[event.command].primitive:
+    if not is_order(event.command, schema):
         return False
     detected = (*schema.position, *schema.lives, schema.role["existence"], "count")
     return effect[0] in EFFECTS or subject(effect)[0] in detected or offers_quantity(effect, schema)

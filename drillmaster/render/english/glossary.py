@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from drillmaster.kb.events import Event
 from drillmaster.kb.relations import Expr, atoms
 from drillmaster.kb.schema import Schema
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts import is_order
 
 OTHERWISE = {"otherwise": "no success event's preconditions hold"}
 TERMS = {
@@ -72,19 +72,19 @@ def glossary_lines(schema: Schema, events: list[Event]) -> Iterator[str]:
 
 
 def meanings(schema: Schema, events: list[Event]) -> dict[str, str]:
-    return _terms(schema, tuple(part for event in events for part in _parts(event)))
-
-
-def _terms(schema: Schema, parts: tuple[Expr, ...]) -> dict[str, str]:
     """A game's own symbol comes before a word of the language."""
+    orders, others = (
+        tuple(part for e in events if is_order(e.command, schema) == wanted for part in _parts(e))
+        for wanted in (True, False)
+    )
     figures = {figure.name: figure.meaning or figure.formula for figure in schema.figures}
-    if is_rts(schema):
-        known, used = RTS_TERMS, set(atoms(parts))
-    else:
-        own = {*schema.attribute, *(predicate.name for predicate in schema.predicates)}
-        known, used = TERMS, {head for part in parts for head in _heads(part)} - own
+    own = {*schema.attribute, *(predicate.name for predicate in schema.predicates)}
+    heads = {head for part in others for head in _heads(part)} - own
     return {
-        term: meaning for term, meaning in (OTHERWISE | known | figures).items() if term in used
+        term: meaning
+        for known, used in ((RTS_TERMS, set(atoms(orders))), (TERMS, heads))
+        for term, meaning in (OTHERWISE | known | figures).items()
+        if term in used
     }
 
 

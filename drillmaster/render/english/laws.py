@@ -6,7 +6,7 @@ from typing import NamedTuple
 from drillmaster.kb.events import Knowledge, Law
 from drillmaster.priors.rts.fights.damage import ONE, PLAIN, POOLS
 from drillmaster.priors.rts.fights.form import values_of
-from drillmaster.priors.rts.fights.laws import Laws
+from drillmaster.priors.rts.fights.laws import RIVAL, UNNAMED, Laws
 from drillmaster.render.english.phrases import initials
 
 CONDUCTS = {
@@ -171,5 +171,5 @@ def _rules(model: Laws) -> Iterator[str]:
 def _stance(law: Law) -> str:
     name, onset, quarry = law.about
     chance = f" ({float(law.value):.0%} likely)" * (law.value != 1)
-    who = f"Under the opponent {name}, enemies" if name else "Unprovoked, enemies"
-    return f"{who} {ONSETS[onset].format(CHOICES[quarry] + ' of ours' * (quarry == 'nearest'))}{chance}."
+    when = {UNNAMED: "Unprovoked", RIVAL: "Under a rival"}.get(name, f"Under the opponent {name}")
+    return f"{when}, enemies {ONSETS[onset].format(CHOICES[quarry] + ' of ours' * (quarry == 'nearest'))}{chance}."

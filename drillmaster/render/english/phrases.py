@@ -9,7 +9,7 @@ from drillmaster.kb.notation import effects_of
 from drillmaster.kb.operators import condition_of
 from drillmaster.kb.relations import Relation, subject, text
 from drillmaster.kb.schema import Schema
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts import is_order
 from drillmaster.render.english import rts
 from drillmaster.render.english.terms import Wording
 
@@ -57,14 +57,14 @@ def initials(names: Iterable[str]) -> dict[str, str]:
 def need(precondition: Precondition, event: Event, schema: Schema, alone: bool = True) -> str:
     if precondition == OTHERWISE:
         return "no success event applies"
-    if is_rts(schema):
+    if is_order(event.command, schema):
         return rts.condition(precondition, schema)
     wording, term = Wording(schema, event), condition_of(precondition, schema)
     return wording.condition(term) if alone else wording.part(term)
 
 
 def result(effect: Relation, event: Event, schema: Schema) -> str:
-    if is_rts(schema):
+    if is_order(event.command, schema):
         return rts.effect(effect, schema)
     parts = effects_of([effect], schema)
     said = Wording(schema, event).effects(parts)
@@ -73,7 +73,7 @@ def result(effect: Relation, event: Event, schema: Schema) -> str:
 
 def changed(event: Event, schema: Schema) -> list[str]:
     """What its effects bear on, however deep they lie."""
-    if is_rts(schema):
+    if is_order(event.command, schema):
         return [text(subject(effect)) for effect in event.effects]
     effects, wording = effects_of(event.effects, schema), Wording(schema, event)
     nodes = list(t.nodes(effects))

@@ -26,6 +26,8 @@ class Wording:
         variables = [p.variable for p in signature.parameters] if signature else []
         self.schema, self._effects = schema, effects_of(event.effects, schema)
         self.names = {v: f"the {v[1:]}" for v in variables if len(v) > 2}  # not "the a"
+        axes = [signature.variable(axis) for axis in "xy"] if signature else []
+        self._point = tuple(t.Var(axis) for axis in axes if axis)  # at which the command aims
 
     def effects(self, effects: Iterable[t.Effect]) -> str:
         return listed(list(map(self._effect, effects))) or "nothing happens"
@@ -46,13 +48,27 @@ class Wording:
                 return f"{self._owner(owner)} is {'' if holds else 'not '}by a {self._term(kind)}"
         return None
 
-    def _is_step(self, effect: t.Effect, owner: t.Term) -> bool:
-        """Whether it is one of two that put the owner in front of the player."""
-        pair = [
-            t.Assign(t.Fluent(axis, (owner,)), t.Fluent(ahead, (t.Const(self.schema.player),)))
-            for axis, ahead in zip(self.schema.position, AHEAD, strict=False)
-        ]
-        return effect in pair and all(each in self._effects for each in pair)
+    def _destination(self, effect: t.Effect, owner: t.Term) -> str | None:
+        """If it is one of two that put the owner in front of the player, or at the command's point."""
+        ahead = [t.Fluent(symbol, (t.Const(self.schema.player),)) for symbol in AHEAD]
+        places: dict[str, Iterable[t.Term]] = {"the cell ahead": ahead, "the point": self._point}
+        for name, place in places.items():
+            axes = zip(self.schema.position, place, strict=False)
+            pair = [t.Assign(t.Fluent(axis, (owner,)), value) for axis, value in axes]
+            if effect in pair and all(each in self._effects for each in pair):
+                return name
+        return None
+
+    def _gap(self, term: t.Term) -> str | None:
+        """If it is the sum of the distances, along x and along y, from an entity to the point."""
+        for owner in (
+            node.args[0] for node in t.nodes(term) if isinstance(node, t.Fluent) and node.args
+        ):
+            axes = zip(self.schema.position, self._point, strict=False)
+            sides = (t.Arithmetic("-", (t.Fluent(axis, (owner,)), value)) for axis, value in axes)
+            if term == t.Arithmetic("+", tuple(t.Arithmetic("abs", (side,)) for side in sides)):
+                return f"the manhattan distance from {self._owner(owner)} to the point"
+        return None
 
     def _is_tie(self, symbol: str, value: t.Term | None = None) -> bool:
         """Whether it reads as "the van is at the depot", or "the player is carrying the key"."""
@@ -84,8 +100,8 @@ class Wording:
                 if state := self._flag(fluent, value == t.ONE):
                     return state.replace(" is ", " is now ", 1).replace(" now not ", " no longer ")
                 return f"{_text(fluent)} {'comes to hold' if value == t.ONE else 'no longer holds'}"
-            case t.Assign(t.Fluent(_, (owner,))) if self._is_step(effect, owner):
-                return f"{self._owner(owner)} gets to the cell ahead"
+            case t.Assign(t.Fluent(_, (owner,))) if place := self._destination(effect, owner):
+                return f"{self._owner(owner)} gets to {place}"
             case t.Assign(t.Fluent(symbol, (owner,)), value) if self._is_tie(symbol, value):
                 return f"{self._owner(owner)} is now {symbol} {self._term(value)}"
             case t.Assign(fluent, value):
@@ -125,6 +141,10 @@ class Wording:
                 "=", t.Fluent(symbol, (t.Const(self.schema.player),)), t.Const(t.NOTHING)
             ) if self._is_word(symbol, FACED):
                 return "nothing stands ahead"
+            case t.Compare("=", t.Fluent(symbol, place), t.Const(t.NOTHING)) if (
+                self._is_word(symbol, OCCUPANT) and place == self._point
+            ):
+                return "the point is free"
             case t.Compare("=", t.Fluent(symbol, (owner,)), value) if self._is_tie(symbol, value):
                 return f"{self._owner(owner)} is {symbol} {self._term(value)}"
             case t.Compare(op, left, right):
@@ -170,6 +190,10 @@ class Wording:
                 symbol == TERRAIN or self._is_word(symbol, OCCUPANT)
             ) and (side := self._heading(x, y)):
                 return f"{'the cell' if symbol == TERRAIN else 'what stands'} to the {side}"
+            case t.Fluent(symbol, place) if symbol == TERRAIN and place == self._point:
+                return "the point's ground"
+            case t.Arithmetic() if gap := self._gap(term):
+                return gap
             case t.Arithmetic("+" | "-" as op, (a, t.Const() | t.Fluent() as b)):
                 return f"{self._term(a)} {'plus' if op == '+' else 'less'} {self._term(b)}"
             case t.About(inner, tolerance):

@@ -11,7 +11,7 @@ from drillmaster.files.kinds import GIF_COMMENT
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.schema import Schema
 from drillmaster.render.report.looks import Cast, Look, sprite
-from drillmaster.render.report.reel import BARS, FOG, GROUND, WINDOW, Mark, Reel, Shot, reel
+from drillmaster.render.report.reel import BARS, FOG, GROUND, VEIL, WINDOW, Mark, Reel, Shot, reel
 from drillmaster.results import Outcome
 
 SIDE, FOOT = 528, 76  # pixels of the map's longer side, and of the text below it
@@ -61,19 +61,17 @@ class Painter:
         self.scale = SIDE / max(width, height)
         self.scale = int(self.scale) if played.grid and self.scale > 1 else self.scale
         size = max(1, round(width * self.scale)), max(1, round(height * self.scale))
-        self.image = Image.new("RGB", size, FOG if now.cells or played.fog else GROUND)
+        self.image = Image.new("RGB", size, FOG if now.cells else GROUND)
         self.pen = ImageDraw.Draw(self.image, "RGBA")
 
     def picture(self) -> Image.Image:
         marks = [mark for mark in self.now.marks.values() if mark]
-        for mark in marks if self.played.fog else ():
-            if sight := self.looks[mark.look].sight * self.scale:
-                x, y = self._place(mark.x, mark.y)
-                self.pen.ellipse((x - sight, y - sight, x + sight, y + sight), GROUND)
         for x, y, look in self.now.cells:
             self._paste(self.looks[look], x, y, self.scale)
         if self.played.grid:
             self._rule()
+        if self.played.fog:
+            self._veil(marks)
         for mark in sorted(marks, key=lambda mark: -self.looks[mark.look].size):
             self._mark(mark)
         return self.image
@@ -86,6 +84,14 @@ class Painter:
         x, y = self._place(x, y)
         picture = _scaled(look, max(1, round(side)), bool(faint))
         self.image.paste(picture, (round(x - side / 2), round(y - side / 2)), picture)
+
+    def _veil(self, marks: list[Mark]) -> None:
+        mask = Image.new("L", self.image.size, round(255 * VEIL) if self.now.cells else 255)
+        for mark in marks:
+            if sight := self.looks[mark.look].sight * self.scale:
+                x, y = self._place(mark.x, mark.y)
+                ImageDraw.Draw(mask).ellipse((x - sight, y - sight, x + sight, y + sight), 0)
+        self.image.paste(FOG, mask=mask)
 
     def _rule(self) -> None:
         for at in range(0, SIDE, max(1, int(self.scale))):

@@ -6,18 +6,20 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import permutations
 from typing import Any
 
 from drillmaster.curricula.bank import Bank
 from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
+from drillmaster.kb.garbage import uncollected
 from drillmaster.kb.relations import is_variable, subject, text
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.store import Store
 from drillmaster.learner.checking import Starts
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.rts import is_order, is_rts
 from drillmaster.priors.rts.learning.features import quantities
-from drillmaster.priors.rts.learning.observations import Observations
+from drillmaster.priors.rts.matches.divided import orders_of
 from drillmaster.render.english import phrases, sentences
 from drillmaster.render.gaps import gaps
 from drillmaster.render.report.enabling import enabled
@@ -30,7 +32,7 @@ from drillmaster.render.report.strips import Strip, strip
 
 LINKS = 8  # replays for each event
 MAX_REPLAYS = 150
-MAX_PLOTTED = 2000  # executions of a command
+MAX_PLOTTED, MAX_FORECASTS = 2000, 500  # executions of a command; the latter need a fight each
 
 After = Callable[[int], Knowledge]  # gives the events as they were after an execution
 
@@ -64,6 +66,7 @@ class Report:
             self.numbers[entry.command].append(number)
         self._starts: dict[str, tuple[list[int], Starts]] = {}
 
+    @uncollected()
     def html(self, title: str) -> str:
         links = min(LINKS, max(1, MAX_REPLAYS // (len(self.knowledge.events) or 1)))
         cards = [self._card(event, at, links) for at, event in enumerate(self.knowledge.events)]
@@ -121,11 +124,16 @@ class Report:
             for at, value in enumerate(starts.values(precondition.quantity))
             if isinstance(value, int | float) and all(holds[at] for holds in others)
         ]
+        return self._plot(event, precondition, outcomes, len(numbers))
+
+    def _plot(
+        self, event: Event, need: Precondition, outcomes: list[tuple[float, bool]], sample: int
+    ) -> Strip | None:
         if not outcomes:
             return None
-        picture = strip(precondition.bound, precondition.op == ">=", outcomes)
-        thinned = len(numbers) < len(self.numbers[event.command])
-        return replace(picture, total=len(self.numbers[event.command])) if thinned else picture
+        picture = strip(need.bound, need.op == ">=", outcomes)
+        total = len(self.numbers[event.command])
+        return replace(picture, total=total) if sample < total else picture
 
     def _chapters(self) -> list[Chapter]:
         if self.numbers[""]:
@@ -153,17 +161,22 @@ class Report:
 class RtsReport(Report):
     """For the events of the RTS prior, which rest on its observations."""
 
-    budget = 8000
-
     def __init__(self, store: Store, knowledge: Knowledge, after: After) -> None:
-        self.bank = Bank(store)
-        super().__init__(store, knowledge, self.bank.knowledge_after)
-        learner = self.bank.learner
-        assert isinstance(learner, Observations)
-        learner.cover()
-        self.observations = learner.bank
+        bank = Bank(store)
+        super().__init__(store, knowledge, bank.knowledge_after)
+        # Reading the bank counts too, since each stage also means fitting the laws of a fight.
+        self.budget = max(1000, 8000 - len(self.entries))
+        orders = orders_of(bank.learner)
+        orders.cover()
+        self._observations = cache(partial(orders.sample, most=MAX_FORECASTS))
 
     def _strip(self, event: Event, precondition: Precondition) -> Strip | None:
+        if not is_order(event.command, self.schema):
+            return super()._strip(event, precondition)
+        outcomes = self._outcomes(event, precondition)
+        return self._plot(event, precondition, outcomes, len(self._observations(event.command)))
+
+    def _outcomes(self, event: Event, precondition: Precondition) -> list[tuple[float, bool]]:
         """Failures that have another cause are left out."""
         exprs = [
             quantity.expr
@@ -174,7 +187,7 @@ class RtsReport(Report):
             or precondition.op not in (">=", "<=")
             or precondition.quantity not in exprs
         ):
-            return None
+            return []
         column, effects = exprs.index(precondition.quantity), event.prevents or event.effects
         needed = {word for word in subject(effects[0]) if is_variable(word)} if effects else set()
         kinds = set(event.arguments.values())
@@ -194,7 +207,7 @@ class RtsReport(Report):
             for p in e.preconditions
             if p.quantity in exprs and p is not precondition
         ]
-        for number, o in self.observations(event.command).items():
+        for number, o in self._observations(event.command).items():
             if o.values[column] is None or not (
                 needed <= o.entities.keys() and kinds <= set(o.command)
             ):
@@ -203,10 +216,12 @@ class RtsReport(Report):
             other_cause = number in blamed or not all(p.holds(o.values[at]) for at, p in needs)
             other_cause |= (o.lost is None) == (not event.success and bool(event.effects))
             outcomes += [(o.values[column], worked)] if worked or not other_cause else []
-        return strip(precondition.bound, precondition.op == ">=", outcomes) if outcomes else None
+        return outcomes
 
     def _enabled(self, first: Event, second: Event) -> Iterator[Precondition]:
         """The preconditions of the second event that the first can bring about. Prices are left out."""
+        if not (is_order(first.command, self.schema) and is_order(second.command, self.schema)):
+            return
         made = {e[1][1] for e in first.effects if e[0] == "increase" and e[1][0] == "count"}
         gains = {subject(e)[0] for e in first.effects if e[0] not in ("not", "decrease")} - {
             "count",
@@ -220,6 +235,7 @@ class RtsReport(Report):
                 yield need
 
 
+@uncollected()
 def report_of(store: Store, knowledge: Knowledge, after: After) -> Report:
     return (RtsReport if is_rts(knowledge.schema) else Report)(store, knowledge, after)
 

@@ -13,7 +13,7 @@ from drillmaster.render.escaping import visible_lines
 from drillmaster.render.indenting import laid_out
 from drillmaster.render.report import graphs
 from drillmaster.render.report.looks import Cast, data_url
-from drillmaster.render.report.reel import BARS, FOG, GROUND, WINDOW, Reel
+from drillmaster.render.report.reel import BARS, FOG, GROUND, VEIL, WINDOW, Reel
 from drillmaster.render.report.strips import PLOT_WIDTH
 
 COLUMNS = 64  # of a relation on a card
@@ -53,5 +53,5 @@ def script_data(cast: Cast, reels: dict[str, Reel]) -> dict[str, Any]:
         {"caption": look.caption, "image": data_url(look), "size": look.size, "sight": look.sight}
         for look in cast.looks
     ]
-    style = {"ground": GROUND, "fog": FOG, "bars": BARS, "span": WINDOW}
+    style = {"ground": GROUND, "fog": FOG, "veil": VEIL, "bars": BARS, "span": WINDOW}
     return {"looks": looks, "lives": cast.schema.lives, "style": style, "reels": to_builtins(reels)}

@@ -10,6 +10,7 @@ from drillmaster.curricula.film import Film
 from drillmaster.kb.relations import Command, Id, Value, text
 from drillmaster.kb.schema import TERRAIN, Schema
 from drillmaster.kb.state import Ground, State, Trace
+from drillmaster.priors.rts import is_rts
 from drillmaster.render.report.looks import Cast
 
 MAX_CHANGES = 1500  # in one replay; beyond that, some frames are merged
@@ -20,6 +21,7 @@ FEW_STOCKS = 4  # with more, one is shown only once there has been some of it
 UNLISTED = ("x", "y", "facing", "sight", "contested")  # roles of the player's attributes
 
 GROUND, FOG, BARS = "#eef1e9", "#39404d", ("#1fa463", "#38a8f0")
+VEIL = 0.55  # how much fog hides of terrain that is known
 WINDOW = (11, 9)  # cells around the player, on a map over twice as wide
 
 Timeline = tuple[tuple[Command, int, int], ...]
@@ -70,7 +72,7 @@ class Reel(Struct):
     shots: list[Shot] = field(default_factory=list)
     view: tuple[float, ...] = ()  # left, top, width and height of where anything was seen
     grid: bool = False
-    fog: bool = False  # beyond our sight, on a map without terrain
+    fog: bool = False  # beyond our sight; on a grid of turns, only what has never been seen is dark
     follows: str | None = None
     title: str = ""
 
@@ -99,7 +101,7 @@ def reel(
         fits = max(trace.size) <= MAX_GRID and all(float(radius) <= 0.5 for radius in radii)
         found.grid = bool(schema.terrain) or fits
         found.view = _view(found, trace.size)
-        found.fog = isinstance(trace, Film) and trace.fog and not schema.terrain
+        found.fog = isinstance(trace, Film) and trace.fog and (is_rts(schema) or not schema.terrain)
         found.follows = schema.player if found.shots[0].marks.get(schema.player) else None
     return found
 
@@ -196,7 +198,7 @@ def _mark(state: State, entity: Id, cast: Cast) -> Mark | None:
         if full and now is not None and state.by_role(entity, "owner") != "neutral":
             bars[at] = min(100, round(100 * now / full))
     stocks = [] if entity == schema.player else schema.stocks
-    held = sum(state.get(entity, stock) or 0 for stock in stocks)
+    held = sum(state.get(entity, stock) or 0 for stock in stocks) + state.by_role(entity, "load")
     return Mark(cast.entity(state, entity), *place, int(not is_clear), tuple(bars), held)
 
 

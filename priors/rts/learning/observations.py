@@ -42,6 +42,12 @@ class Observations:
             foreseen[number] = _with_forecasts(observation, self._lawful)
         return foreseen
 
+    def sample(self, name: str, most: int) -> Bank:
+        """As `bank`, thinned out evenly."""
+        taken = self._taken[name]
+        chosen = islice(taken.items(), 0, None, -(-len(taken) // most) or 1)
+        return {number: _with_forecasts(seen, self._lawful) for number, seen in chosen}
+
     def observe(self, trace: Trace) -> Observation:
         return generate(self._schema, trace, self._quantities[trace.command[0]])
 

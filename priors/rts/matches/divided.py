@@ -58,6 +58,12 @@ class Divided:
         )
 
 
+def orders_of(learner: object) -> Observations:
+    orders = learner.orders if isinstance(learner, Divided) else learner
+    assert isinstance(orders, Observations)
+    return orders
+
+
 def _joined(first: Knowledge, second: Knowledge) -> Knowledge:
     executions, predicted = first.executions | second.executions, first.predicted | second.predicted
     return replace(

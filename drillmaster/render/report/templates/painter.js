@@ -37,22 +37,17 @@ function paint(canvas, reel, scene, orders, follow) {
   const place = ({ x, y }) => [(x + middle - left) * scale, (y + middle - top) * scale];
   const stage = { pen, place, scale, across, down };
   paintGround(stage, reel, scene);
+  if (reel.fog && across >= 1 && down >= 1) paintFog(stage, scene);
   paintOrders(stage, scene, orders);
   const sideOf = (mark) => Math.max(reel.grid ? 0 : SMALLEST, looks[mark.look].size * scale);
   const marks = [...scene.marks.values()].sort((a, b) => sideOf(b) - sideOf(a));
   for (const mark of marks) paintMark(stage, mark, sideOf(mark));
-  paintLabels(stage, marks, sideOf, !scene.cells.size);
+  paintLabels(stage, marks, sideOf, !scene.cells.size || reel.orders.some((order) => order.actor));
 }
 
 function paintGround({ pen, place, scale, across, down }, reel, scene) {
-  pen.fillStyle = reel.fog || scene.cells.size ? style.fog : style.ground;
+  pen.fillStyle = scene.cells.size ? style.fog : style.ground;
   pen.fillRect(0, 0, across, down);
-  pen.fillStyle = style.ground;
-  for (const mark of reel.fog ? scene.marks.values() : []) {
-    pen.beginPath();
-    pen.arc(...place(mark), looks[mark.look].sight * scale, 0, 2 * Math.PI);
-    pen.fill();
-  }
   for (const [x, y, look] of scene.cells.values()) {
     pen.drawImage(sprites[look], ...place({ x: x - 0.5, y: y - 0.5 }), scale, scale);
   }
@@ -60,6 +55,22 @@ function paintGround({ pen, place, scale, across, down }, reel, scene) {
   pen.fillStyle = "#00000020";
   for (let x = 0; x < across; x += scale) pen.fillRect(x, 0, 1, down);
   for (let y = 0; y < down; y += scale) pen.fillRect(0, y, across, 1);
+}
+
+// Terrain that is known shows through.
+function paintFog({ pen, place, scale, across, down }, scene) {
+  const veil = new OffscreenCanvas(across, down).getContext("2d");
+  veil.fillStyle = style.fog;
+  veil.fillRect(0, 0, across, down);
+  veil.globalCompositeOperation = "destination-out";
+  for (const mark of scene.marks.values()) {
+    veil.beginPath();
+    veil.arc(...place(mark), looks[mark.look].sight * scale, 0, 2 * Math.PI);
+    veil.fill();
+  }
+  pen.globalAlpha = scene.cells.size ? style.veil : 1;
+  pen.drawImage(veil.canvas, 0, 0);
+  pen.globalAlpha = 1;
 }
 
 function paintOrders({ pen, place }, scene, orders) {
@@ -111,7 +122,9 @@ function paintLabels({ pen, place, across, down }, marks, sideOf, named) {
   marks.forEach((mark, at) => {
     const [x, y, side] = taken[at];
     const beside = (w) => [[x + (side - w) / 2, y + side + 1], [x + side + 2, y + side / 2 - 6], [x - w - 2, y + side / 2 - 6]];
-    if (mark.stock) write(`×${mark.stock}`, (w) => [...beside(w), [x + side - w - 1, y + side - 12]], taken[at]);
-    else if (named) write(mark.id, beside);
+    const [corner, isRoomy] = [(w) => [x + side - w - 1, y + side - 12], side > 36];
+    if (mark.stock) write(`×${mark.stock}`, (w) => (isRoomy ? [corner(w)] : [...beside(w), corner(w)]), taken[at]);
+    if (named && isRoomy) write(mark.id, () => [[x + 1, y + 1]], taken[at]);
+    else if (named && !mark.stock) write(mark.id, beside);
   });
 }

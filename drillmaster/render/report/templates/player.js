@@ -1,5 +1,5 @@
 const SECONDS = 12; // that a replay takes at its usual speed, within these frames a second:
-const [SLOWEST, QUICKEST_ON_TERRAIN] = [3, 12];
+const [SLOWEST, QUICKEST_IN_TURNS] = [3, 12];
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -19,7 +19,7 @@ function legendOf(reel) {
     ...[...used.values()].map((look) => [make("img", { src: look.image, alt: "" }), look.caption]),
     ...bars,
     cells.length && hasUnseen(reel) && [swatch(style.fog), "not seen yet"],
-    reel.fog && [swatch(style.fog), "out of sight"],
+    reel.fog && [swatch(`${style.fog};opacity:${cells.length ? style.veil : 1}`), "out of sight"],
     marks.some((mark) => mark[3]) && ["faint: unfinished, or as last seen"],
     marks.some((mark) => mark[5]) && ["×5: the stock that it holds"],
     reel.orders.some((order) => order.actor && (order.target || order.point)) && ["dashes: an order"],
@@ -53,7 +53,7 @@ function makePlayer(element, onshow) {
   }
 
   function play() {
-    const most = scene.cells.size ? QUICKEST_ON_TERRAIN : Infinity;
+    const most = scene.cells.size && reel.orders.every(({ start, end }) => end - start <= 1) ? QUICKEST_IN_TURNS : Infinity;
     const usual = Math.min(most, Math.max(SLOWEST, reel.frames / SECONDS));
     let [frame, before] = [+slider.value < reel.frames ? +slider.value : 0, undefined];
     button.textContent = "Pause";
