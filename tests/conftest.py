@@ -1,5 +1,7 @@
 import os
+import pickle
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -20,6 +22,11 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    # xdist would leave the files of few tests to the end, and those are the slowest.
+    config.option.loadscopereorder = False
 
 
 @pytest.fixture
@@ -51,16 +58,32 @@ def client(address):
 
 
 @pytest.fixture(scope="session")
-def thesis_kb(tmp_path_factory, address):
-    path = tmp_path_factory.mktemp("kb") / "thesis.kb"
-    drillmaster.learn("thesis", path, connect=address)
-    return path
+def learn_once(tmp_path_factory, address):
+    """Learns a curriculum, into a copy of `start`, in whichever of the run's processes asks first."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def learn(curriculum, name, start=None):
+        kb, told = shared / f"{name}.kb", shared / f"{name}.lesson"
+        with closing(sqlite3.connect(shared / f"{name}.lock", timeout=900)) as lock:
+            lock.execute("BEGIN EXCLUSIVE")
+            if not told.exists():
+                if start:
+                    shutil.copy(start, kb)
+                told.write_bytes(pickle.dumps(drillmaster.learn(curriculum, kb, connect=address)))
+        return kb, pickle.loads(told.read_bytes())
+
+    return learn
 
 
 @pytest.fixture(scope="session")
-def combat_lesson(tmp_path_factory, address):
-    path = tmp_path_factory.mktemp("kb") / "combat.kb"
-    return path, drillmaster.learn("combat", path, connect=address)
+def thesis_kb(learn_once):
+    return learn_once("thesis", "thesis")[0]
+
+
+@pytest.fixture(scope="session")
+def combat_lesson(learn_once):
+    return learn_once("combat", "combat")
 
 
 @pytest.fixture(scope="session")
@@ -69,17 +92,13 @@ def combat_kb(combat_lesson):
 
 
 @pytest.fixture(scope="session")
-def full_kb(combat_kb, address):
-    path = shutil.copy(combat_kb, combat_kb.with_name("full.kb"))
-    drillmaster.learn("economy", path, connect=address)
-    return path
+def full_kb(learn_once, combat_kb):
+    return learn_once("economy", "full", combat_kb)[0]
 
 
 @pytest.fixture(scope="session")
-def tactics_kb(full_kb, address):
-    path = shutil.copy(full_kb, full_kb.with_name("tactics.kb"))
-    drillmaster.learn("tactics", path, connect=address)
-    return path
+def tactics_kb(learn_once, full_kb):
+    return learn_once("tactics", "tactics", full_kb)[0]
 
 
 def microrts_stages(engine, names, **settings):

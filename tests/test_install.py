@@ -21,6 +21,7 @@ import drillmaster
 from drillmaster import GameError, InputError
 from drillmaster.agent_bridge.games.microrts import install
 from drillmaster.agent_bridge.launch import open_agent
+from drillmaster.curricula.curriculum import SHIPPED
 from drillmaster.kb.cache import cached
 
 LOCKSMITH = Path(__file__).parent.parent / "examples/locksmith.py"
@@ -62,7 +63,9 @@ def test_a_read_only_install_runs_without_a_home(tmp_path, monkeypatch, homeless
     if not has_room:
         (homeless / f"drillmaster-cache-{os.getuid()}").touch()
     monkeypatch.setenv("PYTHONPATH", str(copy.parent))
-    assert cli("demo", cwd=homeless).returncode == 0
+    # Without room, each process compiles what it needs, so it is given less to do.
+    walk = ("do", SHIPPED / "thesis/trial-1.yaml", "--command", "(move 1 700 256)")
+    assert cli(*(["demo"] if has_room else walk), cwd=homeless).returncode == 0
     duels = "import drillmaster.priors.rts.tactics.duels"
     subprocess.run([sys.executable, "-c", duels], cwd=homeless, check=True)
     assert any(homeless.rglob("*.nbi")) == has_room

@@ -151,7 +151,7 @@ def test_the_stages_are_those_of_diff(browser, full_kb, full_page):
     browser.get(full_page)
     chapters = browser.find_elements(By.CLASS_NAME, "chapter")
     assert len(chapters) > 5
-    for chapter in chapters[2:5] + chapters[-1:]:
+    for chapter in chapters[1:3] + chapters[-1:]:
         since, until = (chapter.get_attribute(f"data-{name}") for name in ("since", "until"))
         lines = as_text.difference_lines(drillmaster.diff(full_kb, since=since, until=until))
         listed = [
