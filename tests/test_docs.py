@@ -32,6 +32,9 @@ def test_the_readme_session(combat_kb):
         ("your-game", "A PDDL domain"),
         ("inspecting", "How well the events fit"),
         ("commands", "Evaluate"),
+        ("exploring", None),
+        ("planning", None),
+        ("watching", None),
     ],
 )
 def test_a_session_in_the_examples(page, section):

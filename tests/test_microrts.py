@@ -10,6 +10,7 @@ import pytest
 import yaml
 from conftest import cli
 from conftest import microrts_stages as learned
+from manual import blocks
 
 import drillmaster
 from drillmaster import InputError
@@ -152,3 +153,8 @@ def test_primitive_commands_are_inspected_as_any_others(engine, tmp_path):
     assert step.changes == {("x", 1): 2}
     assert drillmaster.explain(yard, kb, "(step 1 1 2)", connect=engine)[0].chance == 0
     assert "the primitive commands: step" in drillmaster.export(kb, tmp_path / "a.pddl")
+
+
+def test_the_manuals_scenario_loads(engine, tmp_path):
+    (path := tmp_path / "match.yaml").write_text(blocks("docs/microrts.md", "yaml")[0])
+    assert list(drillmaster.check(path, connect=engine).values()) == [None]
