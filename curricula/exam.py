@@ -36,7 +36,7 @@ class Question:
         state, goal, outcomes = found.load(client, seed), found.needed_goal(), {}
         for name in commands:
             if command := aimed(client.schema.command[name], state, goal):
-                match = Match(client, found.load(client, seed), goal)
+                match = Match(client, found.load(client, seed) if outcomes else state, goal)
                 match.perform(command)
                 outcomes[command] = match.achieved
         return cls(found.name, state, goal, outcomes)

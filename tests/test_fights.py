@@ -11,8 +11,11 @@ from rebalanced import FACTORS, Rebalanced
 
 import drillmaster
 from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.kb.events import Knowledge, Law
+from drillmaster.kb.state import State
 from drillmaster.priors.rts.fights.laws import Stance
 from drillmaster.priors.rts.fights.model import model_of
+from drillmaster.priors.rts.outlook import Outlook
 
 CASES = Path(__file__).parent / "data" / "fights"
 MARINE, SIEGE = "Terran_Marine", "Terran_Siege_Tank_Siege_Mode"
@@ -76,6 +79,29 @@ def test_a_plan_sees_the_danger(name, first, known, address):
     [outcome] = drillmaster.play(CASES / f"{name}.yaml", known, connect=address)
     assert outcome.achieved and outcome.commands[0].startswith(first)
     assert len(outcome.revisions) == 1 and outcome.revisions[0].plan.probability > 0.9
+
+
+def test_a_gatherer_has_its_home_defended(known, address):
+    [outcome] = drillmaster.play(CASES / "shelled-home.yaml", known, connect=address)
+    assert outcome.achieved and outcome.commands[0].startswith("(attack")
+
+
+@pytest.mark.parametrize(
+    ("laws", "is_hit"),
+    [
+        ({}, True),
+        ({("wind_up",): 1}, True),
+        ({("wind_up",): 1, ("follows_through",): 0}, False),
+        ({("on_the_move", "Protoss_Zealot"): 0}, False),
+    ],
+)
+def test_the_laws_decide_whether_a_blow_catches_a_passer_by(laws, is_hit, known):
+    schema = known.schema
+    ours = schema.fresh(1, "Terran_Vulture", "self") | {"x": 100, "y": 100}
+    theirs = schema.fresh(2, "Protoss_Zealot", "enemy") | {"x": 400, "y": 140}
+    lawful = Knowledge(schema, laws=tuple(Law(k[0], k[1:], value) for k, value in laws.items()))
+    at = Outlook(lawful, State.of(schema, [ours, theirs], (1000, 500), 0), ("move", 1, 900, 100))
+    assert (at.value(("harm", "arriving")) > 0) == is_hit
 
 
 def test_the_odds_allow_for_an_opponent_never_met_until_it_is_seen(known, write_map, address):

@@ -16,6 +16,7 @@ from drillmaster.kb.state import Change, Entity
 
 MARGIN = PATCH // 2  # the engine's map has an edge that cannot be walked on
 THERE = 1.5  # metres from its point, within which the engine lets a unit stop
+LONGEST_RUN = 100  # turns for one answer, so that on a busy machine it still comes in time
 PLAYERS = {"neutral": 0, "self": 1, "enemy": 2, "ally": 3}
 OWNERS = {number: owner for owner, number in PLAYERS.items()}
 
@@ -110,7 +111,7 @@ class ZeroAD(Game):
 
     def run(self, frames: int) -> Frames:
         chunk = Frames(0)
-        for _ in range(frames):
+        for _ in range(min(frames, LONGEST_RUN)):
             self.frame += 1
             changes, appeared = self._step()
             chunk.changes += changes

@@ -32,6 +32,10 @@ CHOICES = {
     "fiercest": "the one that would hurt it most",
     "first": "the first on the map",
 }
+SHARED = {
+    "wind_up": "The first blow of a {} takes {:.0%} of its period.",
+    "on_the_move": "A {} does {:.0%} of its damage to a unit that is moving.",
+}
 ONSETS = {
     "never": "stay where they are",
     "alarmed": "wait until one is in a fight, and then all go for {}",
@@ -119,7 +123,11 @@ def _number(value: float) -> str:
 
 def _remarks(model: Laws, kind: str) -> Iterator[str]:
     if (accuracy := model.trait("accuracy", kind)) < 1:
-        yield f"A {kind} lands {accuracy:.0%} of its blows."
+        where = " at its full reach" * bool(model.rule("scatter"))
+        yield f"A {kind} lands {accuracy:.0%} of its blows{where}."
+    for name, sentence in SHARED.items():
+        if (share := model.trait(name, kind)) != model.rule(name):
+            yield sentence.format(kind, share)
     if splash := model.trait("splash", kind):
         whom = "enemies" if model.trait("spares", kind) else "friend and foe"
         yield f"The blows of a {kind} splash onto {whom}, fading out at {splash:g}."
@@ -164,6 +172,8 @@ def _rules(model: Laws) -> Iterator[str]:
     )
     if rule("wind_up"):
         yield f"A first blow takes {rule('wind_up'):.0%} of the period."
+    if rule("wind_up") and rule("follows_through"):
+        yield "A blow once begun lands, even if its target has left the reach."
     if rule("on_the_move") < 1:
         yield f"A unit that is moving takes {rule('on_the_move'):.0%} of the damage."
 

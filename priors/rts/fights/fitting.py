@@ -6,7 +6,7 @@ with which the model strays least from the traces. A change must gain enough to 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -36,12 +36,16 @@ MAX_GLANCE = 240
 STANCES = [WAITS, *(Stance(onset, quarry) for onset in f.ONSETS[1:] for quarry in f.CHOICES)]
 OPTIONS: dict[str, Sequence[Any]] = {
     "delay": (0, 1, 2, 3, 4, 6, 8, 10, 12, 15, 20, 25, 30, 40, 60),
-    "wind_up": (0, 0.25, 0.5, 0.75, 1),
+    "wind_up": (0, 0.25, 0.5, 0.75, 1, 1.5),
+    "follows_through": (0, 1),
     "choice": [choice for choice in f.CHOICES if choice != "central"],
     "their_choice": [choice for choice in ("", *f.CHOICES) if choice != "central"],
     "leash": (0.5, 1, 1.5, 100),
     "on_the_move": (1, 0.75, 0.5, 0.25),
+    "scatter": (0, 2),
 } | dict.fromkeys(("alert", "armed_first", "steady", "retaliates", "solid"), (0, 1))
+OF_CHANCE = ("accuracy", "scatter", "on_the_move", "period")  # these show only in mean losses
+REPLAYED = ("reach", "notice", "temper", "period", "accuracy", *f.SHARED, "splash", "spares")
 
 
 class Take(NamedTuple):
@@ -58,7 +62,7 @@ class _Clip:
         self.opponent, self.kinds = opponent_in(take.start), frozenset(_kinds(take.start))
         self._units: dict[str, Rows] = {}  # by the actor's conduct
 
-    def misfit(self, model: FightModel, stance: Stance) -> float:
+    def misfit(self, model: FightModel, stance: Stance, by_wounds: bool) -> float:
         (start, command, _), fit = self.take, self._fit
         if (conduct := model.conduct(command[0])) not in self._units:
             row = {entity: at for at, entity in enumerate(cast(start))}
@@ -66,7 +70,8 @@ class _Clip:
             if (at := row.get(start.schema.actor(command))) is not None:
                 give(model.order(command, start), self._units[conduct], at, row)
         units = model.fitted_out(self._units[conduct], fit.kinds)
-        return kernel.misfit(units, fit.blows, model.rules(stance, start.size), *self.stills)
+        rules = model.rules(stance, start.size)
+        return kernel.misfit(units, fit.blows, rules, *self.stills, by_wounds)
 
     @cached_property
     def stills(self) -> tuple[Rows, Rows]:
@@ -142,9 +147,16 @@ class _Fit:
     def traits(self) -> None:
         for kind in (kind for kind in self.kinds if self.model.trait("armed", kind)):
             clips = [clip for clip in self.fights if kind in clip.kinds]
-            for name in ("reach", "notice", "temper", "accuracy", "splash", "spares"):
+            for name in REPLAYED:
                 now, options = self.model.trait(name, kind), self._options(name, kind)
+                is_guess = (name, kind) not in self.values
                 self._settle((name, kind), now, options, clips, FEW)
+                if (
+                    is_guess
+                    and name in ("period", *f.SHARED)
+                    and self.model.trait(name, kind) == now
+                ):
+                    self.values.pop((name, kind), None)  # it goes on following other laws
         for name in ("reach", "notice"):
             found = {key[1]: value for key, value in self.values.items() if key[0] == name}
             self.values |= like(self.schema, name, found)
@@ -169,9 +181,13 @@ class _Fit:
             far = np.quantile(seen, (0.7, 0.9, 1)).round(1).tolist() if len(seen) else []
             others = (trait("reach", kind), trait("sight", kind)) if name == "notice" else ()
             return [d for d in (*far, *others) if abs(d - trait(name, kind)) > 0.02 * d]
+        if name in f.SHARED:  # types can differ only in what the game has at all
+            return OPTIONS[name] if self.model.rule(name) != f.RULES[name] else ()
         return {
             "temper": f.TEMPERS if trait("speed", kind) else (),
-            "accuracy": (1, 0.85, 0.7, 0.5),
+            # Blows that miss, or come in bursts, mislead a reading.
+            "period": [self.model.declared(name, kind) or trait(name, kind)],
+            "accuracy": (1, 0.85, 0.7, 0.5, 0.3),
             "splash": [times * splash for times in (0, 1.5, 2, 3, 4)],
             "spares": (0, 1) if splash else (),
         }[name]
@@ -181,13 +197,15 @@ class _Fit:
     ) -> None:
         if not clips:
             return
-        clips = _spread(clips, most)
+        by_wounds = key[0] in OF_CHANCE
+        clips = _spread(clips, MANY if by_wounds else most)
+        misfits = partial(self._misfits, clips=clips, by_wounds=by_wounds)
         others = [option for option in dict.fromkeys(options) if option != now]
-        least = (1 - SHARE) * sum(self._misfits(self.model, clips)) - PRICE if others else 0
+        least = (1 - SHARE) * sum(misfits(self.model)) - PRICE if others else 0
         for option in others:
             model, total = FightModel(self.schema, self.values | {key: option}), 0.0
             model.inherit(self.model, key)
-            for misfit in self._misfits(model, clips):
+            for misfit in misfits(model):
                 if (total := total + misfit) >= least:
                     break
             else:
@@ -198,9 +216,13 @@ class _Fit:
         return min(stances, key=lambda stance: sum(self._misfits(self.model, [clip], stance)))
 
     def _misfits(
-        self, model: FightModel, clips: list[_Clip], stance: Stance | None = None
+        self,
+        model: FightModel,
+        clips: list[_Clip],
+        stance: Stance | None = None,
+        by_wounds: bool = False,
     ) -> Iterator[float]:
-        return (clip.misfit(model, stance or clip.stance) for clip in clips)
+        return (clip.misfit(model, stance or clip.stance, by_wounds) for clip in clips)
 
 
 def _kinds(state: State) -> Iterator[str]:

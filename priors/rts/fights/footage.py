@@ -109,7 +109,8 @@ class _Film:
             elif life > 0 and shield <= 0.15 * (
                 blow := declared_blow(self.schema, pair[0]) or life
             ):
-                yield POOLS[0], pair, round(life / (1 - max(0, shield) / blow), 2)
+                blows = self._blows_since(latest.get(striker), time, striker) if life == 1 else 1
+                yield POOLS[0], pair, round(life / blows / (1 - max(0, shield) / blow), 2)
             elif life <= 0 and tracks[time + 1, victim, SHIELD]:
                 yield POOLS[1], pair, shield
             if (
@@ -144,6 +145,14 @@ class _Film:
                 short = track[:, LIFE + pool] < self.units[unit, f.FULL_LIFE + pool]
                 if frames := int((short := short & (track[:, ALIVE] > 0) & (loss <= 0)).sum()):
                     yield Law(name, (kind,), abs(float(loss[short].mean())), frames)
+
+    def _blows_since(self, earlier: int | None, time: int, striker: int) -> int:
+        """Life is shown in whole points, so that one lost point may be the sum of several blows."""
+        stretch, period = self.tracks[earlier:time, striker], self.units[striker, f.PERIOD]
+        if earlier is None or "period" not in self.schema.role or not len(stretch):
+            return 1
+        is_steady = (stretch[:, [X, Y, RESTING]] == (*stretch[0, [X, Y]], 0)).all()
+        return max(1, round((time - earlier) / period)) if is_steady else 1
 
     def _striker(self, time: int, victim: int) -> int | None:
         tracks, units = self.tracks, self.units

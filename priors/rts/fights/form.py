@@ -46,14 +46,18 @@ TRAITS: tuple[str, ...] = (
     "spares",
 )
 TRAITS += ("accuracy", "temper", "healing", "recharge", "armed", "radius", "width", "height")
+SHARED = ("wind_up", "on_the_move")  # a rule gives these, unless the type has its own
+TRAITS += SHARED
 SPEED, PERIOD, REACH, NOTICE, DEAD_ZONE, SIGHT, SPLASH, SPARES = range(8)
 ACCURACY, TEMPER, HEALING, RECHARGE, ARMED, RADIUS, WIDTH, HEIGHT = range(8, 16)
-X, Y, LIFE, SHIELD, ALIVE, KIND, SIDE, FULL_LIFE, FULL_SHIELD, FORCE = range(16, 26)
-CONDUCT, GOAL_X, GOAL_Y, AIM, TARGET, RELOAD, STIRRED, STRUCK_BY = range(26, 34)
-PAUSE, MOVED, HAND, CLOSEST, STALLED, DUE = range(34, 40)
-RESERVE = 40  # life that it has beyond its own, for a forecast to use up
-BEFORE, DEALT = 41, 42  # its life as the frame began, and the damage that it has done to foes
-COLUMNS = 43
+WIND_UP, ON_THE_MOVE = 16, 17
+X, Y, LIFE, SHIELD, ALIVE, KIND, SIDE, FULL_LIFE, FULL_SHIELD, FORCE = range(18, 28)
+CONDUCT, GOAL_X, GOAL_Y, AIM, TARGET, RELOAD, STIRRED, STRUCK_BY = range(28, 36)
+PAUSE, MOVED, HAND, CLOSEST, STALLED, DUE = range(36, 42)
+RESERVE = 42  # life that it has beyond its own, for a forecast to use up
+BEFORE, DEALT = 43, 44  # its life as the frame began, and the damage that it has done to foes
+SWINGING = 45  # it has begun a blow that will land however far its target goes
+COLUMNS = 46
 
 # The rules that hold for all units, with what is assumed until the frames say otherwise.
 RULES: dict[str, Any] = {
@@ -66,14 +70,16 @@ RULES: dict[str, Any] = {
     "steady": 1,  # it keeps to an armed target that is within reach
     "retaliates": 1,
     "leash": 1,  # times its sight, at which it gives up a chase
-    "wind_up": 0,  # the share of its period from coming within reach to its first blow
-    "on_the_move": 1,  # the share of the damage that a moving target takes
+    "follows_through": 1,  # a blow that has a wind-up lands, even if the target has left its reach
+    "scatter": 2,  # the power of the distance with which blows miss
     "solid": 1,
     "error": 0.1,  # of a forecast of damage, as a share of it
+    "wind_up": 0,  # of its period, from coming within reach to a first blow
+    "on_the_move": 1,  # the share of the damage that a moving target takes
 }
 GLANCE, DELAY, ALERT, CHOICE, THEIR_CHOICE, ARMED_FIRST = range(6)
-STEADY, RETALIATES, LEASH, WIND_UP, ON_THE_MOVE, SOLID = range(6, 12)
-ERROR, ONSET, QUARRY, MAP_WIDTH, MAP_HEIGHT = range(12, 17)
+STEADY, RETALIATES, LEASH, FOLLOWS_THROUGH, SCATTER, SOLID = range(6, 12)
+ONSET, QUARRY, MAP_WIDTH, MAP_HEIGHT = range(len(RULES), len(RULES) + 4)
 
 
 def values_of(laws: tuple[Law, ...]) -> Values:

@@ -20,6 +20,7 @@ STUCK = 150  # frames without getting nearer, after which a walk ends
 BODY = 0.7  # of their radii, to which two round units can close in
 DIRECTIONS = 24  # from which a unit that backs away chooses
 LOOK_AHEAD = (8, 24)  # frames, for that choice
+WOUNDS = 4  # brings the two kinds of misfit to about one scale
 
 
 def compiled(function: F) -> F:
@@ -216,13 +217,14 @@ def _choose_all(u: Rows, blows: Rows, rules: Rows, frame: int) -> None:
             target = _quarry(u, blows, rules[f.QUARRY], i, origin[0], origin[1])
         if target == f.NOBODY or not (u[i, f.SPEED] or _reaches(u, i, target)):
             target = _choose(u, blows, rules, i, frame)
+        u[i, f.SWINGING] *= target == u[i, f.TARGET]
         u[i, f.TARGET], u[i, f.STRUCK_BY], u[i, f.STIRRED] = target, f.NOBODY, 0
 
 
 @compiled
 def _hit(u: Rows, blows: Rows, i: int, j: int, share: float) -> None:
     a, b = int(u[i, f.KIND]), int(u[j, f.KIND])
-    share *= u[i, f.FORCE] * u[i, f.ACCURACY]
+    share *= u[i, f.FORCE]
     if u[j, f.SHIELD] > 0 and blows[1, a, b] > 0:
         absorbed = min(u[j, f.SHIELD], share * blows[1, a, b])
         u[j, f.SHIELD] -= absorbed
@@ -234,21 +236,36 @@ def _hit(u: Rows, blows: Rows, i: int, j: int, share: float) -> None:
 
 
 @compiled
+def _landing(u: Rows, rules: Rows, i: int, j: int) -> float:
+    """The share of a blow that is expected to land. A type's accuracy is that at its full reach."""
+    share = float(u[i, f.ON_THE_MOVE]) if u[j, f.MOVED] else 1.0
+    if u[i, f.ACCURACY] < 1:
+        far = min(1.0, gap(u, i, j) / (u[i, f.REACH] + TINY))
+        share *= 1 - (1 - u[i, f.ACCURACY]) * far ** rules[f.SCATTER]
+    return share
+
+
+@compiled
 def _strike(u: Rows, blows: Rows, rules: Rows, i: int) -> None:
     target = int(u[i, f.TARGET])
     u[i, f.RELOAD] = max(u[i, f.RELOAD] - 1, -0.5)
-    if target == f.NOBODY or u[i, f.PAUSE] > 0 or not _reaches(u, i, target):
-        u[i, f.RELOAD] = max(u[i, f.RELOAD], rules[f.WIND_UP] * u[i, f.PERIOD])
-    elif u[i, f.RELOAD] <= TINY:
-        u[i, f.RELOAD] = u[i, f.PERIOD]
-        _hit(u, blows, i, target, rules[f.ON_THE_MOVE] if u[target, f.MOVED] else 1.0)
+    reaches = target != f.NOBODY and u[i, f.PAUSE] <= 0 and _reaches(u, i, target)
+    follows = rules[f.FOLLOWS_THROUGH] * (u[i, f.WIND_UP] > 0)
+    if not (reaches or u[i, f.SWINGING]):
+        u[i, f.RELOAD] = max(u[i, f.RELOAD], u[i, f.WIND_UP] * u[i, f.PERIOD])
+    elif u[i, f.RELOAD] > TINY:
+        u[i, f.SWINGING] = follows
+    else:
+        u[i, f.RELOAD] += u[i, f.PERIOD]  # which need not be a whole number of frames
+        u[i, f.SWINGING], landing = follows * reaches, _landing(u, rules, i, target)
+        _hit(u, blows, i, target, landing)
         for j in range(len(u) if u[i, f.SPLASH] else 0):
             is_spared = u[j, f.SIDE] == f.NEUTRAL or (u[i, f.SPARES] and not _is_foe(u, i, j))
             if j != i and j != target and u[j, f.ALIVE] and not is_spared:
                 body = u[target, f.RADIUS] + (u[target, f.WIDTH] + u[target, f.HEIGHT]) / 4
                 share = 1 - (gap(u, j, target) + body) / u[i, f.SPLASH]
                 if share > 0:
-                    _hit(u, blows, i, j, share)
+                    _hit(u, blows, i, j, share * landing)
 
 
 @compiled
@@ -320,7 +337,7 @@ def _move(u: Rows, rules: Rows, i: int) -> bool:
     u[i, f.MOVED], u[i, f.PAUSE] = 0, u[i, f.PAUSE] - 1
     if target != f.NOBODY:
         u[i, f.CLOSEST] = FAR
-        if u[i, f.PAUSE] >= 0 or _reaches(u, i, target):
+        if u[i, f.PAUSE] >= 0 or u[i, f.SWINGING] or _reaches(u, i, target):
             return False
         if u[i, f.SPEED]:
             _step(u, rules, i, u[target, f.X], u[target, f.Y])
@@ -379,10 +396,11 @@ def advance(u: Rows, blows: Rows, rules: Rows, frame: int, until: int) -> tuple[
 
 
 @compiled
-def misfit(u: Rows, blows: Rows, rules: Rows, frames: Rows, seen: Rows) -> float:
+def misfit(u: Rows, blows: Rows, rules: Rows, frames: Rows, seen: Rows, by_wounds: bool) -> float:
     """How far the fight strays from one that was seen, as the mean over some of its frames.
 
     `seen` gives each unit's place and life at each. Small errors count for more than their size.
+    `by_wounds`, only life counts, and by its square: so a mean fits best where blows land by chance.
     """
     frame, total = int(frames[0]), 0.0
     for at in range(1, len(frames)):
@@ -392,7 +410,10 @@ def misfit(u: Rows, blows: Rows, rules: Rows, frames: Rows, seen: Rows) -> float
         for i in range(len(u)):
             size = u[i, f.RADIUS] + u[i, f.WIDTH] + 10 * u[i, f.SPEED] + TINY
             apart = math.hypot(u[i, f.X] - seen[at, i, 0], u[i, f.Y] - seen[at, i, 1])
-            life = abs(u[i, f.LIFE] + u[i, f.SHIELD] - seen[at, i, 2])
+            life = abs(max(0.0, u[i, f.LIFE]) + u[i, f.SHIELD] - seen[at, i, 2])
+            if by_wounds:
+                total += (life / (seen[0, i, 2] + TINY)) ** 2 * WOUNDS
+                continue
             # What a game shows is rounded.
             total += math.sqrt(min(1.0, max(0.0, apart - 0.75) / (3 * size)))
             total += math.sqrt(min(1.0, max(0.0, life - 0.9) / (seen[0, i, 2] + TINY)))

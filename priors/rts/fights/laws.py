@@ -52,6 +52,8 @@ class Laws:
                 return max(self.declared(name, kind) * min(1, ratio), self.trait("reach", kind))
             case "splash":  # half of a blow is taken to reach as far as is declared
                 return 2 * self.declared(name, kind)
+            case _ if name in f.SHARED:
+                return self.rule(name)
             case "armed":
                 return float(self.damage(kind, kind) > 0)
             case "radius" if self.declared("width", kind):

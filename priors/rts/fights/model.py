@@ -57,7 +57,8 @@ class FightModel(Laws):
     def inherit(self, other: FightModel, but: Key) -> None:
         """Saves working out again what a model that differs in one law has."""
         self._damage = other._damage
-        self._traits = {kind: traits for kind, traits in other._traits.items() if kind not in but}
+        if len(but) > 1 or but[0] not in f.SHARED:
+            self._traits = {kind: own for kind, own in other._traits.items() if kind not in but}
 
     def alertness(self, unit: Id, state: State) -> float:
         """The gap within which a unit takes an interest in others."""
@@ -99,9 +100,7 @@ class FightModel(Laws):
         ready, units = units[:, f.ARMED], units.copy()
         units[:, : len(f.TRAITS)] = self.traits(kinds)[units[:, f.KIND].astype(int)]
         units[:, f.ARMED] *= ready
-        units[:, f.RELOAD] = units[:, f.PERIOD] * np.maximum(
-            units[:, f.RELOAD], self.rule("wind_up")
-        )
+        units[:, f.RELOAD] = units[:, f.PERIOD] * units[:, [f.RELOAD, f.WIND_UP]].max(axis=1)
         return units
 
     def order(self, command: Command, state: State) -> Order:

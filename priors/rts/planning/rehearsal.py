@@ -91,13 +91,16 @@ def can_play(step: Step, state: State) -> bool:
     return is_present and not step.committed
 
 
+def home_for(source: Id, state: State) -> Id:
+    """Where a gatherer is taken to deliver: our nearest building, or else the source itself."""
+    homes = (u for u in state.ready(state.schema.player) if not state.by_role(u, "speed"))
+    others = (home for home in homes if home != source)
+    return min(others, key=lambda home: gap_between(state, home, source), default=source)
+
+
 def _errand(worker: Id, target: Id, state: State, rounds: int, frames: float) -> list[Order]:
-    """Rounds between the target and our nearest building. What is not walked is spent at the target."""
-    homes = [u for u in state.ready(state.schema.player) if not state.by_role(u, "speed")]
-    homes = sorted(
-        {*homes} - {target}, key=lambda home: (gap_between(state, home, target), str(home))
-    )
-    home, there = next(iter(homes), target), Order(f.VISITS, None, target)
+    """Rounds between the target and its home. What is not walked is spent at the target."""
+    home, there = home_for(target, state), Order(f.VISITS, None, target)
     walk = 2 * gap_between(state, home, target) / (state.by_role(worker, "speed") or 1)
     return [there, *[Order(f.VISITS, None, home, max(0, frames - walk)), there] * rounds]
 

@@ -13,7 +13,7 @@ from drillmaster.kb.state import Point
 from drillmaster.planner.plan import Relations, Step
 from drillmaster.priors.rts.battlefield import hostiles_in, onto_map
 from drillmaster.priors.rts.chance import chance_of
-from drillmaster.priors.rts.drafts import LIKELY, LUCK, SURE, Draft, best_of
+from drillmaster.priors.rts.drafts import LIKELY, LUCK, SURE, Draft, best_of, stock_of
 from drillmaster.priors.rts.fights.model import model_of
 from drillmaster.priors.rts.outlook import Outlook, variants
 from drillmaster.priors.rts.planning.candidates import candidates
@@ -22,7 +22,13 @@ from drillmaster.priors.rts.planning.goals import FRAME, resolved
 from drillmaster.priors.rts.planning.places import is_taken
 from drillmaster.priors.rts.planning.projection import place, projected
 from drillmaster.priors.rts.planning.reductions import standing_at
-from drillmaster.priors.rts.planning.rehearsal import Rehearsal, Result, can_judge, can_play
+from drillmaster.priors.rts.planning.rehearsal import (
+    Rehearsal,
+    Result,
+    can_judge,
+    can_play,
+    home_for,
+)
 from drillmaster.priors.rts.planning.steps import reweighed, with_clearances
 from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.situation import Situation, is_true
@@ -75,8 +81,10 @@ class Shelters:
         if not all(can_play(step, state) for step in draft.steps if step.start is None):
             goal = [r for r in goal if is_true(r, state)]
         is_partial = len(goal) < len(whole)
-        workers = (step.actors(state.schema)[0] for step in draft.steps if step.start is not None)
-        goal += [(exists, unit) for unit in dict.fromkeys(workers) if state.position(unit)]
+        needed = [step.actors(state.schema)[0] for step in draft.steps if step.start is not None]
+        sources = (Situation(state, step.command).aim for step in draft.steps if stock_of(step))
+        needed += [home_for(source, state) for source in sources if source in state.entities]
+        goal += [(exists, unit) for unit in dict.fromkeys(needed) if state.position(unit)]
         return Rehearsal(self.model, state, tuple(goal), draft.until, is_partial)
 
     def _playable(self, draft: Draft) -> list[Step]:
