@@ -1,4 +1,4 @@
-"""Plans of many steps on fresh maps.  Run: python benchmarks/planning.py [SEED [MAPS]]"""
+"""Plans of many steps on fresh maps.  Run: python benchmarks/planning.py [SEED [MAPS [KB]]]"""
 
 import statistics
 import sys
@@ -154,8 +154,8 @@ def speed(client, knowledge, seed):
 
 
 if __name__ == "__main__":
-    seed, number = (*map(int, sys.argv[1:]), *(500, 200)[len(sys.argv) - 1 :])
-    knowledge = learned()
+    seed, number = (*map(int, sys.argv[1:3]), *(500, 200)[len(sys.argv) - 1 :])
+    knowledge = drillmaster.load(sys.argv[3]) if sys.argv[3:] else learned()
     with open_game("skirmish") as client:
         speed(client, knowledge, seed)
         success(client, knowledge, seed, number)

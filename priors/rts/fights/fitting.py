@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 MANY, FEW = 160, 40  # traces, for a rule of all units and for one of a type, command or opponent
 PRICE, SHARE = 0.15, 0.02  # of the misfit, that a change must save
+SLIGHT, STEADY = 0.1, 2  # losses as a share of the gains; standard errors
 ROUNDS = 3
 SHARPNESS = 10  # nats for each unit of misfit, in weighing an opponent's stances
 RARE = 0.05  # the chance below which a stance is dropped
@@ -142,7 +143,10 @@ class _Fit:
     def rules(self) -> None:
         options = {"glance": (1, *_glances(self.readings.values("glance")))} | OPTIONS
         for name, values in options.items():
-            self._settle((name,), self.model.rule(name), values, self.fights, MANY)
+            clips = self.fights
+            if name == "their_choice":  # which shows only among several of ours
+                clips = [c for c in clips if len(c.take.start.living(self.schema.player)) > 1]
+            self._settle((name,), self.model.rule(name), values, clips, MANY)
 
     def traits(self) -> None:
         for kind in (kind for kind in self.kinds if self.model.trait("armed", kind)):
@@ -201,15 +205,14 @@ class _Fit:
         clips = _spread(clips, MANY if by_wounds else most)
         misfits = partial(self._misfits, clips=clips, by_wounds=by_wounds)
         others = [option for option in dict.fromkeys(options) if option != now]
-        least = (1 - SHARE) * sum(misfits(self.model)) - PRICE if others else 0
+        before = list(misfits(self.model)) if others else []
+        least = (1 - SHARE) * sum(before) - PRICE
         for option in others:
-            model, total = FightModel(self.schema, self.values | {key: option}), 0.0
+            model = FightModel(self.schema, self.values | {key: option})
             model.inherit(self.model, key)
-            for misfit in misfits(model):
-                if (total := total + misfit) >= least:
-                    break
-            else:
-                now, least, self.model = option, total, model
+            after = _within(least, misfits(model))
+            if after and _is_no_luck(np.subtract(before, after)):
+                now, least, self.model = option, sum(after), model
         self.values[key], self.evidence[key] = now, len(clips)
 
     def _fittest(self, clip: _Clip, stances: Iterable[Stance]) -> Stance:
@@ -223,6 +226,22 @@ class _Fit:
         by_wounds: bool = False,
     ) -> Iterator[float]:
         return (clip.misfit(model, stance or clip.stance, by_wounds) for clip in clips)
+
+
+def _within(total: float, misfits: Iterable[float]) -> list[float] | None:
+    """None as soon as they add up to the total."""
+    found = []
+    for misfit in misfits:
+        found.append(misfit)
+        if (total := total - misfit) <= 0:
+            return None
+    return found
+
+
+def _is_no_luck(gains: Rows) -> bool:
+    """Any change sends some fights another way. It must lose little, or gain steadily."""
+    is_clean = -gains[gains < 0].sum() <= SLIGHT * gains[gains > 0].sum()
+    return bool(is_clean or gains.sum() >= STEADY * np.sqrt((gains**2).sum()))
 
 
 def _kinds(state: State) -> Iterator[str]:

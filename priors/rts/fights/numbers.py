@@ -21,6 +21,7 @@ from drillmaster.priors.rts.fights.form import Key, Rows, Values
 from drillmaster.priors.rts.fights.model import FightModel
 
 AGREEMENT = 0.03
+NEARLY_WHOLE = 0.1  # frames
 HIDDEN = 0.4  # of a point of life, on average, by rounding
 LEAST_FRAMES = 100  # behind a rate of healing
 
@@ -51,6 +52,8 @@ def measured(schema: Schema, readings: Readings) -> Values:
             seen, declared = _typical(readings.values(*key), quantile, slack), bare.declared(*key)
             is_thin = readings.count(key) < 3 and (seen > declared) == (name == "period")
             agrees = abs(seen - declared) <= AGREEMENT * declared + 0.5 * (name == "period")
+            if name == "period" and abs(seen - round(seen)) < NEARLY_WHOLE:
+                seen = round(seen)
             found[key[1]] = declared if declared and (agrees or is_thin) else round(seen, 3)
         values |= {(name, kind): seen for kind, seen in found.items()} | like(schema, name, found)
     for name in ("healing", "recharge"):
