@@ -33,7 +33,7 @@ class Question:
 
     @classmethod
     def of(cls, client: Client, found: Map, commands: list[str], seed: int) -> Question:
-        state, goal, outcomes = found.load(client, seed), found.needed_goal(), {}
+        state, goal, outcomes = found.load(client, seed), found.needed_goal(), dict[Command, bool]()
         for name in commands:
             if command := aimed(client.schema.command[name], state, goal):
                 match = Match(client, found.load(client, seed) if outcomes else state, goal)

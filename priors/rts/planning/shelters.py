@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 
-from drillmaster.kb.relations import Id, subject
+from drillmaster.kb.relations import Id, Relation, subject
 from drillmaster.kb.state import Point
 from drillmaster.planner.plan import Relations, Step
 from drillmaster.priors.rts.battlefield import hostiles_in, onto_map
@@ -18,7 +18,7 @@ from drillmaster.priors.rts.fights.model import model_of
 from drillmaster.priors.rts.outlook import Outlook, variants
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.detours import routes
-from drillmaster.priors.rts.planning.goals import FRAME, resolved
+from drillmaster.priors.rts.planning.goals import FRAME, conjuncts, resolved
 from drillmaster.priors.rts.planning.places import is_taken
 from drillmaster.priors.rts.planning.projection import place, projected
 from drillmaster.priors.rts.planning.reductions import standing_at
@@ -76,7 +76,7 @@ class Shelters:
     def _rehearsal(self, draft: Draft) -> Rehearsal:
         """Of a plan that the model cannot play in full, it judges only what must last."""
         state, exists = self.origin, self.origin.schema.role["existence"]
-        whole = [r for r in resolved(self.goal, Situation(draft.state)) if subject(r) != FRAME]
+        whole = [r for r in self._simple_goal(Situation(draft.state)) if subject(r) != FRAME]
         goal = [r for r in whole if can_judge(r, state)]
         if not all(can_play(step, state) for step in draft.steps if step.start is None):
             goal = [r for r in goal if is_true(r, state)]
@@ -86,6 +86,11 @@ class Shelters:
         needed += [home_for(source, state) for source in sources if source in state.entities]
         goal += [(exists, unit) for unit in dict.fromkeys(needed) if state.position(unit)]
         return Rehearsal(self.model, state, tuple(goal), draft.until, is_partial)
+
+    def _simple_goal(self, end: Situation) -> Iterator[Relation]:
+        """An `or` that the plan would break stands for the case of it that holds at the start."""
+        for part in (part for relation in self.goal for part in conjuncts(relation, end.state)):
+            yield from resolved([part], end if end.value(part) else Situation(self.origin))
 
     def _playable(self, draft: Draft) -> list[Step]:
         return [s for s in with_clearances(draft.steps, self.origin) if can_play(s, self.origin)]
