@@ -241,7 +241,8 @@ class Quantifiers:
 
     def propose(self, questions: list[tuple[Mask, Mask]]) -> Iterator[Feature]:
         # What is out of sight cannot be counted, and who acts on what it faces needs no route.
-        is_local = has_window(self.scope.timeline.schema) or self.grammar.is_facing
+        is_blinkered = has_window(self.scope.timeline.schema)
+        is_local = is_blinkered or self.grammar.is_facing
         mixed = {p.tobytes() + n.tobytes(): (p, n) for p, n in questions if p.any() and n.any()}
         for positives, negatives in mixed.values():
             # Among few rows, what is exact may gain less than it costs, and yet be the rule.
@@ -251,11 +252,11 @@ class Quantifiers:
             if not (self.scope.timeline.watched or is_local):
                 for finding in self.search(positives, negatives, _as_need):
                     yield Feature(finding.term, "flag", finding.cost)
-            if is_local:
+            if is_blinkered:
                 continue
             sides = positives[self._rows], negatives[self._rows]
             yield from (count for domain in self._domains for count in domain.counts(*sides))
-            if not self.scope.timeline.watched:
+            if not (self.scope.timeline.watched or is_local):
                 yield from routes(self._sample, *sides, self._gates)
         if not (self.scope.timeline.watched or is_local) and self.scope.size <= MAX_INSTANCES / 2:
             yield from self.aggregates
