@@ -8,7 +8,7 @@ from drillmaster.kb.state import State
 from drillmaster.planner.plan import Plan, Step
 from drillmaster.priors.rts.matches.belief import Belief
 from drillmaster.priors.rts.matches.lookahead import decide
-from drillmaster.priors.rts.matches.records import BOARD, OURS, THEIRS, WORLD, blank
+from drillmaster.priors.rts.matches.records import BOARD, MAX_UNITS, OURS, THEIRS, WORLD, blank
 from drillmaster.priors.rts.matches.rules import Rules, survey
 from drillmaster.priors.rts.matches.selfplay import SelfPlay, copy_of, play_out
 from drillmaster.priors.rts.matches.strategies import described
@@ -16,7 +16,7 @@ from drillmaster.priors.rts.matches.strategies import described
 # In units of work, of which a processor does about 60 million a second.
 ANALYSIS, REVIEW = 200_000_000, 24_000_000
 REVIEW_A_FRAME, LOOK_A_FRAME = 300_000, 3_000_000
-DECIDED = 0.9  # a score beyond which the reviews slow down
+DECIDED = 3  # the ratio of the sides' units, by price, at which the reviews slow down
 
 
 class Commander:
@@ -46,7 +46,7 @@ class Commander:
         is_due = belief.update(state)
         if not board["count"][:2].all():
             return []
-        self._credit += REVIEW_A_FRAME // (4 if abs(self.self_play.score) > DECIDED else 1)
+        self._credit += REVIEW_A_FRAME // (4 if self._is_decided() else 1)
         while self._credit > 0:
             self._credit -= next(self._reviews)
         if not is_due:
@@ -61,6 +61,14 @@ class Commander:
             state.schema.order(self._names[verb], actor, target, point, types[product])
             for actor, verb, target, point, product in belief.intents()
         ]
+
+    def _is_decided(self) -> bool:
+        board, prices = self._belief.board, self._world["kinds"]["price"]
+        kinds = (
+            board["units"]["kind"][n * MAX_UNITS :][: board["count"][n]] for n in (OURS, THEIRS)
+        )
+        less, more = sorted(prices[each].sum() for each in kinds)
+        return bool(more >= DECIDED * less)
 
 
 def warm_up() -> None:

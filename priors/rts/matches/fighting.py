@@ -10,6 +10,7 @@ from drillmaster.priors.rts.matches.records import (
     NEVER,
     NOBODY,
     STRIKE,
+    TAKEN,
     WAIT,
     WALK,
     Board,
@@ -142,7 +143,9 @@ def serve(world: World, board: Board, n: int, rival: int) -> None:
     ahead = distance(world, census.front, unit.cell)
     is_ahead = census.lead >= strategy.margin or (board.attacking[side] and census.lead >= 0)
     board.attacking[side] = is_ahead
-    if is_ahead or ahead == 0 or steps <= kind.span + 1:
+    if is_ahead and _is_cut_off(world, board, n, rival):
+        _loiter(world, board, n, rival)
+    elif is_ahead or ahead == 0 or steps <= kind.span + 1:
         chase(world, board, n, rival)
     elif census.menace <= strategy.post:
         is_near = steps <= kind.span + NEAR and world.kinds[board.units[rival].kind].strike
@@ -153,15 +156,38 @@ def serve(world: World, board: Board, n: int, rival: int) -> None:
         aside = ahead + distance(world, census.foe, unit.cell) - whole
         if ahead > post + 1 or (aside > 2 and ahead >= max(post, 2) and whole < THROUGH):
             go(world, board, n, census.front, 1)
-        elif ahead < post or _is_beside_building(world, board, unit.cell):
+        elif ahead < post or _around(world, board, unit.cell) & FIXED:
             go(world, board, n, census.foe, 1)
         else:
             wait(board, n, GLANCE if steps <= kind.span + 2 * NEAR else 2 * REST)
 
 
 @kernel
-def _is_beside_building(world: World, board: Board, cell: int) -> bool:
+def _is_cut_off(world: World, board: Board, n: int, rival: int) -> bool:
+    """Whether there is neither a way to the rival, nor a prospect of a shot."""
+    unit, there = board.units[n], board.units[rival].cell
+    span = world.kinds[unit.kind].span
+    can_shoot = span > 1 and gap(world, unit.cell, there) <= (span + NEAR) ** 2
+    return bool(distance(world, unit.cell, there) >= THROUGH and not can_shoot)
+
+
+@kernel
+def _loiter(world: World, board: Board, n: int, rival: int) -> None:
+    """Draws near, but leaves room for those that dig the way."""
+    is_crowded = _around(world, board, board.units[n].cell) & TAKEN
+    cell = any_step(world, board, n) if is_crowded else NOBODY
+    if cell != NOBODY:
+        intend(board, n, WALK, cell, 0, 0)
+    elif is_crowded or roll(board, 2):
+        wait(board, n, REST)
+    else:
+        chase(world, board, n, rival)
+
+
+@kernel
+def _around(world: World, board: Board, cell: int) -> int:
+    """The flags of the four cells beside it, together."""
     flags = 0
     for way in range(4):
         flags |= board.flags[cell + world.steps[way]]
-    return bool(flags & FIXED)
+    return flags

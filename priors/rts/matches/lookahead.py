@@ -4,6 +4,7 @@ A try is an action, and then a stance for a while. It is played on against sever
 worth the lead that it leaves, on average and over time. The policy's own choice wins a tie.
 """
 
+from drillmaster.priors.rts.matches.census import take_census
 from drillmaster.priors.rts.matches.fighting import NEAR
 from drillmaster.priors.rts.matches.model import (
     copy_board,
@@ -14,6 +15,7 @@ from drillmaster.priors.rts.matches.model import (
     numbers,
     withdraw,
 )
+from drillmaster.priors.rts.matches.paths import distance
 from drillmaster.priors.rts.matches.policy import choose, run, worth
 from drillmaster.priors.rts.matches.records import (
     FIGHT,
@@ -43,6 +45,7 @@ LOOKS, LOOK_EVERY = 3, 16  # how often the lead is taken in a game, and the fram
 TIE = 0.15
 HOPELESS = 0.7  # a try that is this far behind the best gets no more games
 AT_WORK = 0.2  # what it is worth that a unit gathers
+RAIDING = 0.4  # the share by which a fighter is worth more at the other side's home
 WIPED_OUT = -100.0
 
 
@@ -118,13 +121,16 @@ def _listed(world: World, found: int, verb: int, aim: int, stance: int) -> int:
 
 @kernel
 def _try(world: World, board: Board, trial: Board, n: int, stance: int, best: float) -> float:
-    total = 0.0
+    take_census(world, board, n)
+    total, home, foe = 0.0, board.census.home, board.census.foe
     for sample in range(SAMPLES):
         _stage(world, board, trial, n, sample)
         trial.units[n].stance = stance
         for _ in range(LOOKS):
             run(world, trial, trial.frame + LOOK_EVERY)
-            total += _holdings(world, trial, OURS) - _holdings(world, trial, THEIRS)
+            total += _holdings(world, trial, OURS, home, foe) - _holdings(
+                world, trial, THEIRS, foe, home
+            )
         mean = total / (sample + 1) / LOOKS
         if sample & 1 and mean < best - HOPELESS:
             break
@@ -148,10 +154,15 @@ def _stage(world: World, board: Board, trial: Board, n: int, sample: int) -> Non
 
 
 @kernel
-def _holdings(world: World, board: Board, side: int) -> float:
+def _holdings(world: World, board: Board, side: int, home: int, foe: int) -> float:
     if not board.count[side]:
         return WIPED_OUT
     total = worth(world, board, side) + board.stock[side]
     for n in numbers(board, side):
-        total += board.units[n].load / 2 + AT_WORK * (board.units[n].job != FIGHT)
+        unit = board.units[n]
+        kind = world.kinds[unit.kind]
+        total += unit.load / 2 + AT_WORK * (unit.job != FIGHT)
+        if kind.strike and unit.job == FIGHT:
+            out, left = distance(world, home, unit.cell), distance(world, foe, unit.cell)
+            total += RAIDING * kind.price * max(0, out - left) / (out + left + 1)
     return float(total)

@@ -62,14 +62,26 @@ def varied(strategy: Strategy, rules: Rules, rng: Random) -> Strategy:
 
 def like_seen(guess: Strategy, board: Board, rules: Rules) -> Strategy:
     """The rival's strategy if it goes on as it has begun. What has not shown yet is guessed."""
+    seen = _as_seen(guess, board, rules)
+    if seen.works:
+        return seen
+    return seen._replace(militia=ALL, margin=-NEVER) if seen.militia > 1 else guess
+
+
+def all_in(guess: Strategy, board: Board, rules: Rules) -> Strategy:
+    """It attacks now, with all that it has. Greed can be answered when it shows; this cannot."""
+    seen = _as_seen(guess, board, rules)
+    gatherers = seen.gatherers if seen.works else 1
+    return seen._replace(gatherers=gatherers, militia=ALL, margin=-NEVER, raids=0)
+
+
+def _as_seen(guess: Strategy, board: Board, rules: Rules) -> Strategy:
     units = board["units"][MAX_UNITS:][: board["count"][THEIRS]]
     kinds = Counter([*units["kind"].tolist(), *units["product"][units["verb"] == MAKE].tolist()])
     gatherers = int((units["job"] == GATHER).sum())
     militia = kinds[rules.hand] - gatherers
     works = sum(kinds[maker] for maker in {rules.kinds[kind].maker for kind in rules.troops})
     seen = guess._replace(gatherers=max(1, gatherers), militia=militia, works=works, early=1)
-    if not works:
-        return seen._replace(militia=ALL, margin=-NEVER) if militia > 1 else guess
     if not (troops := [kind for kind, _ in kinds.most_common() if kind in rules.troops]):
         return seen
     first, second = (troops * 2)[:2]
