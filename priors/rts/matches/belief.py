@@ -64,7 +64,7 @@ class Belief:
         self._gathered: dict[Id, int] = {}
         self._rivals: set[tuple[int, int]] = set()
         self._guesses = Guesses(rules, state) if state.fog else None
-        self._earshot = int(world["kinds"]["span"].max()) + EARSHOT
+        self._earshot = int(world["span"]) + EARSHOT
 
     def cell(self, x: float, y: float) -> int:
         return int((y + 1) * self._width + x + 1)

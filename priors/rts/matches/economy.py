@@ -188,6 +188,7 @@ def _site(world: World, board: Board, n: int, centre: int, is_depot: int) -> int
             if steps > AT_HOME + 1:
                 continue
             cost = 2 * distance(world, unit.cell, cell) + _obstruction(world, board, cell, is_depot)
+            cost += CRAMPED * _is_exposed(world, cell)
             if is_depot:
                 cost += 2 * CRAMPED * abs(steps - 2) // 3
             else:
@@ -196,6 +197,22 @@ def _site(world: World, board: Board, n: int, centre: int, is_depot: int) -> int
                 least, found = cost, cell
     board.work += 100
     return found
+
+
+@kernel
+def _is_exposed(world: World, cell: int) -> bool:
+    """To a shot from another part of the map, where no guard can go."""
+    for way in range(4):
+        for steps in range(2, world.span + 1):
+            there = cell + steps * world.steps[way]
+            is_in_line = 0 <= there < world.cells and gap(world, cell, there) == steps**2
+            if (
+                is_in_line
+                and not world.is_source[there]
+                and 0 < world.zone[there] != world.zone[cell]
+            ):
+                return True
+    return False
 
 
 @kernel

@@ -93,7 +93,7 @@ BOARD = np.dtype(
 )
 WORLD = np.dtype(
     [
-        *_numbers("width cells hand depot rows visit window"),
+        *_numbers("width cells hand depot span rows visit window"),
         ("steps", np.int64, (4,)),
         ("tries", np.int64, (32, 3)),
         ("kinds", KIND, (MAX_TYPES,)),

@@ -87,6 +87,7 @@ class Rules:
             world["kinds"]["reach"][n] = min(self.kinds[n].reach, float(sight) ** 2)
         depots = (n for n, kind in enumerate(self.kinds) if kind.is_depot and kind.maker != NOBODY)
         world["hand"], world["depot"] = self.hand, next(depots, NOBODY)
+        world["span"] = max((kind.span for kind in self.kinds), default=0)
         floor = [
             [state.facts.get((TERRAIN, x, y)) in self.floors for x in range(width)]
             for y in range(height)
