@@ -6,15 +6,22 @@ python benchmarks/microrts.py PART... [--seed N]; the parts are those of PARTS.
 import argparse
 import time
 from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import cache
 from itertools import product
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, structs
 from scipy.ndimage import label
 
 import drillmaster
 from drillmaster.agent_bridge.games.microrts.install import engine_folder
 from drillmaster.curricula.contest import Contest
+from drillmaster.kb.scenario import Scenario
+from drillmaster.priors.rts.matches.commander import warm_up
 
 COMPETITION = {
     "8x8/basesWorkers8x8A": 3000,
@@ -82,12 +89,33 @@ def walled_map(rng):
     )
 
 
+def middling(seed):
+    return {name: keys for name, keys in competition(seed).items() if name.startswith("16x16")}
+
+
+class Part(NamedTuple):
+    maps: Callable
+    opponents: tuple
+    sides: tuple = (0, 1)
+    keys: Mapping = {}
+    baselines: tuple = ()  # bots that play the same games in our place
+    swaps: Mapping = {}  # names that are exchanged in the events
+
+
+BOTS = ("CoacAI", "mayari")
+CHANGED = {"changes": "Light.cost=1 Ranged.attackRange=5"}
 PARTS = {
-    "bots": (competition, ["CoacAI", "mayari"], (0, 1), {}),
-    "rushes": (competition, ["WorkerRush", "LightRush"], (0, 1), {}),
-    "walls": (walled, ["CoacAI", "mayari"], (0, 1), {}),
-    "fog": (competition, ["POWorkerRush", "POLightRush"], (0, 1), {"fog": True}),
-    "passive": (engine_maps, ["PassiveAI"], (0,), {}),
+    "bots": Part(competition, BOTS, baselines=BOTS),
+    "rushes": Part(competition, ("WorkerRush", "LightRush"), baselines=BOTS),
+    "walls": Part(walled, BOTS, baselines=BOTS),
+    "fog": Part(
+        competition, PO := ("POWorkerRush", "POLightRush"), keys={"fog": True}, baselines=PO
+    ),
+    "passive": Part(engine_maps, ("PassiveAI",), (0,)),
+    "unchanged": Part(middling, BOTS),
+    "changed": Part(middling, BOTS, keys=CHANGED),
+    "false-types": Part(middling, BOTS, swaps={"Heavy": "Ranged", "Ranged": "Heavy"}),
+    "false-commands": Part(middling, BOTS, swaps={"strike": "deliver", "deliver": "strike"}),
 }
 
 
@@ -101,19 +129,73 @@ def timed(method, seconds):
     return call
 
 
-def play(part, seed, knowledge, address):
-    maps, opponents, sides, more = PARTS[part]
-    for opponent in opponents:
-        results, missed = Counter(), []
-        for (name, keys), side in product(maps(seed).items(), sides):
-            match = {"game": "microrts", "goal": "(won)", "table": 2, "side": side, **keys, **more}
-            [outcome] = drillmaster.play(
-                match | {"opponent": opponent}, knowledge, seed=seed, connect=address
-            )
-            result = "forfeit" if outcome.achieved and outcome.cause else outcome.result
-            results[result] += 1
-            missed += [f"{name} as {side}: {result}"] * (result != "won")
-        print(f"{part}, {opponent}: {dict(results)}; {missed}", flush=True)
+def swapped(value, swaps):
+    if isinstance(value, Struct):
+        return type(value)(*(swapped(each, swaps) for each in structs.astuple(value)))
+    if isinstance(value, tuple):
+        return tuple(swapped(each, swaps) for each in value)
+    return swaps.get(value, value) if isinstance(value, str) else value
+
+
+def bot_wins(bot, keys, seed):
+    """In our place, in the engine alone."""
+    from drillmaster.agent_bridge.games.microrts.game import Fogged, MicroRTS
+    from drillmaster.agent_bridge.games.microrts.opponents import Opponent, bot_named
+
+    match, side = MicroRTS(), keys["side"]
+    match.load(Scenario(settings=keys), seed)
+    game, bots = (
+        match.game,
+        [Opponent(bot_named(bot), match.table), match.opponent][:: 1 - 2 * side],
+    )
+    with closing(bots[0]), closing(bots[1]):
+        while not game.gameover() and game.getTime() < match.last_frame:
+            views = [Fogged(game, n) if keys.get("fog") else game for n in (0, 1)]
+            for actions in [each.actions(n, views[n]) for n, each in enumerate(bots)]:
+                if actions is None:
+                    return False
+                game.issueSafe(actions)
+            game.cycle()
+    return game.winner() == side
+
+
+def games_of(part, opponent, seed):
+    for (name, keys), side in product(part.maps(seed).items(), part.sides):
+        yield (
+            f"{name} as {side}",
+            {"table": 2, "side": side, "opponent": opponent, **keys, **part.keys},
+        )
+
+
+def play(name, seed, knowledge, address):
+    part = PARTS[name]
+    knowledge = structs.replace(knowledge, events=swapped(knowledge.events, part.swaps))
+    for opponent in part.opponents:
+        results, made, missed = Counter(), Counter(), []
+        for label, keys in games_of(part, opponent, seed):
+            match = {"game": "microrts", "goal": "(won)", **keys}
+            [outcome] = drillmaster.play(match, knowledge, seed=seed, connect=address)
+            if outcome.frames:  # else the map has no rival
+                result = "forfeit" if outcome.achieved and outcome.cause else outcome.result
+                results[result] += 1
+                missed += [f"{label}: {result}"] * (result != "won")
+                made.update(c.split()[2] for c in outcome.commands if c.startswith("(produce"))
+        print(f"{name}, {opponent}: {dict(results)}; made {dict(made)}; {missed}", flush=True)
+
+
+def play_baselines(name, seed):
+    part = PARTS[name]
+    for opponent, bot in product(part.opponents, part.baselines):
+        wins = [bot_wins(bot, keys, seed) for _, keys in games_of(part, opponent, seed)]
+        print(f"{name}, {opponent}: {bot} wins {sum(wins)} of {len(wins)}", flush=True)
+
+
+@cache
+def learned(changes, seed, address):
+    began, settings = time.perf_counter(), {"table": 2, "changes": changes}
+    lesson = drillmaster.learn("microrts", settings=settings, seed=seed, connect=address)
+    print(f"learn: {lesson.executions} executions, {time.perf_counter() - began:.0f} s", flush=True)
+    return lesson.knowledge
 
 
 if __name__ == "__main__":
@@ -123,16 +205,13 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=1)
     options = parser.parse_args()
     frames, analyses = [], []
+    warm_up()
     Contest.due, Contest.revised = timed(Contest.due, frames), timed(Contest.revised, analyses)
     with drillmaster.serve("microrts") as address:
-        began = time.perf_counter()
-        lesson = drillmaster.learn(
-            "microrts", settings={"table": 2}, seed=options.seed, connect=address
-        )
-        print(f"learn: {lesson.executions} executions, {time.perf_counter() - began:.0f} s")
-        analyses.clear()
-        for part, at in product(options.parts, range(options.seeds)):
-            play(part, options.seed + at, lesson.knowledge, address)
+        for name, at in product(options.parts, range(options.seeds)):
+            knowledge = learned(PARTS[name].keys.get("changes", "none"), options.seed, address)
+            play(name, options.seed + at, knowledge, address)
+            play_baselines(name, options.seed + at)
     usual, most, slowest = 1000 * np.quantile(frames, [0.5, 0.99, 1])
     print(f"frames: median {usual:.1f} ms, 99% within {most:.1f} ms, all within {slowest:.0f} ms")
     print(f"analysis of a map: at most {max(analyses):.1f} s")
