@@ -172,13 +172,13 @@ def play(name, seed, knowledge, address):
     knowledge = structs.replace(knowledge, events=swapped(knowledge.events, part.swaps))
     for opponent in part.opponents:
         results, made, missed = Counter(), Counter(), []
-        for label, keys in games_of(part, opponent, seed):
+        for game, keys in games_of(part, opponent, seed):
             match = {"game": "microrts", "goal": "(won)", **keys}
             [outcome] = drillmaster.play(match, knowledge, seed=seed, connect=address)
             if outcome.frames:  # else the map has no rival
                 result = "forfeit" if outcome.achieved and outcome.cause else outcome.result
                 results[result] += 1
-                missed += [f"{label}: {result}"] * (result != "won")
+                missed += [f"{game}: {result}"] * (result != "won")
                 made.update(c.split()[2] for c in outcome.commands if c.startswith("(produce"))
         print(f"{name}, {opponent}: {dict(results)}; made {dict(made)}; {missed}", flush=True)
 
