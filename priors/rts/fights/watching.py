@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from drillmaster.kb.events import Knowledge, Law
 from drillmaster.kb.state import State
+from drillmaster.priors.rts.battlefield import hostiles_in
 from drillmaster.priors.rts.fights import form as f
 from drillmaster.priors.rts.fights.forecast import MOST_UNITS, Run, Variant
 from drillmaster.priors.rts.fights.laws import STRANGER, Stance, opponent_in
@@ -17,10 +18,15 @@ LEAST_WAY = 3  # that one must be able to go, for rounding not to matter
 def as_seen(knowledge: Knowledge, before: State, now: State) -> Knowledge | None:
     """The knowledge with only the stances that fit these frames; None if that is no news."""
     model = model_of(knowledge)
-    believed, scene, frames = model.stances(before), model.scene(before), now.frame - before.frame
+    believed, frames = model.stances(before), now.frame - before.frame
+    if len(before.entities) > MOST_UNITS:
+        return None
+    is_still = all(now.position(enemy) == before.position(enemy) for enemy in hostiles_in(before))
+    if is_still and all(stance.onset != "always" for stance in believed):
+        return None
+    scene = model.scene(before)
     units = scene.units
-    ours = units[units[:, f.SIDE] == f.OURS]
-    if len(units) > MOST_UNITS or not len(ours):
+    if not len(ours := units[units[:, f.SIDE] == f.OURS]):
         return None
     near = np.hypot(*(units[:, None, f.X : f.Y + 1] - ours[:, f.X : f.Y + 1]).T).min(axis=0)
     sight = np.maximum(units[:, f.SIGHT], ours[:, f.REACH].max())

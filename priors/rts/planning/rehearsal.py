@@ -47,8 +47,8 @@ class Rehearsal:
 
     def __post_init__(self) -> None:
         ours = self.state.living(self.state.schema.player)
-        named = {word for relation in self.goal for word in subject(relation)[1:]}
-        self.wards = [unit for unit in ours if unit in named]
+        self.named = {word for relation in self.goal for word in subject(relation)[1:]}
+        self.wards = [unit for unit in ours if unit in self.named]
 
     def chance(self, steps: Sequence[Step]) -> float:
         units = max(1, len({unit for step in steps for unit in step.actors(self.state.schema)}))
@@ -70,7 +70,8 @@ class Rehearsal:
         return Result(self._broken(run), run.frame - start, life.min(initial=1), run.culprits())
 
     def _broken(self, run: Run) -> Relations:
-        now = Situation(with_effects(self.state, run.changes(run.units, range(len(run.units)))))
+        rows = [at for unit, at in run.row.items() if unit in self.named or not run.lives(unit)]
+        now = Situation(with_effects(self.state, run.changes(run.units, rows)))
         return tuple(relation for relation in self.goal if not now.value(relation))
 
 

@@ -125,7 +125,8 @@ class Shelters:
         rehearsal = self._rehearsal(draft)
         best, at = self._weighed(draft, rehearsal), len(self.start.steps)
         for _ in range(min(MAX_LEGS, self.search.max_steps - len(draft.steps))):
-            if (best.safety or 0) >= SURE or not (leg := self._leg(draft, at, rehearsal)):
+            is_over = (best.safety or 0) >= SURE or not rehearsal.wards
+            if is_over or not (leg := self._leg(draft, at, rehearsal)):
                 break
             draft, at = self._with_leg(draft, at, leg), at + 1
             other = self._weighed(draft, rehearsal)
@@ -196,6 +197,8 @@ class Shelters:
     def _defended(self, draft: Draft) -> Draft | None:
         """The start, after the deaths of those that do the harm."""
         rehearsal, steps = self._rehearsal(draft), self._playable(draft)
+        if not rehearsal.wards:
+            return None
         results = (rehearsal.played(steps, v) for v in variants(self.model, self.origin, 1))
         culprits = next((result.culprits for result in results if result.broken), [])
         deaths = [("not", (self.origin.schema.role["existence"], enemy)) for enemy in culprits]
