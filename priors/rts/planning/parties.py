@@ -10,8 +10,10 @@ from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
 from drillmaster.planner.plan import Step
 from drillmaster.priors.rts.battlefield import gap_between, onto_map
-from drillmaster.priors.rts.drafts import Draft
+from drillmaster.priors.rts.drafts import LIKELY, SURE, Draft
+from drillmaster.priors.rts.fights.forecast import ARRIVING
 from drillmaster.priors.rts.fights.model import FightModel, model_of
+from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.detours import zones
 from drillmaster.priors.rts.planning.projection import place, projected
 from drillmaster.priors.rts.planning.reductions import standing_at
@@ -81,7 +83,15 @@ def _walks(search: SubgoalSearch, places: dict[Id, Point], draft: Draft) -> Iter
             needs = ((state.schema.role["existence"], unit),)
             yield replace(model, command=command, needs=needs, effects=there, side_effects=())
         elif (walk := search.plainly(there, draft)) and walk is not draft:
-            yield (model := walk.steps[-1])
+            yield (model := _roughly(walk.steps[-1], search, state))
+
+
+def _roughly(walk: Step, search: SubgoalSearch, state: State) -> Step:
+    """For a meeting, a unit need not get to its very place, if it comes to no harm."""
+    if walk.probability >= LIKELY or search.has_failed(walk.command, state):
+        return walk
+    harm = Outlook(search.knowledge, state, walk.command).value(("harm", ARRIVING))
+    return walk if harm else replace(walk, probability=SURE)
 
 
 def meeting_places(

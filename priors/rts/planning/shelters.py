@@ -82,6 +82,8 @@ class Shelters:
             goal = [r for r in goal if is_true(r, state)]
         is_partial = len(goal) < len(whole)
         needed = [step.actors(state.schema)[0] for step in draft.steps if step.start is not None]
+        sent = {u for step in draft.steps if step.helpers for u in step.actors(state.schema)}
+        needed = [unit for unit in needed if unit not in sent]  # in a party its work is over
         sources = (Situation(state, step.command).aim for step in draft.steps if stock_of(step))
         needed += [home_for(source, state) for source in sources if source in state.entities]
         goal += [(exists, unit) for unit in dict.fromkeys(needed) if state.position(unit)]
