@@ -3,6 +3,7 @@
 The pipe closes however the parent ends, even by SIGKILL, so no game is left behind.
 """
 
+import gc
 import json
 import os
 import signal
@@ -15,6 +16,7 @@ from pathlib import Path
 from drillmaster.agent_bridge.game import Game, game_class
 from drillmaster.agent_bridge.server import Server
 from drillmaster.kb.errors import InputError
+from drillmaster.kb.garbage import uncollected
 
 STDIN, STDOUT, STDERR = range(3)
 
@@ -63,7 +65,9 @@ if __name__ == "__main__":
     sys.stdout = os.fdopen(STDOUT, "w", encoding="utf-8", errors="replace", closefd=False)
     threading.Thread(target=_exit_with_parent, args=(lifeline, servers), daemon=True).start()
     try:
-        servers.append(server := Server(_maker(*sys.argv[1:])))
+        with uncollected():  # what a game imports stays, so no collection need look at it
+            servers.append(server := Server(_maker(*sys.argv[1:])))
+            gc.freeze()
     except Exception as fault:
         status = "refused" if isinstance(fault, InputError) else "failed"
         print(status, json.dumps(str(fault)), file=parent, flush=True)
