@@ -41,12 +41,12 @@ def is_won(level, seed, commands):
 
 
 def played(level, seeds, fog, kb, folder):
-    maps, ends = [folder / f"{seed}.yaml" for seed in seeds], [time.perf_counter()]
+    maps, ends = [folder / f"{seed}.yaml" for seed in seeds], [time.process_time()]
     for seed, path in zip(seeds, maps, strict=True):
         keys = f"level: MiniGrid-{level}\nlevel_seed: {seed}\nfog: {fog}"
         path.write_text(f"game: minigrid\n{keys}\ngoal: (won)\n")
     outcomes = drillmaster.play(
-        maps, kb, jobs=1, on_outcome=lambda _: ends.append(time.perf_counter())
+        maps, kb, jobs=1, on_outcome=lambda _: ends.append(time.process_time())
     )
     games = dict(zip(seeds, outcomes, strict=True))
     lost = {seed: o for seed, o in games.items() if not is_won(level, seed, o.commands)}
