@@ -14,7 +14,7 @@ from drillmaster.kb.state import State
 from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.priors.grid import is_grid
 from drillmaster.priors.rts import is_rts, orders_only
-from drillmaster.priors.rts.matches import is_match
+from drillmaster.priors.rts.matches import is_match, knows_primitives
 from drillmaster.priors.rts.planning.planner import Planner as RtsPlanner
 from drillmaster.priors.rts.planning.selectors import Selector
 
@@ -34,7 +34,7 @@ class _RtsPlanners:
         self._knowledge, self._usual = knowledge, RtsPlanner(orders_only(knowledge), selector)
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
-        if not is_match(goal, state, self._knowledge):
+        if not (is_match(goal, state) and knows_primitives(self._knowledge)):
             return self._usual.plan(state, goal, max_steps)
         from drillmaster.priors.rts.matches.commander import Commander
         from drillmaster.priors.rts.matches.compiling import rules_of
@@ -80,7 +80,7 @@ def _source(
         from drillmaster.curricula.player import Player  # loads numba
 
         return Player(match, experience, max_commands)
-    if is_match(match.goal, match.state, experience.knowledge):
+    if is_match(match.goal, match.state) and knows_primitives(experience.knowledge):
         from drillmaster.curricula.contest import Contest  # loads numba
 
         return Contest(match, experience, max_commands, rng.getrandbits(30))

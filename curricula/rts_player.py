@@ -16,6 +16,7 @@ from drillmaster.priors.rts import orders_only
 from drillmaster.priors.rts.battlefield import life_of
 from drillmaster.priors.rts.drafts import stock_of
 from drillmaster.priors.rts.fights.watching import as_seen
+from drillmaster.priors.rts.matches import is_match
 from drillmaster.priors.rts.planning.assaults import ENOUGH
 from drillmaster.priors.rts.planning.goals import awaited
 from drillmaster.priors.rts.planning.monitor import Monitor
@@ -174,6 +175,8 @@ class RtsPlayer(PlanSource):
         return min(times, default=state.frame) - state.frame
 
     def _why_not(self, plan: Plan) -> str:
+        if self.match.goal and is_match(self.match.goal, self.match.state):
+            return "a match needs the game's primitive commands; learn its curriculum again"
         if plan.status == "impossible" and plan.missing:
             return f"{text(plan.missing)} can no longer come about"
         return super()._why_not(plan)

@@ -94,7 +94,7 @@ def _decided(literal: t.Term, known: Known) -> t.Term:
             floors = (
                 f.right
                 for f in known
-                if isinstance(f, t.Compare) and (f.op, f.left) == (">=", subject)
+                if isinstance(f, t.Compare) and f.op in (">=", ">") and f.left == subject
             )
             if any(isinstance(floor, t.Const) and float(floor.value) >= bound for floor in floors):
                 return t.TRUE

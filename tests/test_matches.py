@@ -32,14 +32,18 @@ WALLED_IN = """
     ............#.....
     ............#.....
 """
-THROWER = """
-public class Thrower extends ai.PassiveAI {
-    public Thrower(rts.units.UnitTypeTable table) {}
+FAULTY = """
+public class %s extends ai.PassiveAI {
+    public %s(rts.units.UnitTypeTable table) {}
     public rts.PlayerAction getAction(int player, rts.GameState game) {
-        if (game.getTime() > 5) throw new IllegalStateException();
+        while (game.getTime() > 5) %s;
         return super.getAction(player, game);
     }
 }"""
+FAULTS = {
+    "Sleeper": "java.util.concurrent.locks.LockSupport.park()",
+    "Thrower": "throw new IllegalStateException()",
+}
 
 
 def learned(engine, **settings):
@@ -237,21 +241,22 @@ def test_it_plays_for_the_engines_socket_ai(language, fog, knowledge):
 
 
 @pytest.mark.skipif(not shutil.which("javac"), reason="compiles a bot")
-def test_a_users_jar_is_named_on_the_command_line(tmp_path):
-    (tmp_path / "Thrower.java").write_text(THROWER)
+def test_a_users_bots_lose_if_they_hang_or_throw(tmp_path):
+    for name, fault in FAULTS.items():
+        (tmp_path / f"{name}.java").write_text(FAULTY % (name, name, fault))
     for call in (
-        ["javac", "-cp", engine_folder() / "microrts.jar", "Thrower.java"],
-        ["jar", "cf", "mine.jar", "Thrower.class"],
+        ["javac", "-cp", engine_folder() / "microrts.jar", *(f"{name}.java" for name in FAULTS)],
+        ["jar", "cf", "mine.jar", *(f"{name}.class" for name in FAULTS)],
     ):
         subprocess.run(call, cwd=tmp_path, check=True)
     serve = [sys.executable, "-m", "drillmaster", "agent", "serve", "microrts", "--jar", "mine.jar"]
+    maps = [{"game": "microrts", "map": OPEN, "opponent": n, "goal": "(won)"} for n in FAULTS]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as server:
-        match = {"game": "microrts", "map": OPEN, "opponent": "Thrower", "goal": "(won)"}
         try:
-            [outcome] = drillmaster.do(
-                match, "(move 22 5 5)", connect=server.stdout.readline().split()[-1]
+            outcomes = drillmaster.do(
+                maps, "(move 22 5 5)", connect=server.stdout.readline().split()[-1]
             )
         finally:
             server.kill()
-    assert (outcome.frames, outcome.after["self"]["by_forfeit"]) == (7, 1)
+    assert [(o.frames, o.cause) for o in outcomes] == [(7, "its program threw or hung")] * 2
     assert cli("play", "match.yaml", "--kb", "a.kb", "--jar", tmp_path / "none.jar").returncode == 2

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import yaml
@@ -18,6 +19,7 @@ from drillmaster.agent_bridge.client import Client
 from drillmaster.curricula.curriculum import find_curriculum
 from drillmaster.curricula.match import Match
 from drillmaster.kb.scenario import Scenario
+from drillmaster.priors.rts.matches.compiling import rules_of
 from drillmaster.priors.rts.recipes import Recipes
 
 SERVE = [sys.executable, "-m", "drillmaster", "agent", "serve", "microrts"]
@@ -83,6 +85,20 @@ def test_every_cost_producer_and_time_is_learned(knowledge, engine, match):
 def test_a_production_goal(name, match, knowledge, engine):
     goal = "(and (>= (count Light self) 3) (>= (count Ranged self) 2))"
     assert drillmaster.play(match(goal, map=f"{name}.xml"), knowledge, connect=engine)[0].achieved
+
+
+def test_a_match_without_the_primitives_says_what_to_learn(match, knowledge, engine):
+    path = match(map="8x8/basesWorkers8x8.xml", opponent="WorkerRush")
+    assert "primitive commands" in drillmaster.play(path, knowledge, connect=engine)[0].verdict
+
+
+def test_a_replay_teaches_the_game_that_is_played():
+    knowledge = drillmaster.watch(
+        Path(__file__).parent / "data/replay.json", game="microrts"
+    ).knowledge
+    rules = rules_of(knowledge)
+    worker = rules.kinds[rules.numbers["Worker"]]
+    assert (worker.strike, worker.damage[rules.numbers["Base"]][0]) == (5, 1)
 
 
 def test_a_users_map_travels_as_data_and_its_walls_count(match, tmp_path, engine):

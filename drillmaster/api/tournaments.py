@@ -11,6 +11,7 @@ from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Command
 from drillmaster.kb.state import State
+from drillmaster.priors.rts.matches import knows_primitives
 from drillmaster.priors.rts.matches.commander import Commander, warm_up
 from drillmaster.priors.rts.matches.compiling import rules_of
 from drillmaster.priors.rts.matches.rules import Rules
@@ -22,9 +23,7 @@ USUAL_SECONDS = 20  # of analysis, that allow all the usual work for both sides,
 def entered(
     knowledge: Knowledge, host: str, port: int, tell: Callable[[str], None]
 ) -> Iterator[str]:
-    if knowledge.schema.game != "microrts" or not any(
-        c.primitive and c.name in knowledge.executions for c in knowledge.schema.commands
-    ):
+    if knowledge.schema.game != "microrts" or not knows_primitives(knowledge):
         raise InputError(
             "a tournament needs microRTS's primitive commands; run `learn microrts --set table=2`"
         )

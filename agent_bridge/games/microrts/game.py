@@ -208,7 +208,9 @@ class MicroRTS(Game):
         ended = self._drive(actions)
         if not self._over():
             assert self.opponent
-            theirs = self.opponent.actions(1 - self.side, self._seen_by(1 - self.side))
+            rival, theirs = 1 - self.side, PlayerAction()
+            if not self.has_forfeited:
+                theirs = self.opponent.actions(rival, self._seen_by(rival))
             for each in (actions, theirs) if self.side == 0 else (theirs, actions):
                 if each is None or not _issues(game, each):
                     self._forfeit()

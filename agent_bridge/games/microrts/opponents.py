@@ -14,7 +14,7 @@ from jpype import JClass, JException
 from drillmaster.agent_bridge.games.microrts.install import jars_in, started_engine
 from drillmaster.kb.errors import InputError, pick
 
-PATIENCE = 20  # seconds for one frame, after which a bot has hung
+PATIENCE = 10  # seconds for one frame, after which a bot has hung; the client waits for 15
 ANALYSIS = 1000  # milliseconds that it may take before the game
 OUTSIDE = ("ai.socket.", "ai.jni.", "gui.")  # these wait for another program, or for a person
 
