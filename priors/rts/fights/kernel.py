@@ -8,6 +8,8 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numba
+
 from drillmaster.kb import cache
 from drillmaster.priors.rts.fights import form as f
 from drillmaster.priors.rts.fights.form import Rows
@@ -24,7 +26,12 @@ WOUNDS = 4  # brings the two kinds of misfit to about one scale
 
 
 def compiled(function: F) -> F:
-    return cache.compiled(function, nogil=True, _nrt=False)
+    """A private function becomes part of its callers. It compiles sooner without ways in of its own."""
+    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+    if not function.__name__.startswith("_"):
+        return cache.compiled(function, **options)
+    inner: F = numba.njit(no_cpython_wrapper=True, **options)(function)
+    return inner
 
 
 @compiled
