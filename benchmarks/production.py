@@ -1,6 +1,6 @@
 """Production goals beside the best build order that a search in the engine finds.
 
-Run: python benchmarks/production.py [ROUNDS]. The search anneals a list of things to make and a
+Run: python benchmarks/production.py [ROUNDS [KB]]. The search anneals a list of things to make and a
 number of gas workers, knows the true prices, and is judged by the engine itself.
 """
 
@@ -11,6 +11,7 @@ from random import Random
 import campaigns
 from planning import checked, learned, play
 
+import drillmaster
 from drillmaster.agent_bridge.games.skirmish import units as c
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
 from drillmaster.agent_bridge.launch import open_game
@@ -107,7 +108,7 @@ def search(scenario, goal, order, rounds, dice):
 
 
 if __name__ == "__main__":
-    knowledge, dice = learned(), Random(500)
+    knowledge, dice = drillmaster.load(sys.argv[2]) if sys.argv[2:] else learned(), Random(500)
     with open_game("skirmish") as client:
         for goal in GOALS:
             ours, neutral = campaigns.base(dice)
