@@ -14,6 +14,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from jpype import JClass
 from msgspec import Struct, structs
 from scipy.ndimage import label
 
@@ -142,6 +143,9 @@ def bot_wins(bot, keys, seed):
     from drillmaster.agent_bridge.games.microrts.game import Fogged, MicroRTS
     from drillmaster.agent_bridge.games.microrts.opponents import Opponent, bot_named
 
+    quiet = JClass("java.io.PrintStream")(JClass("java.io.OutputStream").nullOutputStream())
+    JClass("java.lang.System").setOut(quiet)  # the bots chatter
+    JClass("java.lang.System").setErr(quiet)
     match, side = MicroRTS(), keys["side"]
     match.load(Scenario(settings=keys), seed)
     game, bots = (
