@@ -4,7 +4,7 @@ from typing import Any
 
 from drillmaster.agent_bridge.games.microrts.view import KINDS, NONE
 from drillmaster.kb.relations import Value
-from drillmaster.kb.schema import Attribute, EntityType, Figure, Parameter, Schema, Signature
+from drillmaster.kb.schema import Attribute, EntityType, Parameter, Schema, Signature
 
 _ACTOR, _TARGET = Parameter("unit", "actor"), Parameter("target", "entity")
 _TYPE, _POINT = Parameter("type", "type"), (Parameter("x", "x"), Parameter("y", "y"))
@@ -69,20 +69,6 @@ def schema_for(table: Any) -> Schema:
             Signature("produce", (_ACTOR, _TYPE, *_POINT), primitive=True),
         ),
         terrain=KINDS,
-        figures=(
-            Figure(
-                "kill_time",
-                "(* (ceil (/ (hp ?b) (damage ?a))) (attack_time ?a))",
-                "effort",
-                "the frames that ?a needs to kill ?b",
-            ),
-            Figure(
-                "toll",
-                "(/ (* (/ ?t (attack_time ?a)) (min (hp ?b) (damage ?a))) (hp ?b))",
-                "over_time",
-                "the share of ?b's life that ?a takes in ?t frames",
-            ),
-        ),
         goals={"won": "(= (count any enemy) 0)"},
         settings=("map", "side", "opponent", "table", "changes", "max_frames"),
         files=("map",),
