@@ -50,3 +50,21 @@ def test_an_even_battle_is_won_by_focus(tactics_kb, write_map, address):
     [outcome] = drillmaster.play(path, tactics_kb, connect=address)
     assert outcome.achieved
     assert outcome.commands[0].startswith("(focus ")
+
+
+def test_a_command_that_never_failed_is_not_trusted_with_a_deadly_fight(write_map, address):
+    duel = [unit(1, "Marine", "self", 100, 100), unit(2, "Marine", "enemy", 400, 100, hp=12)]
+    scenario = {"size": [1024, 512], "units": duel, "goal": "(not (alive 2))"}
+    stages = [{"commands": ["attack"], "scenario": scenario}]
+    for hp in (18, 24, 30):
+        stages.append(
+            {**stages[0], "scenario": scenario | {"units": [duel[0], duel[1] | {"hp": hp}]}}
+        )
+    course = {"game": "skirmish", "stages": stages}
+    known = drillmaster.learn(course, experiments=False, connect=address).knowledge
+    assert all(event.success for event in known.events)
+    easy, deadly = (
+        drillmaster.plan(write_map(units, "(not (alive 2))"), known, connect=address).probability
+        for units in (duel, [duel[0] | {"hp": 5}, duel[1] | {"hp": 40}])
+    )
+    assert deadly < 0.5 < easy

@@ -39,7 +39,7 @@ STEP = 0.05  # of the odds, in matching a single type's wins to the planner's
 
 
 def experiment(rerun: Rerun) -> Json:
-    knowledge = rerun.knowledge("economy", "tactics", makes=KINDS.values())
+    knowledge = rerun.knowledge("combat", "economy", "tactics", makes=KINDS.values())
     dice = Random(f"troops {rerun.seed}")
     troops = [*FIXED, *(random_troop(dice) for _ in range(rerun.games or 20))]
     maps = [battlefield(troop, dice) for troop in troops]

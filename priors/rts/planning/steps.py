@@ -9,8 +9,8 @@ from drillmaster.kb.relations import HUGE, Bindings, Id, Relation, is_variable, 
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations, Step
-from drillmaster.priors.rts.chance import chance_of
-from drillmaster.priors.rts.drafts import Candidate, stock_of
+from drillmaster.priors.rts.chance import chance_of, obstacles
+from drillmaster.priors.rts.drafts import LUCK, Candidate, stock_of
 from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.projection import projected, unused_name
 from drillmaster.priors.rts.situation import Situation
@@ -40,12 +40,21 @@ def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: O
         (*needs, *(ground(p, at) for p in event.preconditions if is_fact(p, at))),
         tuple(substitute(effect, at.bindings) for effect in event.effects),
         tuple(_side_effects(candidate, at)),
-        chance_of(candidate.effect, events, at),
+        chance_of(candidate.effect, events, at) * (LUCK if _is_rash(candidate, events, at) else 1),
         frames if (frames := at.value(event.duration) or 0) < HUGE / 100 else event.usual_frames,
         event,
         candidate.effect,
         tuple(at.schema.with_actor(command, helper) for helper in at.helpers),
         unused_name(at.state) if makes else None,
+    )
+
+
+def _is_rash(candidate: Candidate, events: list[Event], at: Outlook) -> bool:
+    """No failure has been seen, but by the event's own estimate this would cost the actor's life."""
+    life = (at.schema.role.get("life"), at.signature.variable("actor"))
+    losses = (e[2] for e in candidate.event.side_effects if e[:2] == ("decrease", life))
+    return not obstacles(events, candidate.effect) and any(
+        (at.value(loss) or 0) >= (at.value(life) or math.inf) for loss in losses
     )
 
 
