@@ -139,7 +139,7 @@ class Teacher:
             match = Match(self.client, self._reset(), self._stage.map.goal)
             kept = self._perform(match, command, "trial")
             self._result.trials.append(Trial(command, match.achieved if match.goal else None))
-        if others := not self._is_primitive(command) and self._coach.retry(command):
+        if not self._is_primitive(command) and (others := self._coach.retry(command)):
             match = Match(self.client, self._reset())
             for other in others:
                 self._perform(match, other, "retry", again=len(others) > 1)
@@ -165,9 +165,8 @@ class Teacher:
         self._result.trials = [Trial(command, match.achieved) for command in match.commands]
 
     def _retest(self, commands: list[Command]) -> None:
-        for stage, command in self._coach.retests(
-            [c for c in commands if not self._is_primitive(c)]
-        ):
+        orders = [command for command in commands if not self._is_primitive(command)]
+        for stage, command in self._coach.retests(orders):
             match = Match(self.client, stage.load(self.client, self.seed))
             self._perform(match, command, "retest")
 

@@ -35,7 +35,7 @@ class Commander:
             self.self_play.analyse(self._belief.board, int(share * ANALYSIS))
 
     def opening(self, state: State) -> Plan:
-        """The first commands. Its probability is the share of games that the model won."""
+        """The first commands. Its probability is self-play's mean score, put between 0 and 1."""
         self.analyse()
         reason = described(self.self_play.best, self._rules)
         steps = tuple(Step(command, reason=reason) for command in self.commands(state))

@@ -9,7 +9,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.state import Trace
 from drillmaster.kb.store import Store
 from drillmaster.learner.stamp import stamp
-from drillmaster.priors.rts import orders_only, primitives_only
+from drillmaster.priors.rts import is_order, orders_only, primitives_only
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.observations import Observations
 from drillmaster.priors.rts.matches.learning import Primitives
@@ -23,8 +23,7 @@ class Divided:
         self._takers: list[Observations | Primitives] = []  # of each execution in turn
 
     def _of(self, command: str) -> Observations | Primitives:
-        is_primitive = command in self.schema.command and self.schema.command[command].primitive
-        return self.primitives if is_primitive else self.orders
+        return self.orders if is_order(command, self.schema) else self.primitives
 
     @property
     def covered(self) -> dict[str, int]:
