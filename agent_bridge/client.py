@@ -3,19 +3,21 @@
 import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from operator import itemgetter
 from typing import Any, TypeVar
 
 import msgspec
 
 from drillmaster.agent_bridge import protocol as p
+from drillmaster.agent_bridge.dialects import standardised
 from drillmaster.agent_bridge.facts import cells_of, facts_of
 from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.facts import fact_problems
 from drillmaster.kb.relations import Command, Id, Value
 from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.soundness import schema_problems, value_problems
-from drillmaster.kb.state import State
+from drillmaster.kb.state import State, by_fluent
 
 R = TypeVar("R", bound=p.Message)
 
@@ -23,14 +25,17 @@ MAX_CHANGES = 3_000_000
 
 
 class Client:
-    def __init__(self, address: str, timeout: float = p.TIMEOUT) -> None:
+    def __init__(self, address: str, timeout: float = p.TIMEOUT, name: str = "") -> None:
+        """Errors call the agent by `name`, if Drillmaster started it, and else by its address."""
         host, _, port = address.rpartition(":")
         if not (host and port.isdecimal() and int(port) < 65536):
             raise InputError(f"{address!r} is no address; write HOST:PORT, such as 127.0.0.1:7654")
         self.address, self._timeout = address, timeout
+        self._name = name or f"the game's agent at {address}"
         with self._explained():
             link = socket.create_connection((host.strip("[]"), int(port)), timeout)
         self._channel = p.Channel(link, p.Reply, timeout)
+        self._standardised = partial(standardised, kinds={})
         try:
             welcome = self._ask(p.Hello(p.VERSION), p.Welcome)
             if welcome.version != p.VERSION:
@@ -40,6 +45,7 @@ class Client:
             self.close()
             raise
         self.schema, self.capabilities = welcome.schema, welcome.capabilities
+        self._standardised = partial(standardised, kinds=self.schema.kinds)
 
     def close(self) -> None:
         self._channel.close()
@@ -98,7 +104,7 @@ class Client:
         self._refuse(fact_problems(self.schema, view.facts + cells_of(view)))
         state = State.of(self.schema, view.entities, view.size, view.frame)
         state.fog = view.fog
-        state.facts = {fact[:-1]: fact[-1] for fact in facts_of(self.schema, view)}
+        state.facts = by_fluent(facts_of(self.schema, view))
         return state
 
     def _ask(self, request: p.Message, kind: type[R]) -> R:
@@ -108,7 +114,7 @@ class Client:
 
     def _reply(self, kind: type[R]) -> R:
         with self._explained():
-            reply = self._channel.receive()
+            reply = self._channel.receive(self._standardised)
         if isinstance(reply, p.Error):
             if reply.kind == "input":
                 raise InputError(reply.message, reply.place)
@@ -134,4 +140,4 @@ class Client:
             raise self._fault(f"broke the protocol: {problem}")
 
     def _fault(self, problem: str) -> GameError:
-        return GameError(f"the game's agent at {self.address} {problem}")
+        return GameError(f"{self._name} {problem}")

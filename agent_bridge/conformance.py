@@ -47,12 +47,14 @@ class Checker:
         checks |= {"snapshots": self._snapshots} if "snapshot" in self.client.capabilities else {}
         checks |= {"edits": self._edits} if "edit" in self.client.capabilities else {}
         yield Finding("schema", None)
+        first: dict[str, str] = {}  # by problem, the check that met it
         for name, check in checks.items():
             try:
                 check()
                 yield Finding(name, None)
             except (Breach, InputError, GameError) as fault:
-                yield Finding(name, str(fault))
+                earlier = first.setdefault(str(fault), name)
+                yield Finding(name, str(fault) if earlier == name else f"the same as for {earlier}")
 
     def _load(self) -> State:
         return self.client.load(self.scenario, 1)
@@ -88,9 +90,7 @@ class Checker:
                 raise Breach(
                     "a change's frame is out of order or outside its run; number each with the frame that it ends"
                 )
-            for _, entity, attribute, value in run.changes:
-                state.set(entity, attribute, value)
-            state.facts |= {fact[:-1]: fact[-1] for fact in facts_of(state.schema, run)}
+            state.apply(run.changes, facts_of(state.schema, run))
             state.frame = run.frame
         return state
 
@@ -178,6 +178,8 @@ class Checker:
                 request()
             except InputError:
                 continue
+            except GameError as fault:
+                raise Breach(f'for {what}, {fault}; give the error the kind "input"') from None
             raise Breach(f'{what} was accepted; reply with an error of the kind "input"')
         self._load()
 
@@ -194,7 +196,7 @@ class Checker:
                 _same(
                     first,
                     self._play(start, command),
-                    f"{text(command)} went another way after restore; save orders and dice too",
+                    f"{text(command)} went another way after restore; save orders and the random state too",
                 )
 
     def _edits(self) -> None:
@@ -219,6 +221,8 @@ def _same(a: State, b: State, problem: str) -> None:
         if first != second:
             raise Breach(f"{problem} ({text(fact)} is {first} and {second})")
     for entity in a.entities | b.entities:
+        if not (a.exists(entity) or entity in b.entities):  # a view may leave out what is gone
+            continue
         old, new = a.entities.get(entity, {}), b.entities.get(entity, {})
         for name in (name for name in old | new if old.get(name) != new.get(name)):
             raise Breach(

@@ -64,6 +64,18 @@ def not_ours(actor: object) -> InputError:
     return InputError(f"you have no unit {actor}; command a unit whose owner is self")
 
 
+def described(fault: Exception) -> str:
+    """With the last line of the user's own code that it passed through."""
+    from traceback import walk_tb
+
+    place = ""
+    for frame, line in walk_tb(fault.__traceback__):
+        package, file = frame.f_globals.get("__name__", "").split(".")[0], frame.f_code.co_filename
+        if package not in ("drillmaster", *sys.stdlib_module_names) and "site-packages" not in file:
+            place = f"{os.path.basename(file)}:{line}: "
+    return f"{place}{type(fault).__name__}: {fault}"
+
+
 @cache
 def _installed() -> Any:
     from importlib.metadata import entry_points  # slow to import
@@ -86,7 +98,7 @@ def game_class(name: str) -> type[Game]:
             found = pkgutil.resolve_name(_from_current_folder(name))
         except Exception as fault:  # whatever the user's module raises
             raise InputError(
-                f"cannot load {name} ({type(fault).__name__}: {fault}); check the name and the module"
+                f"cannot load {name} ({described(fault)}); check the name and the module"
             ) from None
     if not (isinstance(found, type) and issubclass(found, Game)):
         raise InputError(f"{name} is not a game; make it a subclass of drillmaster.Game")

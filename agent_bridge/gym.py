@@ -12,7 +12,7 @@ from drillmaster.kb.errors import GameError
 from drillmaster.kb.relations import Command, Value
 from drillmaster.kb.scenario import Scenario, whole
 from drillmaster.kb.schema import Attribute, Schema
-from drillmaster.kb.state import Entity
+from drillmaster.kb.state import Entity, changes_between
 
 Cells = Mapping[tuple[int, int], str]  # the kind at each x and y
 
@@ -96,13 +96,7 @@ class GymGame(Game):
                 self._ending = {a.name: int(flag) for a, flag in zip(ENDINGS, flags, strict=True)}
                 cells |= self._see(observation)
         self._frame += 1
-        changes = [
-            (self._frame, entity, name, value)
-            for entity, own in self._known.items()
-            if own is not (old := before.get(entity, {}))
-            for name, value in own.items()
-            if name != "id" and old.get(name) != value
-        ]
+        changes = changes_between(before, self._known, self._frame)
         ended = [actor for actor in map(self.schema.actor, orders) if actor is not None]
         return Frames(self._frame, changes, ended, terrain=[(*xy, k) for xy, k in cells.items()])
 

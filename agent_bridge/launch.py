@@ -34,8 +34,10 @@ def open_game(
 
 @contextmanager
 def open_agent(where: Connection, timeout: float = TIMEOUT) -> Iterator[Client]:
-    with serve(where) as address, closing(Client(address, timeout)) as client:
-        yield client
+    with serve(where) as address:
+        name = f"the game {where}" if isinstance(where, str) else "the game"
+        with closing(Client(address, timeout, "" if where == address else name)) as client:
+            yield client
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import socket
 import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 import msgspec
@@ -129,6 +131,15 @@ def json_schema() -> str:
     return msgspec.json.format(msgspec.json.encode(whole)).decode()
 
 
+def _builtin(value: Any) -> Any:
+    """For what a game may well hand over: numpy's numbers and arrays, and a dict's values."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Iterable):
+        return str(value) if isinstance(value, str) else list(value)
+    raise TypeError(f"a {type(value).__name__} cannot be sent; give dicts, numbers and text")
+
+
 class Channel:
     """One end of a connection. Raises OSError for the transport, ValueError for bad messages."""
 
@@ -136,16 +147,20 @@ class Channel:
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._link = link
         self._timeout = timeout
-        self._decoder = msgspec.json.Decoder(incoming)
+        self._incoming, self._decoder = incoming, msgspec.json.Decoder(incoming)
         self._buffer = bytearray()
 
     def send(self, message: Message) -> None:
         self._link.settimeout(self._timeout)
-        self._link.sendall(msgspec.json.encode(message) + b"\n")
+        self._link.sendall(msgspec.json.encode(message, enc_hook=_builtin) + b"\n")
 
-    def receive(self) -> Any:
+    def receive(self, standardise: Callable[[Any], Any] = lambda data: data) -> Any:
+        """JSON that is no message as it stands is tried again after `standardise`."""
+        line = self._line()
         try:
-            return self._decoder.decode(self._line())
+            with suppress(msgspec.ValidationError):
+                return self._decoder.decode(line)
+            return msgspec.convert(standardise(msgspec.json.decode(line)), self._incoming)
         except (msgspec.DecodeError, RecursionError) as fault:
             raise ValueError(str(fault)) from None
 

@@ -9,7 +9,7 @@ from typing import Any
 from weakref import WeakSet
 
 from drillmaster.agent_bridge import protocol as p
-from drillmaster.agent_bridge.game import Game
+from drillmaster.agent_bridge.game import Game, described
 from drillmaster.kb.errors import GameError, InputError, pick
 from drillmaster.kb.language import Reader
 from drillmaster.kb.relations import text
@@ -43,17 +43,20 @@ class Server(socketserver.ThreadingTCPServer):
                 self._converse(channel)
             except ValueError as fault:
                 channel.send(p.Error(f"not a request of protocol {p.VERSION}: {fault}"))
+            except TypeError as fault:  # a reply that JSON cannot hold
+                channel.send(p.Error(str(fault)))
 
     def _converse(self, channel: p.Channel) -> None:
         if channel.receive() != p.Hello(p.VERSION):
             raise ValueError(f'start with {{"op":"hello","version":{p.VERSION}}}')
         try:
             game = self.make_game()
+            welcome = p.Welcome(p.VERSION, game.schema, list(game.capabilities))
         except Exception as fault:
-            return channel.send(p.Error(str(fault)))
+            return channel.send(p.Error(_error(fault).message))
         self._games.add(game)
         with closing(game) if self.closes_games else nullcontext():
-            channel.send(p.Welcome(p.VERSION, game.schema, list(game.capabilities)))
+            channel.send(welcome)
             host = Host(game)
             while True:
                 for reply in host.replies(channel.receive()):
@@ -63,6 +66,12 @@ class Server(socketserver.ThreadingTCPServer):
         super().server_close()
         for game in list(self._games) if self.closes_games else ():
             game.close()
+
+
+def _error(fault: Exception) -> p.Error:
+    if isinstance(fault, InputError):
+        return p.Error(str(fault), "input", fault.place)
+    return p.Error(str(fault) if isinstance(fault, GameError) else described(fault))
 
 
 class Host:
@@ -83,12 +92,8 @@ class Host:
                 yield from self._run(number(request.frames, "frames", (), 1, MAX_RUN))
             else:
                 yield self._reply(request)
-        except InputError as fault:
-            yield p.Error(str(fault), "input", fault.place)
-        except GameError as fault:
-            yield p.Error(str(fault))
         except Exception as fault:  # a game's bug reaches the user as an error, not a hang
-            yield p.Error(f"{type(fault).__name__}: {fault}")
+            yield _error(fault)
 
     def _reply(self, request: p.Request) -> p.Message:
         game, schema = self.game, self.game.schema

@@ -133,9 +133,7 @@ class _Rerun:
             elif reply.frame > frame:
                 return
             else:
-                for _, entity, name, value in reply.changes:
-                    self._state.set(entity, name, value)
-                self._state.facts |= {f[:-1]: f[-1] for f in facts_of(self._schema, reply)}
+                self._state.apply(reply.changes, facts_of(self._schema, reply))
                 self._state.frame = reply.frame
             self._read += 1
 

@@ -13,8 +13,7 @@ class Film(Trace):
 
     @classmethod
     def of(cls, start: State) -> "Film":
-        facts = [(*fact, value) for fact, value in start.facts.items()]
-        entities = list(start.entities.values())
+        entities, facts = list(start.entities.values()), start.listed_facts()
         return cls((), entities, start.size, start.frame, facts=facts, fog=start.fog)
 
     def add(self, frame: int, changes: list[Change], facts: list[Fact]) -> None:

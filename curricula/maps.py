@@ -111,7 +111,7 @@ class ProblemMap(Map):
             raise InputError(
                 f"{document.path}: {schema.player} stands for the player; rename that object"
             )
-        facts = [(*fluent, value) for fluent, value in problem.state.facts.items()]
+        facts = problem.state.listed_facts()
         scenario = Scenario(units=list(problem.state.entities.values()), facts=facts)
         reader = Reader(schema, scenario.types())
         found = cls(document, scenario, reader, Path(document.path).name, problem.goal)

@@ -13,7 +13,7 @@ from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.genres import Unaided
 from drillmaster.kb.relations import MOST, Command, Id, Relation, atoms
-from drillmaster.kb.state import State, Trace
+from drillmaster.kb.state import State, Trace, by_fluent
 from drillmaster.priors.rts import is_rts
 from drillmaster.priors.rts.situation import METRICS, Situation
 
@@ -154,7 +154,7 @@ class Match:
             if self._apply(frame, list(changes)) and not facts:
                 self._judge(frame)
         self.state.frame = run.frame
-        self.state.facts |= {fact[:-1]: fact[-1] for fact in facts}
+        self.state.facts |= by_fluent(facts)
         self._facts |= {fact[:-1]: fact for fact in facts}
         if facts or "frame" in self._watched:
             self._judge(run.frame)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from drillmaster.agent_bridge.gym import GymGame
     from drillmaster.agent_bridge.launch import serve
     from drillmaster.agent_bridge.protocol import Edit, Frames, View
+    from drillmaster.agent_bridge.turns import TurnGame
     from drillmaster.api import (
         check,
         check_agent,
@@ -80,6 +81,7 @@ __all__ = [
     "Schema",
     "Signature",
     "Step",
+    "TurnGame",
     "View",
     "Viewing",
     "check",
@@ -111,8 +113,8 @@ __all__ = [
 # Where the names above are, the lightest first. A game's process then imports only what it uses.
 _HOMES = (
     *("kb.errors", "kb.relations", "kb.schema", "kb.scenario"),
-    *("agent_bridge.protocol", "agent_bridge.game", "agent_bridge.gym", "agent_bridge.launch"),
-    *("api", "kb.events", "planner.plan", "results", "papers"),
+    *("agent_bridge.protocol", "agent_bridge.game", "agent_bridge.turns", "agent_bridge.gym"),
+    *("agent_bridge.launch", "api", "kb.events", "planner.plan", "results", "papers"),
 )
 
 

@@ -1,22 +1,12 @@
-"""A game with terrain, a facing, a choice and a predicate. docs/your-game.md explains it."""
+"""A game of turns with terrain, a facing, a choice and a predicate. docs/your-game.md explains it."""
 
-from drillmaster import (
-    Attribute,
-    EntityType,
-    Frames,
-    Game,
-    Parameter,
-    Predicate,
-    Schema,
-    Signature,
-    View,
-)
+from drillmaster import Attribute, EntityType, Parameter, Predicate, Schema, Signature, TurnGame
 
 WAYS = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
 MINER = Parameter("miner", "actor")
 
 
-class Cavern(Game):
+class Cavern(TurnGame):
     schema = Schema(
         game="cavern",
         types=(EntityType("miner"), EntityType("lever"), EntityType("lamp")),
@@ -50,55 +40,37 @@ class Cavern(Game):
         },
     )
 
-    def load(self, scenario, seed):
-        self.things = {unit["id"]: dict(unit) for unit in scenario.units}
-        for miner in (thing for thing in self.things.values() if thing["type"] == "miner"):
+    def start(self, scenario, seed):
+        self.entities = {unit["id"]: dict(unit) for unit in scenario.units}
+        for miner in (thing for thing in self.entities.values() if thing["type"] == "miner"):
             miner.setdefault("facing", "north")
-        self.facts = [fact[:-1] for fact in scenario.facts]  # without their value, which is 1
-        self.rows, self.size = scenario.terrain, scenario.size
-        self.frame, self.orders = 0, []
+        self.facts = {fact[:-1] for fact in scenario.facts}  # without their value, which is 1
+        self.terrain = scenario.terrain
 
-    def observe(self):
-        things = list(self.things.values())
-        return View(self.frame, things, self.size, facts=self.facts, terrain=self.rows)
+    def step(self, command):
+        name, actor, *arguments = command
+        if "facing" in self.entities.get(actor, {}):
+            getattr(self, name)(self.entities[actor], *arguments)
 
-    def order(self, command):
-        self.orders.append(command)
-
-    def run(self, frames):
-        self.frame += 1
-        run = Frames(self.frame)
-        while self.orders:
-            name, actor, *arguments = self.orders.pop(0)
-            if "facing" in self.things.get(actor, {}):
-                getattr(self, name)(run, self.things[actor], *arguments)
-            run.ended.append(actor)
-        return run
-
-    def turn(self, run, miner, way):
+    def turn(self, miner, way):
         miner["facing"] = way
-        run.changes.append((self.frame, miner["id"], "facing", way))
 
-    def walk(self, run, miner):
+    def walk(self, miner):
         x, y, kind = self.ahead(miner)
         if kind == "floor":
             miner |= {"x": x, "y": y}
-            run.changes += [(self.frame, miner["id"], axis, miner[axis]) for axis in "xy"]
 
-    def dig(self, run, miner):
+    def dig(self, miner):
         x, y, kind = self.ahead(miner)
         if kind == "rubble":
-            self.rows[y][x] = "floor"
-            run.terrain.append((x, y, "floor"))
+            self.terrain[y][x] = "floor"
 
-    def pull(self, run, miner, lever):
-        if all(self.things.get(lever, {}).get(axis) == miner[axis] for axis in "xy"):
-            lit = [("lit", fact[2]) for fact in self.facts if fact[:2] == ("wired", lever)]
-            self.facts += [fact for fact in lit if fact not in self.facts]
-            run.facts += lit
+    def pull(self, miner, lever):
+        if all(self.entities.get(lever, {}).get(axis) == miner[axis] for axis in "xy"):
+            self.facts |= {("lit", fact[2]) for fact in self.facts if fact[:2] == ("wired", lever)}
 
     def ahead(self, miner):
         dx, dy = WAYS[miner["facing"]]
         x, y = miner["x"] + dx, miner["y"] + dy
-        inside = 0 <= y < len(self.rows) and 0 <= x < len(self.rows[y])
-        return x, y, self.rows[y][x] if inside else "wall"
+        inside = 0 <= y < len(self.terrain) and 0 <= x < len(self.terrain[y])
+        return x, y, self.terrain[y][x] if inside else "wall"

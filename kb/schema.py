@@ -7,7 +7,7 @@ import re
 from functools import cached_property
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from drillmaster.kb.relations import Command, Id, Value
 
@@ -107,7 +107,8 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
 
 class Signature(Struct, frozen=True, omit_defaults=True):
     name: str
-    parameters: tuple[Parameter, ...]
+    # With a factory it is sent and stored even when it is empty, as release 0.2.0 needs it.
+    parameters: tuple[Parameter, ...] = field(default_factory=lambda: ())
     tactic: bool = False  # Drillmaster's own, carried out through the game's commands
     primitive: bool = False  # one action on a cell, of those that the game's other commands use
 
@@ -120,7 +121,7 @@ class Predicate(Struct, frozen=True):
     """A fact or a number that belongs to any number of entities, as in PDDL."""
 
     name: str
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[Parameter, ...] = ()
     numeric: bool = False
     derived: bool = False  # it follows from other facts, so no command sets it
 

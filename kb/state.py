@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -21,6 +21,20 @@ Point = tuple[float, float]
 
 ANY_TYPE = "any"
 THE = "the"  # the symbol of the fluent that gives the only entity of a type
+
+
+def by_fluent(facts: Iterable[Fact]) -> dict[Ground, Value]:
+    return {fact[:-1]: fact[-1] for fact in facts}
+
+
+def changes_between(old: Mapping[Id, Entity], new: Mapping[Id, Entity], frame: int) -> list[Change]:
+    return [
+        (frame, entity, name, value)
+        for entity, now in new.items()
+        if now != (before := old.get(entity, {}))
+        for name, value in now.items()
+        if name != "id" and before.get(name) != value
+    ]
 
 
 @dataclass
@@ -66,6 +80,14 @@ class State:
 
     def set(self, entity: Id, attribute: str, value: Value) -> None:
         self.entities[entity] = {**self.entities.get(entity, {"id": entity}), attribute: value}
+
+    def apply(self, changes: Iterable[Change], facts: Iterable[Fact]) -> None:
+        for _, entity, attribute, value in changes:
+            self.set(entity, attribute, value)
+        self.facts |= by_fluent(facts)
+
+    def listed_facts(self) -> list[Fact]:
+        return [(*fluent, value) for fluent, value in self.facts.items()]
 
     def value(self, fluent: Ground) -> Any:
         """Of an attribute, a predicate or a cell; None if it is not known."""
@@ -127,14 +149,12 @@ class Trace(Struct):
 
     def start(self, schema: Schema) -> State:
         state = State.of(schema, self.entities, self.size, self.frame)
-        state.facts = {fact[:-1]: fact[-1] for fact in self.facts}
+        state.facts = by_fluent(self.facts)
         return state
 
     def end(self, schema: Schema) -> State:
         state = self.start(schema)
-        for _, entity, attribute, value in self.changes:
-            state.set(entity, attribute, value)
-        state.facts |= {fact[:-1]: fact[-1] for fact in self.fact_changes}
+        state.apply(self.changes, self.fact_changes)
         state.frame += self.frames
         return state
 

@@ -56,7 +56,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/your-game.md"])
 def test_the_python_examples(page):
     names = {}
     exec("\n".join(blocks(page, "python")), names)

@@ -9,6 +9,7 @@ import time
 from contextlib import closing, suppress
 
 import msgspec
+import numpy
 import pytest
 from conftest import serving
 from manual import ROOT
@@ -18,6 +19,7 @@ import drillmaster
 from drillmaster import Attribute, Figure, GameError, InputError
 from drillmaster.agent_bridge import protocol
 from drillmaster.agent_bridge.client import Client
+from drillmaster.agent_bridge.dialects import standardised
 from drillmaster.agent_bridge.games.skirmish.game import Skirmish
 
 
@@ -147,3 +149,72 @@ def test_the_server_outlasts_a_flood_and_a_stalled_client(address):
                 flood.sendall(b"x" * 2**20)
         with closing(Client(address)) as client:
             assert client.schema.game == "skirmish"
+
+
+class Pantry(drillmaster.TurnGame):
+    """Written as a newcomer would: with truth values, None, numpy and entities that are deleted."""
+
+    schema = drillmaster.Schema(
+        game="pantry",
+        types=(drillmaster.EntityType("jar", {"glass": True}),),
+        attributes=(
+            *(Attribute(name, "flag") for name in ("open", "glass")),
+            Attribute("there", "flag", role="existence"),
+            Attribute("holding", "entity"),
+            Attribute("eaten", role="stock"),
+        ),
+        commands=(
+            drillmaster.Signature("take", (drillmaster.Parameter("jar", "entity"),)),
+            drillmaster.Signature("eat"),
+        ),
+        example={"units": [{"id": "jam", "type": "jar"}, {"id": "honey", "type": "jar"}]},
+    )
+
+    def start(self, scenario, seed):
+        self.jars = {unit["id"]: unit | {"open": False} for unit in scenario.units}
+        self.me = {"id": "self", "holding": None, "eaten": numpy.int64(0)}
+
+    @property
+    def entities(self):
+        return [self.me, *self.jars.values()]
+
+    def step(self, command):
+        if command[0] == "take" and command[1] in self.jars:
+            self.me["holding"], self.jars[command[1]]["open"] = command[1], True
+        elif command[0] == "eat" and self.jars.pop(self.me["holding"], None):
+            self.me |= {"holding": None, "eaten": self.me["eaten"] + 1}
+
+
+PANTRY = {"game": "pantry", **Pantry.schema.example}
+
+
+def test_a_game_of_turns_may_use_pythons_own_values():
+    assert set(drillmaster.check_agent(Pantry).values()) == {None}
+    [outcome] = drillmaster.do(PANTRY, ["(take jam)", "(eat)"], connect=Pantry)
+    assert outcome.after["jam"] == {"id": "jam", "type": "jar", "open": 1, "there": 0}
+    assert outcome.after["self"] == {"id": "self", "holding": "nothing", "eaten": 1}
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (lambda self, _: self.jars["salt"], r"test_own_game.py:\d+: KeyError"),
+        (lambda self, _: self.me.update(holding=["jam"]), "holding was sent as"),
+        (lambda self, _: self.me.update(eaten=None), "eaten was sent as null"),
+        (lambda self, _: self.me.update(holding=self), "Faulty cannot be sent"),
+    ],
+)
+def test_a_games_fault_is_named(step, message):
+    with pytest.raises(GameError, match=message):
+        drillmaster.do(PANTRY, "(eat)", connect=type("Faulty", (Pantry,), {"step": step}))
+
+
+def test_other_languages_spellings_of_a_reply():
+    reply = {"op": "frames", "frame": 2.0, "changes": None, "ended": {}, "facts": [["on", False]]}
+    assert msgspec.convert(standardised(reply, {}), protocol.Reply) == protocol.Frames(
+        2, facts=[("on", 0)]
+    )
+
+
+def test_a_command_without_parameters_is_still_written_with_them():
+    assert msgspec.to_builtins(Pantry.schema.command["eat"]) == {"name": "eat", "parameters": ()}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from drillmaster.kb.schema import Schema
-from drillmaster.kb.state import Change, Entity
+from drillmaster.kb.state import Change, Entity, changes_between
 
 
 class Memory:
@@ -45,12 +45,6 @@ class Memory:
                 was_watched = old["visible"] if self._is_told_all else old["owner"] == "self"
                 dead = key not in living and (was_watched or in_sight(old))
                 now[key] = old | ({"alive": 0, "hp": 0} if dead else {"visible": 0})
-        changes: list[Change] = [
-            (frame, key, name, value)
-            for key, new in now.items()
-            if new != (old := self.entities.get(key, {}))
-            for name, value in new.items()
-            if value != old.get(name) and name != "id"
-        ]
+        changes = changes_between(self.entities, now, frame)
         self.entities = self.entities | now
         return changes, appeared

@@ -417,7 +417,7 @@ def check(
 
 
 def check_agent(
-    agent: str = "",
+    agent: Connection = "",
     map: Data | None = None,
     *,
     simulate: File | None = None,

@@ -54,7 +54,7 @@ def _check(document: Document, client: Client) -> None:
 
 
 def agent_problems(
-    agent: str, map: Data | None, timeout: float, simulate: File | None
+    agent: Connection, map: Data | None, timeout: float, simulate: File | None
 ) -> dict[str, str | None]:
     if not (agent or simulate):
         raise InputError("name a game or module:Class, or give --connect or --simulate")

@@ -88,7 +88,7 @@ def _case(
 def _explained(knowledge: Knowledge, state: State, order: Command) -> list[Explanation]:
     from drillmaster.learner.checking import Starts
 
-    facts = [(*fluent, value) for fluent, value in state.facts.items()]
+    facts = state.listed_facts()
     trace = Trace(order, list(state.entities.values()), state.size, state.frame, facts=facts)
     here, events = Starts(knowledge.schema, [trace]), knowledge.by_command[order[0]]
 

@@ -25,7 +25,7 @@ from drillmaster.agent_bridge.games.microrts.replay_files import (
 from drillmaster.agent_bridge.games.microrts.view import KINDS, PRIMITIVES
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.schema import TERRAIN, Attribute, EntityType, Parameter, Schema, Signature
-from drillmaster.kb.state import Change, Entity, Trace
+from drillmaster.kb.state import Entity, Trace, changes_between
 
 __all__ = ["SCHEMA", "is_replay", "read_replay"]
 
@@ -169,12 +169,7 @@ def _traces(ended: list[Act], before: Moment, after: Moment) -> Iterator[tuple[A
             own = ("hp", "alive") if act.name == "attack" else ("load",)
             now = new.get(target) or ({"alive": 0} if act.name == "attack" else {})
             new[target] = old[target] | {name: value for name, value in now.items() if name in own}
-        changes: list[Change] = [
-            (after.time, key, name, value)
-            for key, entity in new.items()
-            for name, value in entity.items()
-            if value != old.get(key, {}).get(name) and name != "id"
-        ]
+        changes = changes_between(old, new, after.time)
         arguments = act.cell if act.name == "move" else (act.kind or target,)
         took = after.time - act.start.time
         if changes:  # else the engine cancelled it, for a reason that lies outside this trace

@@ -7,7 +7,7 @@ from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT
 from drillmaster.kb.events import Event
 from drillmaster.kb.notation import effects_of, expression
 from drillmaster.kb.relations import text
-from drillmaster.kb.schema import HEADINGS, TERRAIN, Schema
+from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN, Schema
 from drillmaster.kb.state import THE
 
 COMPARISONS = {"=": "is", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
@@ -77,15 +77,21 @@ class Wording:
         return is_word and not is_same and self.schema.kinds.get(symbol) == "entity"
 
     def _heading(self, x: t.Term, y: t.Term) -> str | None:
-        """If the cell is next to the player's, on which side."""
-        axes = [t.Fluent(axis, (t.Const(self.schema.player),)) for axis in self.schema.position]
+        """Where the cell is, if it is an entity's own or next to that."""
+        owners = (node.args[0] for node in t.nodes(x) if isinstance(node, t.Fluent) and node.args)
+        if (owner := next(owners, None)) is None:
+            return None
+        axes = [t.Fluent(axis, (owner,)) for axis in self.schema.position]
+        if axes == [x, y]:
+            return f"under {self._owner(owner)}"
+        whose = "" if owner == t.Const(self.schema.player) else f" of {self._term(owner)}"
         for name, steps in HEADINGS.items():
             ends = (
                 t.Arithmetic("+" if step > 0 else "-", (axis, t.ONE)) if step else axis
                 for axis, step in zip(axes, steps, strict=False)
             )
             if tuple(ends) == (x, y):
-                return name
+                return f"to the {name}{whose}"
         return None
 
     def _is_word(self, symbol: str, *words: str) -> bool:
@@ -189,7 +195,9 @@ class Wording:
             case t.Fluent(symbol, (x, y)) if (
                 symbol == TERRAIN or self._is_word(symbol, OCCUPANT)
             ) and (side := self._heading(x, y)):
-                return f"{'the cell' if symbol == TERRAIN else 'what stands'} to the {side}"
+                return f"{'the cell' if symbol == TERRAIN else 'what stands'} {side}"
+            case t.Fluent(symbol, ()) if self._is_word(symbol, *SIDES):
+                return symbol.replace("map_", "the map's ")
             case t.Fluent(symbol, place) if symbol == TERRAIN and place == self._point:
                 return "the point's ground"
             case t.Arithmetic() if gap := self._gap(term):
