@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from drillmaster.agent_bridge.game import Game, game_class
+from drillmaster.agent_bridge.game import Game, game_class, installed_class
 from drillmaster.agent_bridge.server import Server
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.garbage import uncollected
@@ -49,12 +49,12 @@ def _kill_children() -> None:
             child.kill()
 
 
-def _maker(name: str, domain: str | None = None) -> Callable[[], Game]:
-    if domain is None:
-        return game_class(name)
+def _maker(kind: str, source: str) -> Callable[[], Game]:
+    if kind != "domain":
+        return (installed_class if kind == "installed" else game_class)(source)
     from drillmaster.agent_bridge.games.pddl.game import simulator
 
-    return simulator(Path(domain))
+    return simulator(Path(source))
 
 
 if __name__ == "__main__":

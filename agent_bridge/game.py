@@ -88,18 +88,30 @@ def installed_game(name: object) -> str:
     return pick(name, sorted(_installed().names), "game")
 
 
+def entry_point(name: str) -> str:
+    """An installed game's `module:Class`."""
+    point = _installed()[installed_game(name)]
+    return f"{point.module}:{point.attr}"
+
+
 def game_class(name: str) -> type[Game]:
     """An installed game, or `module:Class`, whose module is sought in the current folder first."""
-    found: Any
     if ":" not in name:
-        found = _installed()[installed_game(name)].load()
-    else:
-        try:
-            found = pkgutil.resolve_name(_from_current_folder(name))
-        except Exception as fault:  # whatever the user's module raises
-            raise InputError(
-                f"cannot load {name} ({described(fault)}); check the name and the module"
-            ) from None
+        return installed_class(entry_point(name))
+    try:
+        found = pkgutil.resolve_name(_from_current_folder(name))
+    except Exception as fault:  # whatever the user's module raises
+        raise InputError(
+            f"cannot load {name} ({described(fault)}); check the name and the module"
+        ) from None
+    return _checked(name, found)
+
+
+def installed_class(point: str) -> type[Game]:
+    return _checked(point, pkgutil.resolve_name(point))
+
+
+def _checked(name: str, found: object) -> type[Game]:
     if not (isinstance(found, type) and issubclass(found, Game)):
         raise InputError(f"{name} is not a game; make it a subclass of drillmaster.Game")
     return found

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from drillmaster.agent_bridge.client import Client
-from drillmaster.agent_bridge.game import Game, installed_game
+from drillmaster.agent_bridge.game import Game, entry_point, installed_game
 from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.kb.errors import GameError, InputError
 
@@ -51,7 +51,9 @@ def serve(game: Connection) -> Iterator[str]:
     elif game.rpartition(":")[2].isdecimal():
         yield game
     else:
-        with _process(game) as address:
+        # Looking an entry point up is slow, and this process has mostly done so already.
+        source = ("own", game) if ":" in game else ("installed", entry_point(game))
+        with _process(game, *source) as address:
             yield address
 
 
@@ -72,14 +74,17 @@ def _thread(game: Game | type[Game]) -> Iterator[str]:
 @contextmanager
 def open_simulation(domain: str, timeout: float = TIMEOUT) -> Iterator[Client]:
     """A new process that plays a PDDL domain. The path goes to it as an argument."""
-    with _process("the simulator", domain) as address, open_agent(address, timeout) as client:
+    with (
+        _process("the simulator", "domain", domain) as address,
+        open_agent(address, timeout) as client,
+    ):
         yield client
 
 
 @contextmanager
-def _process(name: str, *domain: str) -> Iterator[str]:
+def _process(name: str, kind: str, source: str) -> Iterator[str]:
     # -P keeps the user's folder off the import path.
-    call = [sys.executable, "-P", "-m", "drillmaster.agent_bridge", name, *domain]
+    call = [sys.executable, "-P", "-m", "drillmaster.agent_bridge", kind, source]
     pipe = subprocess.PIPE
     # A new session, or on Windows a new group, keeps Ctrl-C for us alone.
     group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)

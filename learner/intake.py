@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -95,7 +96,8 @@ class _Intake:
         start, end = trace.start(self.schema), trace.end(self.schema)
         self._add_states(self._changes_to(start.fluents()))
         took = trace.frames if trace.ended is None else trace.ended
-        self._add_step(trace.command, number, took, False)
+        step = [len(self.sizes) - 1, number, took, False, *self._coded(trace.command)]
+        self.steps[trace.command[0]].fromlist(step)
         touched = {e: own for e, own in end.entities.items() if own is not start.entities.get(e)}
         after = State(
             self.schema, touched, facts={f[:-1]: f[-1] for f in trace.fact_changes}
@@ -109,8 +111,9 @@ class _Intake:
     def add_recording(self, number: int, recording: Recording) -> None:
         self.watched, failed = True, set(recording.failed)
         self._add_states(self._changes_to(recording.start))
+        first, coded = len(self.sizes) - 1, cache(self._coded)
         for at, (command, _) in enumerate(recording.steps):
-            self._add_step(command, number, 1, at in failed, later=at)
+            self.steps[command[0]].fromlist([first + at, number, 1, at in failed, *coded(command)])
         self._add_states(*(changes for _, changes in recording.steps))
         self._end_map(self._typed_objects(recording), recording.partial)
 
@@ -155,12 +158,8 @@ class _Intake:
         self.changed.fromlist([*map(self.grounds.__getitem__, chain.from_iterable(changes))])
         self.values.fromlist([*map(self.codes.__getitem__, values)])
 
-    def _add_step(
-        self, command: Command, source: int, frames: int, failed: bool, later: int = 0
-    ) -> None:
-        """From the latest state, or from one so many `later`."""
-        time, arguments = len(self.sizes) - 1 + later, map(self.codes.__getitem__, command[1:])
-        self.steps[command[0]].fromlist([time, source, frames, failed, *arguments])
+    def _coded(self, command: Command) -> list[float]:
+        return [self.codes[argument] for argument in command[1:]]
 
     def _end_map(self, types: Iterable[tuple[Any, Any]], partial: bool) -> None:
         states = len(self.sizes) - len(self.cast_of)

@@ -58,7 +58,8 @@ class Sections:
         rest = ""
         for block in self._blocks():
             self._lines = self.line - 1
-            text = (rest + block).replace("operator:", ":action").replace("operators:", ":actions")
+            if "operator" in (text := rest + block):
+                text = text.replace("operator:", ":action").replace("operators:", ":actions")
             *self._pieces, rest = text.split(":")
             self._at = 0
             for piece in self._pieces:

@@ -51,6 +51,7 @@ class _Reader:
         self._numbers: dict[str, str] = {}  # the fluent of each "= (f a"
         self._objects: dict[str, str] = {}
         self._items: dict[str, Fact] = {}  # of the latest state
+        self._listed: set[str] = set()  # their keys, as a set is quicker to compare
         self._known: Facts = {}  # what they say together
         self._negations = False
 
@@ -112,13 +113,20 @@ class _Reader:
             yield step, succeeded, []
 
     def _changes(self, state: list[str]) -> Facts:
-        known, said = self._known, self._items
-        now = set(state)
-        ended = dict(map(said.pop, sorted(said.keys() - now)))
-        changes: Facts = dict.fromkeys(ended)
-        for fact in ended:
-            known.pop(fact, None)
-        for item in sorted(now.difference(said)):
+        known, said, before = self._known, self._items, self._listed
+        self._listed = set(state)
+        before ^= self._listed
+        ended: Facts = {}
+        changes: Facts = {}
+        begun = []
+        for item in sorted(before):
+            if item in said:
+                fact, value = said.pop(item)
+                ended[fact], changes[fact] = value, None
+                known.pop(fact, None)
+            else:
+                begun.append(item)
+        for item in begun:
             fact, value = said[item] = self._read(item)
             if known.setdefault(fact, value) != value:
                 raise InputError(f"this state gives ({fact}) two values; remove one")

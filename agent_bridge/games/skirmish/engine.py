@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
+from numba import float64, int64
 from numpy.typing import NDArray
 
 from drillmaster.agent_bridge.games.skirmish import units as c
@@ -346,7 +347,12 @@ def record(u: Rows, shown: Whole, clock: Whole, log: Whole, rows: int) -> tuple[
 
 @compiled
 def advance(u: Rows, shown: Whole, clock: Whole, log: Whole, frames: int) -> tuple[int, bool]:
-    """Runs frames while the log has room. Returns its length, and whether a unit appeared."""
+    """Runs frames while the log has room. Returns its length, and whether a unit appeared.
+
+    With no frames, it only logs what there is to see.
+    """
+    if not frames:
+        return record(u, shown, clock, log, 0)
     rows = 0
     for _ in range(frames):
         for i in range(len(u)):
@@ -369,3 +375,8 @@ def advance(u: Rows, shown: Whole, clock: Whole, log: Whole, frames: int) -> tup
         if ended or appeared or rows + shown.size > len(log):
             return rows, appeared
     return rows, False
+
+
+# Compiled, or loaded from the cache, before any client waits for a reply. A call by this name also
+# spares numba's dispatcher, whose first use takes a tenth of the game's start.
+run = advance.compile((float64[:, ::1], int64[:, ::1], int64[::1], int64[:, ::1], int64))  # type: ignore[attr-defined]

@@ -121,13 +121,3 @@ class Skirmish(Game):
         elif units[i, c.DAMAGE] and units[j, c.ALIVE] and not units[j, c.SCENERY]:
             known = world.shown[j, c.VISIBLE] != engine.NEVER_SEEN
             world.command(i, c.ATTACK if known else c.IDLE, target=j if known else c.NOBODY)
-
-
-def _compile() -> None:
-    """Compiles the engine, or loads it from numba's cache, before any client waits for a reply."""
-    world = World(np.zeros(5, np.int64))
-    world.entities()
-    world.advance(1)
-
-
-_compile()

@@ -149,8 +149,7 @@ class World:
     def simulate(self, frames: int) -> tuple[engine.Whole, bool]:
         """The same, with the changes as rows of frame, unit, column and value."""
         log = np.empty((LOG_ROWS + self.shown.size, 4), np.int64)
-        run = engine.advance if frames else engine.record
-        rows, appeared = run(self.units, self.shown, self.clock, log, frames)
+        rows, appeared = engine.run(self.units, self.shown, self.clock, log, frames)
         return log[:rows], appeared
 
     def take_ended(self) -> list[int]:
