@@ -12,7 +12,6 @@ from drillmaster.agent_bridge import protocol as p
 from drillmaster.agent_bridge.game import Game, described
 from drillmaster.kb.errors import GameError, InputError, pick
 from drillmaster.kb.language import Reader
-from drillmaster.kb.relations import text
 from drillmaster.kb.scenario import checked_resources, checked_units, number
 from drillmaster.kb.state import State
 
@@ -108,7 +107,7 @@ class Host:
                 return p.Answer(state.get(entity, pick(attribute, schema.attribute, "attribute")))
             case p.Order(commands):
                 reader = Reader(schema, None, self._size or ())
-                for command in [reader.command(text(tuple(words))) for words in commands]:
+                for command in [reader.checked(tuple(words)) for words in commands]:
                     game.order(command)
                 return p.Ordered()
             case p.Say(words):

@@ -19,7 +19,7 @@ from simulator import Task, conjuncts, written
 
 import drillmaster
 from drillmaster.api.opening import opened_maps
-from drillmaster.api.playing import Rules
+from drillmaster.api.playing import PlayOptions
 from drillmaster.planner.plan import MAX_STEPS
 
 DOMAINS = ("tireworld", "explodingblocks")
@@ -88,7 +88,7 @@ def compared(task, knowledge):
 def share_achieved(knowledge, truth, problem, seeds):
     """As `play` with each seed, but with one process for the game."""
     with opened_maps(problem, None, None, simulate=truth) as (client, [found]):
-        games = (Rules(MAX_STEPS, "learned", seed, False, False) for seed in seeds)
+        games = (PlayOptions(MAX_STEPS, "learned", seed, False, False) for seed in seeds)
         return fmean(rules.play(knowledge, client, (0, found)).achieved for rules in games)
 
 

@@ -17,24 +17,26 @@ from drillmaster.curricula.stage import Stage as Stage
 from drillmaster.curricula.variation import Variation
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.relations import Command
-from drillmaster.kb.scenario import keyed, listed, single, truth, whole
+from drillmaster.kb.scenario import MAX_NUMBER, keyed, listed, single, truth, whole
 from drillmaster.kb.schema import Schema
 
 SHIPPED = Path(__file__).parent / "shipped"
 STARTERS = Path(__file__).parent / "starters"
-MAX_EXPERIMENTS = 100_000
-KEYS = ("name", "scenario", "commands", "attempts", "experiments", "types", "frames", "test")
-# These are left out of a fingerprint while they are unused, to keep the old ones.
-LATER_KEYS = ("setup", "demonstration", "explore")
+MAX_ATTEMPTS, MAX_EXPERIMENTS = 1000, 100_000
+KEYS = (
+    *("name", "scenario", "commands", "attempts", "experiments", "types", "frames", "test"),
+    *("setup", "demonstration", "explore", "vary"),
+)
 
 
 def fingerprint(stages: list[Stage], *options: object) -> str:
     """Stands for the stages, wherever their files are, and the options."""
     facts = [
-        {key: value for key, value in vars(stage).items() if key in (*KEYS, "map")}
-        | {key: value for key, value in vars(stage).items() if key in LATER_KEYS and value}
-        | {"map": (stage.map.scenario, stage.map.goal)}
-        | ({"vary": repr(stage.vary.fields)} if stage.vary else {})
+        {key: value for key, value in vars(stage).items() if key in KEYS}
+        | {
+            "map": (stage.map.scenario, stage.map.goal),
+            "vary": stage.vary and repr(stage.vary.fields),
+        }
         for stage in stages
     ]
     return digest_of([facts, options])
@@ -69,7 +71,7 @@ def read_stages(document: Document, schema: Schema) -> list[Stage]:
 
 def _stage(document: Document, position: int, shared: dict[str, Any], schema: Schema) -> Stage:
     with document.blamed():
-        own = keyed(document.data, (*KEYS, *LATER_KEYS, "vary"))
+        own = keyed(document.data, KEYS)
         fields = ({"commands": []} if {"demonstration", "explore"} & {*own} else shared) | own
         scenario = fields.get("scenario", {} if "vary" in own else None)
         found = Map.checked(_scenario(document, scenario), schema)
@@ -84,25 +86,29 @@ def _stage(document: Document, position: int, shared: dict[str, Any], schema: Sc
             "commands",
             ("commands",),
         )
+
+        def count(key: str, default: int, low: int, high: int = MAX_NUMBER) -> int:
+            return whole(fields.get(key, default), key, (key,), low, high)
+
         stage = Stage(
-            single(fields.get("name", f"Stage {position}"), "name", ("name",)),
-            found,
-            tuple(
+            name=single(fields.get("name", f"Stage {position}"), "name", ("name",)),
+            map=found,
+            commands=tuple(
                 _command(document, later if setup else found, *pair) for pair in enumerate(commands)
             ),
-            whole(fields.get("attempts", 1), "attempts", ("attempts",), 1, 1000),
-            whole(
-                fields.get("experiments", 0), "experiments", ("experiments",), 0, MAX_EXPERIMENTS
-            ),
-            _types(fields["types"], schema) if "types" in fields else None,
-            whole(fields.get("frames", schema.patience), "frames", ("frames",), 1),
-            truth(fields.get("test", False), "test", ("test",)),
-            setup,
-            demonstration,
-            "commands" in own,
-            document,
-            whole(fields.get("explore", 0), "explore", ("explore",), 0, MAX_EXPERIMENTS),
-            Variation.checked(document.part(own["vary"], "vary"), found) if "vary" in own else None,
+            attempts=count("attempts", 1, 1, MAX_ATTEMPTS),
+            experiments=count("experiments", 0, 0, MAX_EXPERIMENTS),
+            types=_types(fields["types"], schema) if "types" in fields else None,
+            frames=count("frames", schema.patience, 1),
+            test=truth(fields.get("test", False), "test", ("test",)),
+            setup=setup,
+            demonstration=demonstration,
+            lists_commands="commands" in own,
+            document=document,
+            explore=count("explore", 0, 0, MAX_EXPERIMENTS),
+            vary=Variation.checked(document.part(own["vary"], "vary"), found)
+            if "vary" in own
+            else None,
         )
         _check(stage, schema)
     return stage

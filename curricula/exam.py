@@ -52,11 +52,11 @@ class Exam:
 
     def marks(self, knowledge: Knowledge, selector: Selector = None) -> NDArray[np.bool_]:
         """Whether the first command achieves the goal. With no plan, `play` would guess."""
-        planner, dice = planner_for(knowledge, selector), Random(0)
+        planner, rng = planner_for(knowledge, selector), Random(0)
         marks = []
         for question in self.solvable:
             steps = planner.plan(question.state, question.goal, max_steps=1).steps
-            command = steps[0].command if steps else dice.choice(list(question.outcomes))
+            command = steps[0].command if steps else rng.choice(list(question.outcomes))
             marks.append(question.outcomes.get(command, False))
         return np.array(marks, bool)
 

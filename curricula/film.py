@@ -1,9 +1,19 @@
 """A whole match, kept for a replay."""
 
+from typing import NamedTuple
+
 from msgspec import field
 
-from drillmaster.kb.relations import Id
+from drillmaster.kb.relations import Command, Id
 from drillmaster.kb.state import Change, Fact, State, Trace
+
+
+class Span(NamedTuple):
+    """An order, with its first and last frame."""
+
+    command: Command
+    start: int
+    end: int
 
 
 class Film(Trace):

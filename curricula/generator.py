@@ -52,13 +52,13 @@ class Generator:
 
     def maps(self, seed: str) -> Iterator[dict[str, Any]]:
         """Scenarios without end, as a file would hold them. Each is named for its kind of goal."""
-        dice = Random(seed)
+        rng = Random(seed)
         for kind in cycle(GOAL_KINDS):
-            size = dice.choice(self.sizes)
+            size = rng.choice(self.sizes)
             units: list[dict[str, Any]] = []
-            for number in range(1, 2 + dice.randint(1, MAX_ENEMIES)):
-                units.append(self._unit(number, size, units, dice))
-            goal = text(self._goal(kind, size, units, dice))
+            for number in range(1, 2 + rng.randint(1, MAX_ENEMIES)):
+                units.append(self._unit(number, size, units, rng))
+            goal = text(self._goal(kind, size, units, rng))
             yield {
                 "game": self.schema.game,
                 "name": kind,
@@ -69,37 +69,37 @@ class Generator:
             }
 
     def _unit(
-        self, number: int, size: tuple[float, ...], others: list[Any], dice: Random
+        self, number: int, size: tuple[float, ...], others: list[Any], rng: Random
     ) -> dict[str, Any]:
         schema = self.schema
-        kind = dice.choice(self.theirs if others else self.ours)
+        kind = rng.choice(self.theirs if others else self.ours)
         owner = schema.rivals[0] if others else schema.player
         unit = {"id": number, "type": kind, schema.role["owner"]: owner}
-        unit |= self._free_spot(kind, size, others, dice)
+        unit |= self._free_spot(kind, size, others, rng)
         life = schema.role.get("life", "")
         if full := schema.fresh(number, kind, owner).get(life):
-            unit[life] = dice.randint(1, int(full))
+            unit[life] = rng.randint(1, int(full))
         return unit
 
     def _free_spot(
-        self, kind: str, size: tuple[float, ...], others: list[Any], dice: Random
+        self, kind: str, size: tuple[float, ...], others: list[Any], rng: Random
     ) -> dict[str, int]:
         def radius(name: str) -> float:
             return float(self.schema.type_values[name].get(self.schema.role.get("radius", ""), 0))
 
         axes = self.schema.position
         for _ in range(100):
-            spot = [dice.randrange(int(side)) for side in size]
+            spot = [rng.randrange(int(side)) for side in size]
             distances = [(math.dist(spot, [u[axis] for axis in axes]), u["type"]) for u in others]
             if all(d > 1.5 * (radius(kind) + radius(other)) for d, other in distances):
                 break
         return dict(zip(axes, spot, strict=True))
 
     def _goal(
-        self, kind: str, size: tuple[float, ...], units: list[Any], dice: Random
+        self, kind: str, size: tuple[float, ...], units: list[Any], rng: Random
     ) -> tuple[Any, ...]:
         if kind == "reach":
-            point = self._free_spot(units[0]["type"], size, units, dice)
+            point = self._free_spot(units[0]["type"], size, units, rng)
             return ("and", *(("=", (axis, 1), value) for axis, value in point.items()))
         exists = self.schema.role["existence"]
         dead = ("not", (exists, 2))

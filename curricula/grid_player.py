@@ -23,6 +23,7 @@ class GridPlayer(PlanSource):
     _pardons: int = 0
     _surprises: int = 0
     _turns: int = 0
+    _reached: int = 0  # parts of the goal, when the running command was given
 
     def __post_init__(self) -> None:
         self._guide = Guide(self.experience.knowledge, self.match.state.copy())

@@ -8,7 +8,7 @@ from pathlib import Path
 from drillmaster.agent_bridge.client import Client
 from drillmaster.curricula.attachments import attached
 from drillmaster.curricula.documents import Document
-from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.errors import InputError, pick, prefixed
 from drillmaster.kb.language import Reader
 from drillmaster.kb.pddl.reading import read_problem
 from drillmaster.kb.relations import Command, Relation, text
@@ -51,16 +51,12 @@ class Map:
             return found
         with document.blamed("goal"):
             source = _text(document, "goal").strip()
-            try:
+            with prefixed("in the goal, "):
                 return replace(found, goal=reader.goal(source))
-            except InputError as fault:
-                raise InputError(f"in the goal, {fault}") from None
 
     def with_goal(self, source: str) -> Map:
-        try:
+        with prefixed(f"the goal given for {self.document.path}, "):
             return replace(self, goal=self.reader.goal(source))
-        except InputError as fault:
-            raise InputError(f"the goal given for {self.document.path}, {fault}") from None
 
     def command(self, source: str) -> Command:
         """Reads a command for this map."""

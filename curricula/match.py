@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from drillmaster.agent_bridge.client import Client
 from drillmaster.agent_bridge.facts import facts_of
 from drillmaster.agent_bridge.protocol import Frames
-from drillmaster.curricula.film import Film
+from drillmaster.curricula.film import Film, Span
 from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.genres import Unaided
@@ -47,9 +47,7 @@ class Match:
         self._facts = {f: (*f, value) for f, value in state.facts.items()}  # which traces share
         self.commands: list[Command] = []
         self.film: Film | None = None  # set it to have every change recorded there
-        self.timeline: list[
-            tuple[Command, int, int]
-        ] = []  # each order, with its first and last frame
+        self.timeline: list[Span] = []
         self._open: dict[Id | None, int] = {}  # by actor, the place of its order in the timeline
         self.traces: list[Trace] = []  # those that can be learned from
         self.running: list[Execution] = []
@@ -96,7 +94,7 @@ class Match:
         self.commands += commands
         for command in commands:
             self._open[self.state.schema.actor(command)] = len(self.timeline)
-            self.timeline.append((command, self.state.frame, self.state.frame))
+            self.timeline.append(Span(command, self.state.frame, self.state.frame))
 
     def start(self, commands: list[Command], patience: int | None = None) -> list[Execution]:
         state = self.state
@@ -162,7 +160,7 @@ class Match:
             run.ended = [unit for unit in run.ended if unit not in conductor.aims]
             run.ended += conductor.finished(self.state)
         for at in self._open.values():
-            self.timeline[at] = (*self.timeline[at][:2], run.frame)
+            self.timeline[at] = self.timeline[at]._replace(end=run.frame)
         self._open = {
             actor: at for actor, at in self._open.items() if actor not in (*run.ended, None)
         }

@@ -31,18 +31,18 @@ class _BudgetSpent(Exception):
 
 def arranged(stages: list[Stage], order: str, schema: Schema, seed: int) -> Iterator[Stage]:
     """`unstaged` is measured against the curriculum as it is written."""
-    dice = Random(f"order {seed}")
+    rng = Random(f"order {seed}")
     if order in ("staged", "unstaged"):
         yield from stages
     elif order == "shuffled":
-        yield from dice.sample(stages, len(stages))
+        yield from rng.sample(stages, len(stages))
     elif order == "final":
         share = sum(stage.experiments for stage in stages) // FINAL_STAGES
         yield from (replace(stage, experiments=share) for stage in stages[-FINAL_STAGES:])
     else:
         generator = Generator.like(stages, schema)
         for found in generator.checked_maps(f"practice {seed}"):
-            yield Stage("random", found, (dice.choice(generator.commands),))
+            yield Stage("random", found, (rng.choice(generator.commands),))
 
 
 def practise(client: Client, bank: Bank, stages: Iterator[Stage], budget: int, seed: int) -> None:
@@ -63,21 +63,21 @@ def practise_unstaged(
     client: Client, bank: Bank, stages: list[Stage], staged: dict[str, int], seed: int
 ) -> None:
     """Random commands on the last maps. They are those of `staged`, and as many in all."""
-    dice = Random(f"unstaged {seed}")
+    rng = Random(f"unstaged {seed}")
     commands = [c for c in client.schema.commands if c.name in staged and not c.tactic]
-    traces = _random_play(client, stages[-FINAL_STAGES:], commands, dice)
+    traces = _random_play(client, stages[-FINAL_STAGES:], commands, rng)
     for trace in islice(traces, sum(staged.values())):
         bank.add(trace, "unstaged", "trial")
 
 
 def _random_play(
-    client: Client, stages: list[Stage], commands: list[Signature], dice: Random
+    client: Client, stages: list[Stage], commands: list[Signature], rng: Random
 ) -> Iterator[Trace]:
     idle = 0
     for stage in cycle(stages):
-        match = Match(client, stage.load(client, dice.getrandbits(30)))
+        match = Match(client, stage.load(client, rng.getrandbits(30)))
         while len(match.commands) < EPISODE and not match.over:
-            if not (command := random_command(commands, match.state, dice)):
+            if not (command := random_command(commands, match.state, rng)):
                 break
             yield (trace := match.perform(command, stage.frames))
             if trace.ended is None:  # it would blur the next
@@ -90,12 +90,12 @@ def _random_play(
             )
 
 
-def random_command(commands: list[Signature], state: State, dice: Random) -> Command | None:
+def random_command(commands: list[Signature], state: State, rng: Random) -> Command | None:
     """A well-typed one, if any has arguments here."""
-    for signature in dice.sample(commands, len(commands)):
+    for signature in rng.sample(commands, len(commands)):
         domains = [_arguments(parameter, state) for parameter in signature.parameters]
         if all(domains):
-            return (signature.name, *map(dice.choice, domains))
+            return (signature.name, *map(rng.choice, domains))
     return None
 
 

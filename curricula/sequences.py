@@ -7,7 +7,7 @@ from typing import Any
 
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map
-from drillmaster.kb.errors import InputError
+from drillmaster.kb.errors import InputError, prefixed
 from drillmaster.kb.relations import Command
 from drillmaster.kb.scenario import single, whole
 
@@ -27,11 +27,9 @@ def read_sequence(document: Document, found: Map) -> tuple[Command, ...]:
     for place, source in _texts(document.data):
         with document.blamed(*place):
             for word, count in _STEP.findall(_COMMENT.sub("", single(source, "a command", ()))):
-                try:
+                with prefixed(f"in step {len(commands) + 1}, "):
                     command = read(word if word[0] in "()" else f"({word})")
                     commands += [command] * whole(count or 1, "the count", (), 1, MAX_STEPS)
-                except InputError as fault:
-                    raise InputError(f"in step {len(commands) + 1}, {fault}") from None
                 if len(commands) > MAX_STEPS:
                     raise InputError(f"over {MAX_STEPS:,} steps; split them among several stages")
     return tuple(commands)

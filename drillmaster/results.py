@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from drillmaster.curricula.film import Film
+from drillmaster.curricula.film import Film, Span
 from drillmaster.kb.events import Event, Knowledge, Precondition
-from drillmaster.kb.relations import Command, Id, Value
+from drillmaster.kb.relations import Id, Value
 from drillmaster.kb.state import Entity, Trace
 from drillmaster.planner.plan import Revision
 
@@ -66,7 +66,7 @@ class Outcome:
     before: dict[Id, Entity] = field(repr=False)
     after: dict[Id, Entity] = field(repr=False)
     traces: tuple[Trace, ...] = field(default=(), repr=False)
-    timeline: tuple[tuple[Command, int, int], ...] = field(default=(), repr=False)
+    timeline: tuple[Span, ...] = field(default=(), repr=False)
     film: Film | None = field(default=None, repr=False)  # the whole game, for a report or a GIF
     revisions: tuple[Revision, ...] = field(default=(), repr=False)  # the plan, then each repair
     result: str | None = None  # won, lost or drawn, if the game has ended

@@ -1,6 +1,7 @@
 """The errors that users see. Each message says what is wrong and what to do about it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 Place = tuple[str | int, ...]
@@ -22,6 +23,19 @@ class InputError(DrillmasterError):
 
 class GameError(DrillmasterError):
     """The game or the connection to it failed."""
+
+
+@contextmanager
+def prefixed(where: str) -> Iterator[None]:
+    """Puts this before the input errors raised inside."""
+    try:
+        yield
+    except InputError as fault:
+        raise InputError(f"{where}{fault}") from None
+
+
+def missing_extra(what: str, extra: str) -> str:
+    return f"{what} needs an extra; run `pip install '.[{extra}]'` in the checkout"
 
 
 def pick(word: object, known: Iterable[str], what: str, place: Place = ()) -> str:

@@ -7,10 +7,19 @@ from typing import Any, NoReturn
 
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.genres import RTS
-from drillmaster.kb.relations import COMPARISONS, MOST, Command, Expr, Id, Relation, is_variable
+from drillmaster.kb.relations import (
+    COMPARISONS,
+    MOST,
+    Command,
+    Expr,
+    Id,
+    Relation,
+    is_variable,
+    text,
+)
 from drillmaster.kb.schema import TERRAIN, Parameter, Schema
 from drillmaster.kb.state import ANY_TYPE
-from drillmaster.kb.syntax import Node, as_name
+from drillmaster.kb.syntax import Node, as_name, parse
 from drillmaster.kb.terms import ANY, TYPE
 
 MAX_VARIABLES = 4  # of nested quantifiers, each of which multiplies the work
@@ -29,7 +38,13 @@ class Reader:
         return self._relation(_parsed(source), is_whole=True)
 
     def command(self, source: str) -> Command:
-        node = _parsed(source)
+        return self._command(_parsed(source))
+
+    def checked(self, command: Command) -> Command:
+        """One that no person typed, and so needs no grammar."""
+        return self._command(parse(text(command)))
+
+    def _command(self, node: Node) -> Command:
         signature = self.schema.command[self._head(node, self.schema.command, "command")]
         nodes = _operands(node, *(parameter.name for parameter in signature.parameters))
         if reference := next((n for n in nodes if n.parts and not _tag(n)), None):

@@ -58,7 +58,7 @@ def _fact(item: Any, reader: Reader) -> tuple[Fact, Value]:
         raise InputError(f"{predicate.name} follows from other facts; remove it")
     end = len(predicate.parameters) + 1
     value = _value(predicate, words[end:] if len(words) >= end else None)
-    fluent = reader.command(text(words[:end]))
+    fluent = reader.checked(words[:end])
     _check_types(predicate, fluent[1:], reader)
     return fluent, value
 

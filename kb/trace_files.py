@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.errors import InputError, pick, prefixed
 from drillmaster.kb.scenario import given_twice, keyed
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.soundness import schema_problems
@@ -34,7 +33,7 @@ def trace_lines(schema: Schema, traces: Iterable[Trace]) -> str:
 
 def read_schema(path: Path) -> Schema:
     for place, line in _lines(path):
-        with _blamed(place):
+        with prefixed(f"{place}: "):
             return _schema(_decoded(line))
     raise InputError(f"{path}: the file is empty; start it with a header line")
 
@@ -43,7 +42,7 @@ def read_traces(path: Path, schema: Schema) -> Iterator[tuple[str, Trace]]:
     """Each trace, with its file and line."""
     checker = TraceChecker(schema)
     for place, line in _lines(path):
-        with _blamed(place):
+        with prefixed(f"{place}: "):
             data = _decoded(line)
             if _version(data) is not None:  # files may be joined, headers and all
                 if _schema(data) != schema:
@@ -63,14 +62,6 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
             line = raw.removeprefix("\ufeff").strip()
             if line and not line.startswith(("#", "//")):
                 yield f"{path}:{number}", line
-
-
-@contextmanager
-def _blamed(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as fault:
-        raise InputError(f"{place}: {fault}") from None
 
 
 def _decoded(line: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.api.knowledge import current, derived, knowledge_for
 from drillmaster.files.kinds import GIF, PLAN, RECORD, REPORT
 from drillmaster.files.outputs import Outputs
-from drillmaster.files.paths import Data, File, listed
+from drillmaster.files.paths import Data, File, is_pddl, listed
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.state import State
@@ -124,11 +124,11 @@ def plan(
     from drillmaster.api.opening import opened_maps
     from drillmaster.api.rules import knowledge_on
     from drillmaster.curricula.dispatch import planner_for
-    from drillmaster.files.plans import is_pddl, plan_file
+    from drillmaster.files.plans import plan_file
     from drillmaster.priors.rts.planning.selectors import selector_named
 
     chooser, outputs = selector_named(selector, seed), Outputs({PLAN: out}, [kb, map])
-    if not isinstance(map, Mapping) and is_pddl(Path(map)):
+    if is_pddl(map):
         from drillmaster.api.problems import plan_problem
 
         result = plan_problem(Path(map), kb, goal, max_commands)
@@ -172,7 +172,7 @@ def play(
     """
     from drillmaster.api.jobs import workers, worthwhile
     from drillmaster.api.opening import Agent, read_maps
-    from drillmaster.api.playing import Rules, checked_maps, play_maps, told
+    from drillmaster.api.playing import PlayOptions, checked_maps, collected, play_maps
     from drillmaster.api.rules import ruled
 
     if learn and (cluster or (jobs or 1) > 1):
@@ -186,16 +186,16 @@ def play(
         raise InputError("give at least one seed")
     if gif and len(paths) * len(tries) > 1:
         raise InputError("a GIF shows one game; give one map and one seed, or use --report")
-    rules = Rules(max_commands, selector, tries, bool(report or gif), bool(record), file)
+    options = PlayOptions(max_commands, selector, tries, bool(report or gif), bool(record), file)
     outputs = Outputs({RECORD: record, REPORT: report, GIF: gif}, [kb, simulate, *paths])
     agent = replace(Agent.of(read_maps(paths[:1])[0], connect, timeout, simulate), priors=priors)
     jobs = worthwhile(jobs, agent, 0 if learn else MAP_SECONDS * len(paths) * len(tries))
     with workers(agent, jobs, cluster) as spread:
         found = checked_maps(spread, paths, goal, settings or {}, remote=bool(cluster))
-        schema, played = ruled(found), play_maps(spread, found, kb, learn, rules)
+        schema, played = ruled(found), play_maps(spread, found, kb, learn, options)
         if gif and not schema.position:
             raise InputError(f"{schema.game} has no map to draw in a GIF; use --report")
-        outcomes = told(played, on_outcome, bool(keep or outputs.paths))
+        outcomes = collected(played, on_outcome, bool(keep or outputs.paths))
     outputs.write(RECORD, lambda: trace_lines(schema, (t for o in outcomes for t in o.traces)))
     if report:
         from drillmaster.render.report.game import game_html
@@ -226,7 +226,7 @@ def do(
     The commands in an inner list are given at the same time.
     """
     from drillmaster.api.opening import opened_maps
-    from drillmaster.api.playing import do_commands, told
+    from drillmaster.api.playing import collected, do_commands
     from drillmaster.api.rules import ruled
 
     sources = [listed(group) for group in listed(commands)]  # type: ignore[type-var]
@@ -234,7 +234,9 @@ def do(
     outputs = Outputs({RECORD: record}, [kb, simulate, *paths])
     with opened_maps(paths, goal, connect, timeout, simulate) as (client, found):
         schema = ruled(found) if record else client.schema  # a record has one set of rules
-        outcomes = told(do_commands(client, found, sources, seed, kb, bool(record)), on_outcome)
+        outcomes = collected(
+            do_commands(client, found, sources, seed, kb, bool(record)), on_outcome
+        )
     traces = (trace for outcome in outcomes for trace in outcome.traces)
     outputs.write(RECORD, lambda: trace_lines(schema, traces))
     return outcomes
@@ -314,18 +316,18 @@ def explain(
     map: Data | State, kb: File | Knowledge, command: str, *, connect: Connection | None = None
 ) -> list[Explanation]:
     """For a command on a map, which preconditions of its events hold, and by how much."""
-    from drillmaster.api import inspection
+    from drillmaster.api import explaining
 
-    return inspection.explain(map, kb, command, connect)
+    return explaining.explain(map, kb, command, connect)
 
 
 def predict(
     map: Data | State, kb: File | Knowledge, command: str, *, connect: Connection | None = None
 ) -> list[Prediction]:
     """The outcomes of a command with their probabilities, on a map or in a prediction's `state`."""
-    from drillmaster.api import inspection
+    from drillmaster.api import explaining
 
-    return inspection.predict(map, kb, command, connect)
+    return explaining.predict(map, kb, command, connect)
 
 
 def diff(
@@ -381,14 +383,14 @@ def evaluate(
     from drillmaster.api.jobs import workers, worthwhile
     from drillmaster.api.opening import Agent, read_curriculum, read_folder
 
-    papers = read_folder(exam, simulate) if exam else []
+    exam_maps = read_folder(exam, simulate) if exam else []
     document = None if kb and exam else read_curriculum(curriculum)
     orders = orders or (evaluation.COMPARED if exam else ["staged"])
     maps, seeds = 0 if exam else maps, 0 if kb else seeds
     design = evaluation.Design.of(maps, seeds, orders, experiments, budget, seed)
-    agent = Agent.of(document or papers[0], connect, timeout, simulate)
+    agent = Agent.of(document or exam_maps[0], connect, timeout, simulate)
     with workers(agent, worthwhile(jobs, agent, design.seconds), cluster) as spread:
-        return evaluation.evaluate(spread, document, kb, design, progress, papers, max_commands)
+        return evaluation.evaluate(spread, document, kb, design, progress, exam_maps, max_commands)
 
 
 def write_maps(

@@ -89,13 +89,13 @@ def evaluate(
     kb: File | Knowledge | None,
     design: Design,
     progress: Progress | None,
-    papers: list[Document],
+    exam_maps: list[Document],
     max_commands: int,
 ) -> Evaluation:
-    """Marks play on the maps in `papers`, if there are any. With `kb` too, it needs no curriculum."""
+    """Marks play on the maps in `exam_maps`, if there are any. With `kb` too, it needs no curriculum."""
     schema, tell = schema_of(spread), progress or (lambda *_: None)
     stages = read_stages(document, schema) if document else []
-    own = [Map.checked(paper, schema) for paper in papers]
+    own = [Map.checked(each, schema) for each in exam_maps]
     tasks = [(found.scenario, found.needed_goal()) for found in own]
     schema = ruled(maps := [*(stage.map for stage in stages), *own])
     known = knowledge_on(kb, maps, spread) if kb else None

@@ -8,7 +8,7 @@ from drillmaster.files.kinds import PROBLEM, domain_like
 from drillmaster.files.outputs import Outputs
 from drillmaster.files.paths import Data, File
 from drillmaster.files.plans import read_steps
-from drillmaster.kb.errors import InputError
+from drillmaster.kb.errors import InputError, prefixed
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.pddl.export import live
 from drillmaster.kb.pddl.export.watched import is_signature, watched_domain
@@ -29,6 +29,8 @@ def export(
     knowledge = knowledge_for(kb)
     if (map is None) != (problem is None):
         raise InputError("a problem needs both a scenario (--map) and a file to write (--problem)")
+    if goal is not None and map is None:
+        raise InputError("a goal goes into a problem; give --map and --problem too")
     if is_signature(knowledge.schema) and map is None:
         domain = watched_domain(knowledge, ppddl)
     else:
@@ -58,10 +60,8 @@ def plan_commands(
         translation, state = _translation(knowledge_on(kb, [found], client)), found.load(client, 0)
     commands: list[str] = []
     for step in steps:
-        try:
+        with prefixed(f"{plan}:{step.line}: "):
             commands += [text(command) for command in translation.commands(step.words, state)]
-        except InputError as fault:
-            raise InputError(f"{plan}:{step.line}: {fault}") from None
     return commands
 
 

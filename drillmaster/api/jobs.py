@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 
 from drillmaster.agent_bridge.client import Client
 from drillmaster.api.opening import Agent
-from drillmaster.kb.errors import GameError, InputError
+from drillmaster.kb.errors import GameError, InputError, missing_extra
 from drillmaster.kb.schema import Schema
 
 T = TypeVar("T")
@@ -51,6 +51,10 @@ def _cores() -> int:
     return int(cpu_count())
 
 
+def in_process(client: Client) -> Spread:
+    return lambda work, items: (work(client, item) for item in items)
+
+
 def schema_of(spread: Spread) -> Schema:
     [schema] = spread(_schema, [None])
     return schema
@@ -71,8 +75,7 @@ def workers(agent: Agent, jobs: int | None, cluster: str | None = None) -> Itera
         if cluster:
             parallel = stack.enter_context(_on_cluster(cluster))
         elif (jobs := jobs or _cores()) == 1:
-            client = stack.enter_context(agent.opened())
-            yield lambda work, items: (work(client, item) for item in items)
+            yield in_process(stack.enter_context(agent.opened()))
             return
         else:
             parallel = stack.enter_context(_on_cores(jobs))
@@ -117,7 +120,7 @@ def _start(safe_path: str | None) -> None:
 @contextmanager
 def _on_cluster(address: str) -> Iterator[Any]:
     if not find_spec("distributed"):
-        raise InputError("a cluster needs Dask; run `pip install '.[dask]'` in the checkout")
+        raise InputError(missing_extra("a cluster", "dask"))
     import distributed
     from joblib import Parallel, parallel_config
 

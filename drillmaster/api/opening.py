@@ -13,9 +13,8 @@ from drillmaster.agent_bridge.protocol import TIMEOUT
 from drillmaster.curricula.curriculum import find_curriculum
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map, ProblemFile, game_of
-from drillmaster.files.paths import Data, File, is_same, listed
-from drillmaster.files.plans import is_pddl
-from drillmaster.kb.errors import InputError
+from drillmaster.files.paths import Data, File, is_pddl, is_same, listed
+from drillmaster.kb.errors import InputError, prefixed
 from drillmaster.kb.genres import without_priors
 from drillmaster.kb.relations import Command
 from drillmaster.priors.rts.tactics import with_tactics
@@ -83,7 +82,7 @@ def read_map(file: Data, number: int = 1) -> Document:
     """A scenario, or a PDDL problem. A Python value is known by its `name`, or else its number."""
     if isinstance(file, Mapping):
         return Document.given(str(file.get("name") or f"map {number}"), file)
-    return ProblemFile.of(fspath(file), {}) if is_pddl(Path(file)) else Document.read(file)
+    return ProblemFile.of(fspath(file), {}) if is_pddl(file) else Document.read(file)
 
 
 def read_maps(files: Data | Iterable[Data], first: int = 1) -> list[Document]:
@@ -125,7 +124,5 @@ def opened_maps(
 
 
 def read_command(found: Map, source: str) -> Command:
-    try:
+    with prefixed(f"a command for {found.document.path}, "):
         return found.command(source)
-    except InputError as fault:
-        raise InputError(f"a command for {found.document.path}, {fault}") from None

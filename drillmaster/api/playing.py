@@ -38,7 +38,7 @@ class Job(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class PlayOptions:
     """How each map is to be played, and what is kept of it."""
 
     max_commands: int
@@ -90,25 +90,25 @@ def _checked(
 
 
 def play_maps(
-    spread: Spread, maps: list[Map], kb: File | Knowledge, learn: bool, rules: Rules
+    spread: Spread, maps: list[Map], kb: File | Knowledge, learn: bool, options: PlayOptions
 ) -> Iterator[Outcome]:
-    selector_named(rules.selector)  # what can be refused is, before any map is played
+    selector_named(options.selector)  # what can be refused is, before any map is played
     for found in maps:
         found.needed_goal()
     outcomes: Iterable[Outcome]
     if learn:
-        outcomes = chain.from_iterable(spread(partial(_learning, _file(kb), rules), [maps]))
+        outcomes = chain.from_iterable(spread(partial(_learning, _file(kb), options), [maps]))
     else:
-        outcomes = spread(partial(rules.play, knowledge_on(kb, maps, spread)), rules.jobs(maps))
+        outcomes = spread(partial(options.play, knowledge_on(kb, maps, spread)), options.jobs(maps))
     failures = 0
     for outcome in outcomes:
         failures += not outcome.achieved
         yield replace(outcome, film=None) if failures > MAX_FILMS and outcome.film else outcome
 
 
-def _learning(kb: Path, rules: Rules, client: Client, maps: list[Map]) -> Iterator[Outcome]:
-    with adding(kb, "play", client, maps, rules.seeds[0]) as (bank, recorder):
-        yield from (rules.play(bank, recorder, job) for job in rules.jobs(maps))
+def _learning(kb: Path, options: PlayOptions, client: Client, maps: list[Map]) -> Iterator[Outcome]:
+    with adding(kb, "play", client, maps, options.seeds[0]) as (bank, recorder):
+        yield from (options.play(bank, recorder, job) for job in options.jobs(maps))
 
 
 def _file(kb: File | Knowledge) -> Path:
@@ -144,7 +144,7 @@ def _run(match: Match, commands: list[Command], is_last: bool) -> None:
         match.keep(match.stop(execution))
 
 
-def told(
+def collected(
     outcomes: Iterable[Outcome], listener: Callable[[Outcome], None] | None, keep: bool = True
 ) -> list[Outcome]:
     heard = []

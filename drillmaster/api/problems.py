@@ -4,7 +4,7 @@ from pathlib import Path
 
 from drillmaster.api.knowledge import knowledge_for
 from drillmaster.files.paths import File
-from drillmaster.kb.errors import InputError
+from drillmaster.kb.errors import InputError, prefixed
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.language import Reader
 from drillmaster.kb.pddl.reading import Problem, read_problem
@@ -29,9 +29,7 @@ def opened_problem(path: Path, knowledge: Knowledge) -> tuple[Problem, Reader]:
 def plan_problem(path: Path, kb: File | Knowledge, goal: str | None, max_steps: int) -> Plan:
     knowledge = knowledge_for(kb)
     problem, reader = opened_problem(path, knowledge)
-    try:
+    with prefixed(f"the goal given for {path}, "):
         wanted = problem.goal if goal is None else reader.goal(goal)
-    except InputError as fault:
-        raise InputError(f"the goal given for {path}, {fault}") from None
     # A plan that leaves out a presumption may be invalid, and no game would show it.
     return Planner(knowledge, True, PATIENCE * WORK).plan(problem.state, wanted, max_steps)

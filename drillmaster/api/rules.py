@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from drillmaster.agent_bridge.client import Client
-from drillmaster.api.jobs import Spread, schema_of
+from drillmaster.api.jobs import Spread, in_process, schema_of
 from drillmaster.api.knowledge import check_unaided, current, knowledge_for
 from drillmaster.curricula.audit import Audit
 from drillmaster.curricula.maps import Map
@@ -57,7 +57,7 @@ def check_settings(store: Store, schema: Schema, game: Client | Spread) -> None:
     check_rules(store.path, store.schema.rules, schema.rules)
     if schema.rules.keys() <= store.schema.rules.keys():
         return
-    spread = _alone(game) if isinstance(game, Client) else game
+    spread = in_process(game) if isinstance(game, Client) else game
     played = list(store.played(store.entries(), Script))
     if script := next((script for _, _, script in played if script), None):
         used = rules_of(schema_of(spread), Scenario(**script.scenario))
@@ -81,10 +81,6 @@ def check_unchanged(store: Store, found: Audit) -> None:
             f"{store.path} was learned under other rules: {text(trace.command)} in {entry.stage} "
             f"now goes another way; {remedy} first, or use a new file"
         )
-
-
-def _alone(client: Client) -> Spread:
-    return lambda work, items: (work(client, item) for item in items)
 
 
 def _misfit(client: Client, job: tuple[Schema, Specimens]) -> Value | None:

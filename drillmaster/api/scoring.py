@@ -61,11 +61,11 @@ def _score(exam: Exam | PlayedExam, name: str, marks: list[Any], executions: Any
 
 def rate(marks: Any) -> Rate:
     """The mean of a table of seeds by maps, with a 95% Bayesian bootstrap interval over both."""
-    dice = np.random.default_rng(0)
-    seeds, maps = (dice.exponential(size=(RESAMPLES, n)) for n in marks.shape)
+    rng = np.random.default_rng(0)
+    seeds, maps = (rng.exponential(size=(RESAMPLES, n)) for n in marks.shape)
     solved = ((seeds / seeds.sum(axis=1, keepdims=True)) @ marks * maps).sum(axis=1)
     # Half a success and half a failure keep a clean sweep from looking certain.
-    lucky, unlucky = dice.gamma(0.5, size=(2, RESAMPLES))
+    lucky, unlucky = rng.gamma(0.5, size=(2, RESAMPLES))
     low, high = np.quantile((solved + lucky) / (maps.sum(axis=1) + lucky + unlucky), [0.025, 0.975])
     mean = float(marks.mean()) if marks.size else 0.5
     return Rate(mean, min(mean, float(low)), max(mean, float(high)))

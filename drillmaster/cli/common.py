@@ -9,6 +9,7 @@ from typer import Argument, Option
 from typer.core import TyperGroup
 
 import drillmaster
+from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Value
 
 NOT_ACHIEVED, BAD_INPUT, GAME_FAILED = 1, 2, 3
@@ -98,6 +99,8 @@ def _options(
 def settings_of(pairs: list[str] | None) -> dict[str, Value]:
     from drillmaster.kb.syntax import number_or_name
 
+    if bare := next((pair for pair in pairs or () if "=" not in pair), None):
+        raise InputError(f"--set {bare} has no value; write --set KEY=VALUE")
     return {key: number_or_name(value) for key, _, value in (s.partition("=") for s in pairs or ())}
 
 

@@ -2,12 +2,13 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeGuard, TypeVar, cast
 
 from drillmaster.kb.errors import InputError
 
@@ -27,6 +28,20 @@ def real(path: Path) -> Path:
 
 def is_same(a: Path, b: Path) -> bool:
     return a.samefile(b) if os.path.exists(a) and os.path.exists(b) else real(a) == real(b)
+
+
+def is_pddl(file: object) -> TypeGuard[File]:
+    """By its suffix or its first word, since the competitions' problems often have no suffix."""
+    if not isinstance(file, str | PathLike):
+        return False
+    path = Path(file)
+    with suppress(OSError):
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as source:
+                words = re.sub(r";.*|\s", "", source.read(100_000))
+            if words.lower().startswith("(define"):
+                return True
+    return path.suffix.lower() == ".pddl"
 
 
 def write_whole(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> None:

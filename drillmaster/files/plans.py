@@ -5,7 +5,6 @@ a planner's heading and its statistics every line must be a step, so that none i
 """
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -49,17 +48,6 @@ class PlanStep:
     line: int
     words: list[str]  # the action, then its arguments
     start: float | None  # in a temporal plan
-
-
-def is_pddl(path: Path) -> bool:
-    """By its suffix or its first word, since the competitions' problems often have no suffix."""
-    with suppress(OSError):
-        if path.is_file():
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                words = re.sub(r";.*|\s", "", file.read(100_000))
-            if words.lower().startswith("(define"):
-                return True
-    return path.suffix.lower() == ".pddl"
 
 
 def plan_file(plan: Plan) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 from drillmaster.api import learn
 from drillmaster.api.knowledge import knowledge_for
 from drillmaster.files.paths import File
-from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.errors import InputError, missing_extra, pick
 from drillmaster.kb.events import Knowledge
 from drillmaster.kb.state import ANY_TYPE
 from drillmaster.priors.rts.recipes import Recipes
@@ -39,7 +39,7 @@ def tactics(
 def paper_named(name: str) -> ModuleType:
     name = pick(name, ("targeting", "kiting", "forces", "cooperation"), "tactic")
     if name in ("targeting", "cooperation") and not find_spec("pymoo"):
-        raise InputError(f"{name} needs an extra; run `pip install '.[tactics]'` in the checkout")
+        raise InputError(missing_extra(name, "tactics"))
     return import_module(f"{__name__}.{name}")
 
 

@@ -61,25 +61,25 @@ def game(
     knowledge: Knowledge, ways: tuple[str, ...], client: Client, start: tuple[str, int]
 ) -> str:
     """How it ends for the team that cooperates."""
-    dice, team, table = Random(start[0]), start[1], uuid4().hex
+    rng, team, table = Random(start[0]), start[1], uuid4().hex
     with ExitStack() as stack:
         players = []
         for seat in range(4):
             link = stack.enter_context(closing(Client(client.address)))
-            squad = {kind: dice.randint(*span) for kind, span in SQUAD.items()}
+            squad = {kind: rng.randint(*span) for kind, span in SQUAD.items()}
             commander = Commander(knowledge, squad, ways if seat // 2 == team else ())
-            match = Match(link, link.load(_base(table, seat, dice)))
+            match = Match(link, link.load(_base(table, seat, rng)))
             players.append(Seat(match, Experience(knowledge), commander=commander))
         play_out(players, LONGEST)
     ours, theirs = players[2 * team].has_won, players[2 - 2 * team].has_won
     return "drawn" if ours == theirs else "won" if ours else "lost"
 
 
-def _base(table: str, seat: int, dice: Random) -> Scenario:
+def _base(table: str, seat: int, rng: Random) -> Scenario:
     """Somewhere in one corner: top against bottom."""
     x, y = (
         SIDE - margin if far else margin
-        for far, margin in ((seat % 2, dice.randint(250, 750)), (seat // 2, dice.randint(200, 450)))
+        for far, margin in ((seat % 2, rng.randint(250, 750)), (seat // 2, rng.randint(200, 450)))
     )
     places = [(x + 170 * (n % 3 - 1), y + 150 * (n // 3) - 75) for n in range(len(BASE))]
     rows = [*zip(BASE, places, strict=True), ("SCV", (x + 85, y))]

@@ -1,7 +1,7 @@
 """The point system: from a bare base, train an army that beats a fixed troop, as soon as possible."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from random import Random
@@ -40,9 +40,9 @@ STEP = 0.05  # of the odds, in matching a single type's wins to the planner's
 
 def experiment(rerun: Rerun) -> Json:
     knowledge = rerun.knowledge("combat", "economy", "tactics", makes=KINDS.values())
-    dice = Random(f"troops {rerun.seed}")
-    troops = [*FIXED, *(random_troop(dice) for _ in range(rerun.games or 20))]
-    maps = [battlefield(troop, dice) for troop in troops]
+    rng = Random(f"troops {rerun.seed}")
+    troops = [*FIXED, *(random_troop(rng) for _ in range(rerun.games or 20))]
+    maps = [battlefield(troop, rng) for troop in troops]
     with workers(Agent("skirmish"), rerun.jobs) as spread:
         armies = {"planner": (ours := _series(spread, knowledge, maps, ENOUGH))}
         for name, kind in KINDS.items():
@@ -51,17 +51,17 @@ def experiment(rerun: Rerun) -> Json:
     return {"troops": troops, "shares": shares, "armies": armies, "published": PUBLISHED}
 
 
-def random_troop(dice: Random) -> tuple[int, ...]:
+def random_troop(rng: Random) -> tuple[int, ...]:
     """From 8 to 35 units, split among the types at two random places."""
-    size = dice.randint(8, 35)
-    first, second = sorted(dice.randint(0, size) for _ in range(2))
+    size = rng.randint(8, 35)
+    first, second = sorted(rng.randint(0, size) for _ in range(2))
     return first, second - first, size - second
 
 
-def battlefield(troop: tuple[int, ...], dice: Random) -> Scenario:
+def battlefield(troop: tuple[int, ...], rng: Random) -> Scenario:
     """The troop waits, and then fights as one, as in the thesis's final conflict."""
     kinds = [kind for kind, n in zip(KINDS.values(), troop, strict=True) for _ in range(n)]
-    top = dice.randint(300, 800)
+    top = rng.randint(300, 800)
     rows = [
         ("Terran_Command_Center", "self", 400, 700),
         *(("Terran_SCV", "self", 355 + 30 * n, 770) for n in range(4)),
@@ -69,7 +69,7 @@ def battlefield(troop: tuple[int, ...], dice: Random) -> Scenario:
         ("Resource_Vespene_Geyser", "neutral", 420, 480),
         *(
             (kind, "enemy", 2100 + 48 * (n // ROWS), top + 48 * (n % ROWS))
-            for n, kind in enumerate(dice.sample(kinds, len(kinds)))
+            for n, kind in enumerate(rng.sample(kinds, len(kinds)))
         ),
     ]
     keys = ("id", "type", "owner", "x", "y")
@@ -81,7 +81,7 @@ class _Rush(Match):
     """The first army decides the game."""
 
     attack: int | None = None  # the frame of its first blow
-    army: list[Any]
+    army: Sequence[Any] = ()
 
     def advance(self, frames: int | None = None) -> Frames:
         troop, run = hostiles_in(self.state), super().advance(frames)

@@ -24,11 +24,11 @@ RUNS = 3
 
 def experiment(rerun: Rerun) -> dict[str, Any]:
     """Evolves on a coarse model, and refines the best of a few runs on ever finer ones."""
-    siege, dice = Siege(), np.random.default_rng(rerun.seed)
+    siege, rng = Siege(), np.random.default_rng(rerun.seed)
     coarse, middling = partial(siege.utility, step=0.1, grid=11), partial(siege.utility, step=0.04)
-    runs = [refined(evolve(coarse, 50, dice), coarse, 1500, 1.0, dice) for _ in range(RUNS)]
-    best = refined(max(runs, key=middling), middling, 1200, 0.3, dice)
-    best = refined(best, partial(siege.utility, step=STEP), 250, 0.05, dice).round(4)
+    runs = [refined(evolve(coarse, 50, rng), coarse, 1500, 1.0, rng) for _ in range(RUNS)]
+    best = refined(max(runs, key=middling), middling, 1200, 0.3, rng)
+    best = refined(best, partial(siege.utility, step=STEP), 250, 0.05, rng).round(4)
     return {
         "anchors": best.tolist(),
         "utility": siege.utility(best, STEP),

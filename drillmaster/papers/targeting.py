@@ -64,12 +64,12 @@ def _fight(knowledge: Knowledge, client: Client, scenario: Scenario) -> tuple[bo
     return bool(match.achieved and match.state.ready("self")), moments
 
 
-def _battle(dice: Random, flipped: int, script: str) -> Scenario:
+def _battle(rng: Random, flipped: int, script: str) -> Scenario:
     """Two loose formations. Each start is played twice, with the sides exchanged."""
     units: list[Any] = []
     for side, owner in enumerate(("self", "enemy")[:: -1 if flipped else 1]):
-        rows, top = dice.randint(6, 12), dice.randint(250, 450)
-        for n, cell in enumerate(dice.sample(range(rows * 5), SIDE)):
+        rows, top = rng.randint(6, 12), rng.randint(250, 450)
+        for n, cell in enumerate(rng.sample(range(rows * 5), SIDE)):
             x, y = 200 + 900 * side + 50 * (cell // rows), top + 50 * (cell % rows)
             units.append({"id": 100 * side + n + 1, "type": TANK, "owner": owner, "x": x, "y": y})
     return Scenario(SIZE, units=units, settings={"opponent": script})

@@ -6,58 +6,63 @@ Some of their classes live below this package and cannot import it, so the metho
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
-from importlib import import_module
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from drillmaster.kb.events import WORLD, Knowledge
 from drillmaster.planner.plan import Plan, Prediction
 from drillmaster.results import Evaluation, Exploration, Lesson, Outcome, Viewing
 
-# Each has `NAME_lines` in `as_text`, and `NAME_json` in `as_json`.
-NAMES = {
-    Knowledge: "knowledge",
-    Plan: "plan",
-    Lesson: "lesson",
-    Exploration: "exploration",
-    Viewing: "viewing",
-    Outcome: "outcome",
-    Prediction: "prediction",
-}
+RESULTS = (Knowledge, Plan, Lesson, Exploration, Viewing, Outcome, Prediction, Evaluation)
 
 
-def _rendered(result: Any, module: str, suffix: str) -> Any:
-    render: Callable[..., Any] = getattr(
-        import_module(f"drillmaster.render.{module}"), f"{NAMES[type(result)]}_{suffix}"
-    )
-    if isinstance(result, Knowledge):
-        return render(result, [*result.executions, *[WORLD] * bool(result.world)])
-    return render(result)
+class Renderer(NamedTuple):
+    lines: Callable[[Any], Iterable[str]]
+    data: Callable[[Any], Any]
 
 
-def _text(result: Any) -> str:
-    lines: Iterable[str] = _rendered(result, "as_text", "lines")
-    return "\n".join(lines)
+@cache
+def _renderers() -> dict[type, Renderer]:
+    from drillmaster.render import as_json, as_text, charts
+
+    return {
+        Knowledge: Renderer(
+            lambda known: as_text.knowledge_lines(known, _names(known)),
+            lambda known: as_json.knowledge_json(known, _names(known)),
+        ),
+        Plan: Renderer(as_text.plan_lines, as_json.plan_json),
+        Lesson: Renderer(as_text.lesson_lines, as_json.lesson_json),
+        Exploration: Renderer(as_text.exploration_lines, as_json.exploration_json),
+        Viewing: Renderer(as_text.viewing_lines, as_json.viewing_json),
+        Outcome: Renderer(as_text.outcome_lines, as_json.outcome_json),
+        Prediction: Renderer(as_text.prediction_lines, as_json.prediction_json),
+        Evaluation: Renderer(charts.table_lines, asdict),
+    }
 
 
-def _to_dict(result: Any) -> Any:
+def _names(knowledge: Knowledge) -> list[str]:
+    return [*knowledge.executions, *[WORLD] * bool(knowledge.world)]
+
+
+def _text(result: object) -> str:
+    return "\n".join(_renderers()[type(result)].lines(result))
+
+
+def _to_dict(result: object) -> Any:
     """What `--json` prints."""
-    data = (
-        asdict(result) if isinstance(result, Evaluation) else _rendered(result, "as_json", "json")
-    )
-    return json.loads(json.dumps(data))
+    return json.loads(json.dumps(_renderers()[type(result)].data(result), default=asdict))
 
 
 def _html(result: Knowledge | Plan) -> str:
     from drillmaster.render.report.page import rendered
 
-    return rendered(
-        "notebook.html", **{"knowledge": None, "plan": None, NAMES[type(result)]: result}
-    )
+    knowledge, plan = (result, None) if isinstance(result, Knowledge) else (None, result)
+    return rendered("notebook.html", knowledge=knowledge, plan=plan)
 
 
 def install() -> None:
-    _add("__str__", _text, NAMES)
-    _add("to_dict", _to_dict, (*NAMES, Evaluation))
+    _add("__str__", _text, RESULTS)
+    _add("to_dict", _to_dict, RESULTS)
     _add("_repr_html_", _html, (Knowledge, Plan))
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from drillmaster.kb.errors import InputError
+from drillmaster.kb.errors import InputError, prefixed
 from drillmaster.kb.formulas import word
 from drillmaster.kb.syntax import Node, parse, read_text
 
@@ -31,7 +31,7 @@ def opened(path: Path, kind: str) -> Iterator[Document]:
     remedy = f"give a {kind} file"
     if not (source := read_text(path)).strip():
         raise InputError(f"{path}: the file is empty; {remedy}")
-    try:
+    with prefixed(f"{path}: "):
         root = parse(source)
         if word(root) != "define" or len(root.parts) < 2 or word(root.parts[1]) != kind:
             raise root.error(f"expected (define ({kind} NAME) ...); {remedy}")
@@ -42,5 +42,3 @@ def opened(path: Path, kind: str) -> Iterator[Document]:
                 raise section.error(f"expected a section such as ({example} ...)")
             sections.setdefault(word(section), []).append(section)
         yield Document(root, word(root.parts[1], 1), sections)
-    except InputError as fault:
-        raise InputError(f"{path}: {fault}") from None

@@ -6,7 +6,7 @@ from statistics import mode
 from typing import Any
 
 from drillmaster.agent_bridge.gym import Cells, GymGame, with_endings
-from drillmaster.kb.errors import GameError
+from drillmaster.kb.errors import GameError, missing_extra
 from drillmaster.kb.relations import Command
 from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.schema import HEADINGS, Attribute, EntityType, Schema, Signature
@@ -30,7 +30,7 @@ class Crafter(GymGame):
         try:
             from crafter import constants
         except ImportError:
-            raise GameError("Crafter is not installed; install drillmaster[crafter]") from None
+            raise GameError(missing_extra("Crafter", "crafter")) from None
         usual = mode(item["max"] for item in constants.items.values())
         limits = {
             name: "limit" if item["max"] == usual else f"{name}_limit"

@@ -35,7 +35,7 @@ def _template() -> Any:
 class World:
     def __init__(self) -> None:
         self.game = copy(_template())
-        self.game._obs = self.game._sem_view = lambda: None  # to render would draw on the dice
+        self.game._obs = self.game._sem_view = lambda: None  # to render would use up random numbers
         self.game._balance_chunk = self._balance
         self._names: dict[Any, Any] = {}
         self._met = Counter[str]()

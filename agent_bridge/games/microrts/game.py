@@ -14,7 +14,7 @@ from drillmaster.agent_bridge.games.sight import Memory
 from drillmaster.agent_bridge.protocol import Edit, Frames, View
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.relations import Command
-from drillmaster.kb.scenario import Scenario, number
+from drillmaster.kb.scenario import Scenario, number, whole
 from drillmaster.kb.state import Change
 
 ENGINE = started_engine()  # before the imports that need its JVM
@@ -40,7 +40,7 @@ class MicroRTS(Game):
 
     def load(self, scenario: Scenario, seed: int) -> None:
         settings = scenario.settings
-        self.side = int(number(settings.get("side", 0), "side", ("side",), 0, 1))
+        self.side = whole(settings.get("side", 0), "side", ("side",), 0, 1)
         self.table = table_of(scenario)
         self.prices = {kind.name: int(kind.cost) for kind in self.table.getUnitTypes()}
         self.bot = bot_named(settings.get("opponent", "PassiveAI"))
@@ -127,9 +127,9 @@ class MicroRTS(Game):
             ("rts.UnitAction", "r"),
             ("rts.GameState", "r"),
         ):
-            dice = JClass(owner).class_.getDeclaredField(name)
-            dice.setAccessible(True)
-            dice.get(None).setSeed(self.seed)
+            generator = JClass(owner).class_.getDeclaredField(name)
+            generator.setAccessible(True)
+            generator.get(None).setSeed(self.seed)
 
     def _place(self, units: list[Any], place: tuple[str, ...]) -> None:
         board = self.game.getPhysicalGameState()

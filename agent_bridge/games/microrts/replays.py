@@ -23,7 +23,7 @@ from drillmaster.agent_bridge.games.microrts.replay_files import (
     read_entries,
 )
 from drillmaster.agent_bridge.games.microrts.view import KINDS, PRIMITIVES
-from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.errors import InputError, pick, prefixed
 from drillmaster.kb.schema import TERRAIN, Attribute, EntityType, Parameter, Schema, Signature
 from drillmaster.kb.state import Entity, Trace, changes_between
 
@@ -74,6 +74,10 @@ class Act:
     def player(self) -> int:
         return self.start.units[self.actor].player
 
+    @property
+    def pays(self) -> bool:
+        return self.name in ("produce", "return")
+
     def occupant(self, moment: Moment) -> int | None:
         return next((key for key, u in moment.units.items() if (u.x, u.y) == self.cell), None)
 
@@ -84,11 +88,9 @@ def read_replay(path: Path, as_played: bool = False) -> Iterator[tuple[str, Trac
     previous = None
     for entry in read_entries(path):
         place = f"{path}, time {entry.time}"
-        try:
+        with prefixed(f"{place}: "):
             moment = _moment(entry, previous)
             issued = {order.unit: _act(order, moment) for order in entry.orders}
-        except InputError as fault:
-            raise InputError(f"{place}: {fault}") from None
         ended = [act for key, act in pending.items() if key in issued or key not in moment.units]
         pending = {key: act for key, act in pending.items() if act not in ended}
         if previous and ended:
@@ -141,50 +143,36 @@ def _act(order: Order, moment: Moment) -> Act | None:
 
 def _traces(ended: list[Act], before: Moment, after: Moment) -> Iterator[tuple[Act, Trace]]:
     """`before` is the last moment before these actions took effect."""
-    paying = Counter(act.player for act in ended if act.name in ("produce", "return"))
+    paying = Counter(act.player for act in ended if act.pays)
     touched = Counter(act.cell for act in ended)
     for act in ended:
-        pays = act.name in ("produce", "return")
-        if (
-            act.actor not in after.units
-            or touched[act.cell] > 1
-            or (pays and paying[act.player] > 1)
-        ):
-            continue
-        target = None if act.name in ("move", "produce") else act.occupant(before)
-        if act.name not in ("move", "produce") and (
-            target is None or target != act.occupant(act.start)
-        ):
-            continue
-        old = _entities(act, target, before, before.stocks[act.player])
-        new = _entities(act, target, after, (after if pays else before).stocks[act.player])
-        new[act.actor]["hp"] = old[act.actor]["hp"]  # its wounds are others' doing
-        if (
-            act.name == "produce"
-            and (made := act.occupant(after)) is not None
-            and made not in before.units
-        ):
-            new[made] = _entity(after.units[made], act.player)
-        if target is not None:
-            own = ("hp", "alive") if act.name == "attack" else ("load",)
-            now = new.get(target) or ({"alive": 0} if act.name == "attack" else {})
-            new[target] = old[target] | {name: value for name, value in now.items() if name in own}
-        changes = changes_between(old, new, after.time)
-        arguments = act.cell if act.name == "move" else (act.kind or target,)
-        took = after.time - act.start.time
-        if changes:  # else the engine cancelled it, for a reason that lies outside this trace
-            yield (
-                act,
-                Trace(
-                    (act.name, act.actor, *arguments),
-                    list(old.values()),
-                    after.size,
-                    act.start.time,
-                    changes,
-                    took,
-                    took,
-                ),
-            )
+        is_blurred = touched[act.cell] > 1 or (act.pays and paying[act.player] > 1)
+        if act.actor in after.units and not is_blurred and (trace := _trace(act, before, after)):
+            yield act, trace
+
+
+def _trace(act: Act, before: Moment, after: Moment) -> Trace | None:
+    """None if its target has gone or the engine cancelled it, for a reason outside the trace."""
+    target = None
+    if act.name not in ("move", "produce"):
+        target = act.occupant(before)
+        if target is None or target != act.occupant(act.start):
+            return None
+    old = _entities(act, target, before, before.stocks[act.player])
+    new = _entities(act, target, after, (after if act.pays else before).stocks[act.player])
+    new[act.actor]["hp"] = old[act.actor]["hp"]  # its wounds are others' doing
+    made = act.occupant(after) if act.name == "produce" else None
+    if made is not None and made not in before.units:
+        new[made] = _entity(after.units[made], act.player)
+    if target is not None:
+        own = ("hp", "alive") if act.name == "attack" else ("load",)
+        now = new.get(target) or ({"alive": 0} if act.name == "attack" else {})
+        new[target] = old[target] | {name: value for name, value in now.items() if name in own}
+    if not (changes := changes_between(old, new, after.time)):
+        return None
+    command = (act.name, act.actor, *(act.cell if act.name == "move" else (act.kind or target,)))
+    took = after.time - act.start.time
+    return Trace(command, list(old.values()), after.size, act.start.time, changes, took, took)
 
 
 def _as_played(act: Act, trace: Trace, place: str) -> Trace:

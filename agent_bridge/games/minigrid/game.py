@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from drillmaster.agent_bridge.gym import Cells, GymGame
-from drillmaster.kb.errors import GameError, InputError, pick
+from drillmaster.kb.errors import GameError, InputError, missing_extra, pick
 from drillmaster.kb.relations import Command
 from drillmaster.kb.scenario import Scenario
 from drillmaster.kb.schema import Attribute, EntityType, Schema, Signature
@@ -45,7 +45,7 @@ class MiniGrid(GymGame):
         try:
             import minigrid  # noqa: F401  # registers the levels
         except ImportError:
-            raise GameError("MiniGrid is not installed; install drillmaster[minigrid]") from None
+            raise GameError(missing_extra("MiniGrid", "minigrid")) from None
 
     def make(self, scenario: Scenario) -> Any:
         import gymnasium

@@ -13,7 +13,7 @@ from drillmaster.agent_bridge.games.pddl.actions import Action
 from drillmaster.agent_bridge.games.pddl.axioms import Stratum, strata
 from drillmaster.agent_bridge.games.pddl.world import Atom, World
 from drillmaster.agent_bridge.protocol import Frames, View
-from drillmaster.kb.errors import InputError, pick
+from drillmaster.kb.errors import InputError, pick, prefixed
 from drillmaster.kb.facts import completed, fact_problems
 from drillmaster.kb.formulas import COST
 from drillmaster.kb.pddl.reading import read_operators
@@ -36,13 +36,11 @@ class Saved(NamedTuple):
 def simulator(domain: Path) -> Callable[[], Game]:
     """Reads the domain, and returns what makes games of it."""
     schema, operators = read_operators(domain)
-    try:
+    with prefixed(f"{domain}: "):
         for problem in schema_problems(schema):
             raise InputError(problem)
         actions = {operator.command: Action(operator, schema) for operator in operators}
         return partial(Simulation, schema, actions, list(strata(schema)))
-    except InputError as fault:
-        raise InputError(f"{domain}: {fault}") from None
 
 
 class Simulation(Game):

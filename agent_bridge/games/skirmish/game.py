@@ -13,7 +13,7 @@ from drillmaster.agent_bridge.games.skirmish.world import LOG_ROWS, World
 from drillmaster.agent_bridge.protocol import Edit, Frames, View
 from drillmaster.kb.errors import InputError, pick
 from drillmaster.kb.relations import Command
-from drillmaster.kb.scenario import Scenario, number, truth
+from drillmaster.kb.scenario import Scenario, truth, whole
 
 
 class Skirmish(Game):
@@ -26,18 +26,18 @@ class Skirmish(Game):
         if not scenario.units:
             raise InputError("the map is empty; list its `units`", ("units",))
         jitter = truth(scenario.settings.get("jitter", False), "jitter", ("jitter",))
-        dice = 1 + (seed * 2654435761 + 12345) % 2147483646 if jitter else 0
+        jitter_seed = 1 + (seed * 2654435761 + 12345) % 2147483646 if jitter else 0
         self.opponent = pick(
             scenario.settings.get("opponent", "none"), opponents.NAMES, "opponent", ("opponent",)
         )
-        self.world = World(np.array([0, *scenario.size, scenario.fog, dice], np.int64))
+        self.world = World(np.array([0, *scenario.size, scenario.fog, jitter_seed], np.int64))
         self.seat = None
         if "table" not in scenario.settings:
-            return self.edit(Edit(place=scenario.units, resources=scenario.resources))
-        team = number(scenario.settings.get("team", 0), "team", ("team",), 0, 1)
-        self.seat = Seat(str(scenario.settings["table"]), int(team), scenario, self.world)
+            self.edit(Edit(place=scenario.units, resources=scenario.resources))
+            return
+        team = whole(scenario.settings.get("team", 0), "team", ("team",), 0, 1)
+        self.seat = Seat(str(scenario.settings["table"]), team, scenario, self.world)
         self.world = self.seat.world
-        return None
 
     def observe(self) -> View:
         if self.seat:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from drillmaster.curricula.film import Film
+from drillmaster.curricula.film import Film, Span
 from drillmaster.kb.relations import Command, Id, Value, text
 from drillmaster.kb.schema import TERRAIN, Schema
 from drillmaster.kb.state import Ground, State, Trace
@@ -23,8 +23,6 @@ UNLISTED = ("x", "y", "facing", "sight", "contested")  # roles of the player's a
 GROUND, FOG, BARS = "#eef1e9", "#39404d", ("#1fa463", "#38a8f0")
 VEIL = 0.55  # how much fog hides of terrain that is known
 WINDOW = (11, 9)  # cells around the player, on a map over twice as wide
-
-Timeline = tuple[tuple[Command, int, int], ...]
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -78,13 +76,13 @@ class Reel(Struct):
 
 
 def reel(
-    trace: Trace, cast: Cast, timeline: Timeline | None = None, limit: int = MAX_CHANGES
+    trace: Trace, cast: Cast, timeline: tuple[Span, ...] | None = None, limit: int = MAX_CHANGES
 ) -> Reel:
-    """`timeline` holds each command with its first and last frame; by default, the trace's own."""
+    """Without a `timeline`, it shows the trace's own command."""
     schema = cast.schema
     has_map = bool(schema.position and trace.size)
     spans = (
-        ((trace.command, trace.frame, trace.frame + trace.frames),)
+        (Span(trace.command, trace.frame, trace.frame + trace.frames),)
         if timeline is None
         else timeline
     )

@@ -34,12 +34,12 @@ def strip(bound: float, above: bool, outcomes: list[tuple[float, bool]]) -> Stri
             70 + (PLOT_WIDTH - 95) * (min(max(value, low), high) - low) / (high - low or 1), 1
         )
 
-    dice, dots = Random(0), []
+    rng, dots = Random(0), []
     for success in (True, False):
         group = [value for value, outcome in outcomes if outcome == success]
         thinned = group[:: math.ceil(len(group) / MAX_DOTS) or 1]
         dots += [
-            (x(value), round((16 if success else 44) + dice.uniform(-8, 8), 1), success)
+            (x(value), round((16 if success else 44) + rng.uniform(-8, 8), 1), success)
             for value in thinned
         ]
     ends = [(low, "≤ " * (min(values) < low)), (high, "≥ " * (max(values) > high))]
