@@ -7,7 +7,7 @@ from drillmaster.kb.state import State
 from drillmaster.learner.doubts import Doubts, Survey, Trial
 from drillmaster.learner.intake import Prospect
 from drillmaster.planner.problem import Domain
-from drillmaster.planner.search import Node
+from drillmaster.planner.space import Node
 from drillmaster.planner.surroundings import Surroundings
 from drillmaster.planner.universe import TooLarge
 

@@ -15,7 +15,7 @@ from drillmaster.planner.formulas import symbols
 from drillmaster.planner.layout import Key
 from drillmaster.planner.plan import Link, Plan
 from drillmaster.planner.policy import Policy
-from drillmaster.planner.search import Node
+from drillmaster.planner.space import Node
 from drillmaster.planner.task import Task
 from drillmaster.planner.universe import MADE, REACHED, SPENT, Universe
 

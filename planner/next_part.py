@@ -12,7 +12,8 @@ from drillmaster.planner.grounding import Grounding
 from drillmaster.planner.layout import evaluated
 from drillmaster.planner.problem import Domain, Goal, Request
 from drillmaster.planner.relaxation import Relaxation
-from drillmaster.planner.search import Node, Search, trimmed
+from drillmaster.planner.search import Search
+from drillmaster.planner.space import Node, TaskSpace, trimmed
 from drillmaster.planner.spares import spares
 from drillmaster.planner.task import Task, Work
 
@@ -50,11 +51,11 @@ class Parts:
         task = self._task
         task.goals = task.goals[:1].copy()
         task.goals[0] = self._places[goal]
-        search = Search(self._heuristic, WORK)
-        if goal not in self.estimates or not (end := search.run(task.start)):
+        search = Search(TaskSpace(self._heuristic), WORK)
+        if goal not in self.estimates or not (end := search.run(Node(task.start))):
             return None
         end = trimmed(task, end, WORK)
-        end = replace(search, work=SHORTENING, best=end).run(task.start) or end
+        end = replace(search, work=SHORTENING, best=end).run(Node(task.start)) or end
         return [
             Move(
                 task.actions[node.action].command,

@@ -22,7 +22,8 @@ from drillmaster.planner.plan import MAX_STEPS, Plan
 from drillmaster.planner.policy import Policy
 from drillmaster.planner.problem import Domain, Goal, Request
 from drillmaster.planner.relaxation import Relaxation
-from drillmaster.planner.search import TIGHT, Node, Search, replayed, trimmed
+from drillmaster.planner.search import TIGHT, Search
+from drillmaster.planner.space import Node, TaskSpace, replayed, trimmed
 from drillmaster.planner.spares import spares
 from drillmaster.planner.steps import Narrator
 from drillmaster.planner.task import Task, Work
@@ -97,9 +98,9 @@ class Planner:
 
     def _solve(self, policy: Policy, start: Key, request: Request, work: float) -> Course | Plan:
         task, heuristic, most = policy.task, policy.heuristic, request.goal.most
-        search = Search(heuristic, work / 10 if most else work, request.max_steps, most)
+        search = Search(TaskSpace(heuristic), work / 10 if most else work, request.max_steps, most)
         kept = _kept(task, start, request)
-        end = kept or _found(search, start)
+        end = kept or _found(search, heuristic, Node(start))
         if not end or not (end.depth or task.is_goal(start)):
             if (estimate := heuristic(start)).lost >= (estimate.unmet if most else 1):
                 return Plan("no_command", missing=Obstacles(heuristic, start).missing())
@@ -107,18 +108,20 @@ class Planner:
         task.goals = task.goals[task.met(end.key)]  # of a `most`, those that can be met together
         end = trimmed(task, end, SHORTENING)
         if not kept:
-            shorter = replace(search, work=SHORTENING, most=False, best=end).run(start)
+            search = Search(TaskSpace(heuristic), SHORTENING, request.max_steps, best=end)
+            shorter = search.run(Node(start))
             end = trimmed(task, shorter, SHORTENING) if shorter and shorter is not end else end
         return _course(policy, end, request)
 
 
-def _found(search: Search, start: Key) -> Node | None:
+def _found(search: Search[Node, int], heuristic: Relaxation, start: Node) -> Node | None:
     """Harmless actions lengthen a search that meets no dead end, so it is first tried without."""
-    if search.most or not search.heuristic.task.is_strips:
+    if search.most or not heuristic.task.is_strips:
         return search.run(start)
     if end := replace(search, work=min(search.work, QUICK)).run(start):
         return end
-    search.harmless = harmless(search.heuristic.task)
+    has_room = search.max_steps >= TIGHT
+    search.space = TaskSpace(heuristic, harmless(heuristic.task) if has_room else None)
     return search.run(start)
 
 

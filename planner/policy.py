@@ -18,7 +18,8 @@ from drillmaster.planner import kernels as k
 from drillmaster.planner.horizon import horizon
 from drillmaster.planner.layout import Key
 from drillmaster.planner.relaxation import Relaxation
-from drillmaster.planner.search import Node, Search
+from drillmaster.planner.search import Search
+from drillmaster.planner.space import Node, TaskSpace
 
 DISCOUNT = 1 - 1e-4  # so a hundred more steps are worth one point of probability
 SWEEPS = 1000
@@ -68,8 +69,8 @@ class Policy:
         root = self._state(key)
         chance = self._cover(root)
         if chance < SAFE and not self._complete:
-            search = Search(self.heuristic, self._share * COVERING, wary=True)
-            if safer := search.run(key):
+            search = Search(TaskSpace(self.heuristic), self._share * COVERING, wary=True)
+            if safer := search.run(Node(key)):
                 self.add(safer)
                 chance = self._cover(root)
         for part in WIDENING:
@@ -146,8 +147,8 @@ class Policy:
         def is_solved(key: Key) -> bool:
             return self.action(key) is not None
 
-        search = Search(self.heuristic, COVERING / 4, is_solved=is_solved)
-        if end := search.run(self._keys[state]):
+        search = Search(TaskSpace(self.heuristic, is_solved=is_solved), COVERING / 4)
+        if end := search.run(Node(self._keys[state])):
             self.add(end)
         else:
             self._status[state] = LOST

@@ -9,23 +9,16 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from drillmaster.planner import kernels as k
 from drillmaster.planner.circuit import TRUE, Circuit
 from drillmaster.planner.layout import Key, integers, lists, tables
+from drillmaster.planner.search import Estimate
 from drillmaster.planner.task import OVERHEAD, Rule, Task
 
 MIN_CHANCE = 0.01  # so that no rule costs more than so many tries
-
-
-class Estimate(NamedTuple):
-    cost: float
-    unmet: int  # goals
-    lost: int  # those of them that are out of reach
-    preferred: list[int]  # the relaxed plan's actions that apply
 
 
 class Comparison:
@@ -139,7 +132,7 @@ class Relaxation:
         amounts = task.layout.places(n for n in numbers if n not in task.circuit.domains)
         self.features = np.concatenate([rules.leaves, amounts])  # by which states are novel
 
-    def __call__(self, key: Key) -> Estimate:
+    def __call__(self, key: Key) -> Estimate[int]:
         task, work = self.task, self._work
         arguments = (task.layout.gates, self._rules, work, task.load(key))
         k.explore(*arguments, self._wanted)

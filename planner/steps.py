@@ -17,7 +17,7 @@ from drillmaster.planner.links import AMOUNTS, Ledger
 from drillmaster.planner.ordering import Access, orderings
 from drillmaster.planner.plan import End, Link, Plan, Step
 from drillmaster.planner.problem import Lifted
-from drillmaster.planner.search import Node
+from drillmaster.planner.space import Node
 from drillmaster.planner.task import Task
 from drillmaster.planner.universe import MADE, REACHED, SLACK, SPENT
 

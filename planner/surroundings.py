@@ -19,7 +19,7 @@ from drillmaster.planner.grounding import Grounding
 from drillmaster.planner.layout import Key, integers
 from drillmaster.planner.margins import estimated
 from drillmaster.planner.problem import Domain, Goal, Request
-from drillmaster.planner.search import Node
+from drillmaster.planner.space import Node
 from drillmaster.planner.spares import spares
 from drillmaster.planner.task import Task, Work
 from drillmaster.planner.universe import FRAME, MADE, SPENT, Universe
