@@ -2,6 +2,7 @@
 
 import pytest
 from conftest import unit
+from msgspec.structs import replace
 from test_economy import BASE
 
 import drillmaster
@@ -12,7 +13,8 @@ from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.maps import Map
 from drillmaster.curricula.match import Match
 from drillmaster.curricula.rts_player import RtsPlayer
-from drillmaster.priors.rts.planning import planner, search
+from drillmaster.kb.events import Precondition
+from drillmaster.priors.rts.planning import context, planner, space
 
 REACH = "(and (= (x 1) 950) (= (y 1) 200))"
 RUNNER = unit(1, "Marine", "self", 50, 200, hp=10)
@@ -50,6 +52,33 @@ def test_it_sends_several_where_one_would_die(play):
     assert outcome.revisions[0].plan.steps[-1].helpers
 
 
+def test_it_takes_back_the_best_first_step_for_the_sake_of_a_later_one(play, monkeypatch):
+    """The nearer Firebat would fall with its target, and has yet to arrive."""
+    units = [
+        unit(1, "Firebat", "self", 194, 60),
+        unit(2, "Firebat", "self", 97, 170),
+        unit(8, "Firebat", "enemy", 650, 245),
+        unit(9, "Dragoon", "enemy", 1250, 200),
+    ]
+    goal = "(and (not (alive 8)) (= (x 1) 1550) (= (y 1) 200))"
+    outcome = play(units, goal, size=[1600, 400])
+    assert (outcome.achieved, outcome.commands) == (True, ("(attack 2 8)", "(move 1 1550 200)"))
+    monkeypatch.setattr(space, "BACKTRACKING", -1)
+    assert not play(units, goal, size=[1600, 400]).achieved
+
+
+def test_a_precondition_that_does_not_hold_is_made_true_first(full_kb, write_map, address):
+    known, toll = drillmaster.load(full_kb), Precondition(("minerals", "self"), ">=", 16)
+    events = [
+        replace(e, preconditions=(*e.preconditions, toll)) if "move" in e.command else e
+        for e in known.events
+    ]
+    path = write_map([*BASE, unit(20, "Marine", "self", 600, 50)], "(= (x 20) 900)")
+    plan = drillmaster.plan(path, replace(known, events=tuple(events)), connect=address)
+    assert (plan.status, plan.steps[0].command[0]) == ("planned", "gather")
+    assert plan.steps[-1].command == ("move", 20, 900, 50)
+
+
 def test_it_trains_an_army_first(play):
     outcome = play([*BASE, unit(9, "Sunken_Colony", "enemy", 1400, 250)], "(won)", size=[1500, 600])
     assert outcome.achieved
@@ -75,7 +104,7 @@ def test_a_step_that_failed_is_not_repeated(play):
 
 
 def test_a_search_that_runs_too_long_says_so(play, monkeypatch):
-    monkeypatch.setattr(search, "MAX_EFFORT", 1)
+    monkeypatch.setattr(context, "MAX_EFFORT", 1)
     assert "time" in play([RUNNER], REACH).verdict
 
 

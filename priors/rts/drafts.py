@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
 
 from drillmaster.kb.events import Event
 from drillmaster.kb.relations import Command, Expr, Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Step
+from drillmaster.planner.search import RISK
 from drillmaster.priors.rts.outlook import Outlook
 
 FRAME_COST = 1e-5  # in probability: time decides only between plans that are about as likely
+MAX_TIME_COST = 0.05
+TIE_BREAK = 1e-12  # for each frame, so that time still decides past that
+NO_CHANCE = 1e-300  # stands for 0 in a logarithm
 UNLIKELY = 0.25
 LIKELY = 0.9  # a step this good needs no second look
 SURE = 0.95
@@ -38,11 +43,23 @@ class Draft:
 
     @property
     def merit(self) -> float:
-        return self.probability * (1 - min(0.05, FRAME_COST * self.frames)) - 1e-12 * self.frames
+        return self.probability * self._haste - TIE_BREAK * self.frames
 
     @property
-    def ends_in_assault(self) -> bool:
-        return bool(self.steps) and self.steps[-1].committed
+    def cost(self) -> float:
+        """The merit in the search's terms."""
+        chance = max(self.probability, NO_CHANCE)
+        return RISK * (TIE_BREAK * self.frames - math.log(chance * self._haste))
+
+    @property
+    def is_likely(self) -> bool:
+        if self.safety is not None:
+            return self.safety >= LIKELY and self.probability >= LIKELY ** len(self.steps)
+        return all(step.probability >= LIKELY for step in self.steps)
+
+    @property
+    def _haste(self) -> float:
+        return 1 - min(MAX_TIME_COST, FRAME_COST * self.frames)
 
     def then(self, step: Step, state: State) -> Draft:
         steps = (*self.steps, step)

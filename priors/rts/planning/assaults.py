@@ -24,10 +24,10 @@ from drillmaster.priors.rts.fights.forecast import KILLING, Forecast, Variant
 from drillmaster.priors.rts.fights.model import FightModel, Order, model_of
 from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.candidates import candidates
+from drillmaster.priors.rts.planning.context import Context
 from drillmaster.priors.rts.planning.parties import drawn_up, fighters, led, met
 from drillmaster.priors.rts.planning.projection import place
 from drillmaster.priors.rts.planning.steps import step_for
-from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 
 LEAST_TROOP = 5
 MAX_RECRUITS = 80
@@ -38,29 +38,29 @@ MINOR_SHARES = (0.25, 0.5)  # of a second type in an army
 
 
 class Assault:
-    def __init__(self, search: SubgoalSearch, purpose: Relation, troop: list[Id]) -> None:
-        self.search, self.purpose, self.troop = search, purpose, troop
-        self.knowledge, self.book = search.knowledge, search.scheduler.book
-        self.model = model_of(search.knowledge)
+    def __init__(self, context: Context, purpose: Relation, troop: list[Id]) -> None:
+        self.context, self.purpose, self.troop = context, purpose, troop
+        self.knowledge, self.book = context.knowledge, context.scheduler.book
+        self.model = model_of(context.knowledge)
 
     @classmethod
-    def against(cls, search: SubgoalSearch, relation: Relation, state: State) -> Assault | None:
+    def against(cls, context: Context, relation: Relation, state: State) -> Assault | None:
         """None unless the relation asks for the death of a troop's member."""
         aim, hostiles = subject(relation)[-1], hostiles_in(state)
         kills = relation == ("not", (state.schema.role.get("existence"), aim)) and aim in hostiles
         if not (kills and len(hostiles) >= LEAST_TROOP):
             return None
-        model = model_of(search.knowledge)
+        model = model_of(context.knowledge)
         armed = [enemy for enemy in hostiles if enemy != aim and model.is_armed(enemy, state)]
         troop = _drawn_in(model, aim, armed, state)
-        return cls(search, relation, troop) if len(troop) >= LEAST_TROOP else None
+        return cls(context, relation, troop) if len(troop) >= LEAST_TROOP else None
 
     def planned(self, start: Draft) -> Draft | None:
         draft = start
-        if self.search.may_produce and not self._is_enough(start.state, ()):
+        if self.context.may_produce and not self._is_enough(start.state, ()):
             draft = self._reinforced(start) or start
         party = self._army(draft.state) or fighters(self.model, draft.state, self.troop[0])
-        if not party or len(draft.steps) + len(party) > self.search.max_steps:
+        if not party or len(draft.steps) + len(party) > self.context.max_steps:
             return None
         return self._attack(led(party, draft.state), draft)
 
@@ -69,7 +69,7 @@ class Assault:
         return [
             unit
             for unit in fighters(self.model, state, self.troop[0])
-            if state.get(unit, "type") not in self.book.workers and unit not in self.search.named
+            if state.get(unit, "type") not in self.book.workers and unit not in self.context.named
         ]
 
     def _is_enough(self, state: State, recruits: Iterable[str]) -> bool:
@@ -86,7 +86,7 @@ class Assault:
         last = self._farthest(party[0], state)
         known = {self.model.conduct(e.command) for e in self.knowledge.events if e.success}
         order = Order(form.FOCUSES if "focuses" in known else form.MARCHES, None, last)
-        variant = Variant(next(iter(self.model.stances(state))), self.search.enough)
+        variant = Variant(next(iter(self.model.stances(state))), self.context.enough)
         end = Forecast(self.model, state, order, party, variant, self.troop).moment(KILLING)
         return end.is_possible and end.harm < 1
 
@@ -121,7 +121,7 @@ class Assault:
 
         kinds.sort(key=lambda kind: -self.model.rate(kind, state.get(self.troop[0], "type")))
         groups = (armies, *([Counter({kind: MAX_RECRUITS})] for kind in kinds))
-        drafts = (self.search.scheduler.quickest(list(map(order, g)), start) for g in groups)
+        drafts = (self.context.scheduler.quickest(list(map(order, g)), start) for g in groups)
         return next(filter(None, drafts), None)
 
     def _farthest(self, unit: Id, state: State) -> Id:
@@ -129,7 +129,7 @@ class Assault:
         return max(self.troop, key=lambda enemy: gap_between(state, unit, enemy))
 
     def _attack(self, party: list[Id], start: Draft) -> Draft | None:
-        draft = met(self.search, party, self.troop[0], start, loosely=True)
+        draft = met(self.context, party, self.troop[0], start, loosely=True)
         state, exists = draft.state, draft.state.schema.role["existence"]
         last = self._farthest(party[0], state)
         ways = candidates(("not", (exists, last)), (), state, self.knowledge, party[:1])
@@ -146,7 +146,7 @@ class Assault:
             effects=tuple(("not", (exists, enemy)) for enemy in self.troop),
             committed=True,
         )
-        return self.search.protection.then(draft, step)
+        return self.context.protection.then(draft, step)
 
     def _step(self, way: Candidate, party: list[Id], state: State) -> Step:
         at = Outlook(self.knowledge, state, way.command, tuple(party[1:]), tuple(self.troop))
@@ -154,7 +154,7 @@ class Assault:
         harm = at.value(("harm", KILLING))
         reason = f"{len(party)} would lose {harm:.0%} of their life to a troop of {len(self.troop)}"
         # The events of a command that was tried only on single enemies may not ask for an end.
-        is_vain = self.search.has_failed(way.command, state) or not at.value(("possible", KILLING))
+        is_vain = self.context.has_failed(way.command, state) or not at.value(("possible", KILLING))
         return replace(step, probability=step.probability * (LUCK if is_vain else 1), reason=reason)
 
 

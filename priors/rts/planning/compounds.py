@@ -1,37 +1,38 @@
 """Open relations that no one command brings about: `or`, `exists`, `forall` and a time to come."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from drillmaster.kb.relations import Relation
 from drillmaster.kb.terms import ANY
 from drillmaster.planner.plan import Relations
-from drillmaster.priors.rts.drafts import LIKELY, Draft
+from drillmaster.planner.search import RISK
+from drillmaster.priors.rts.drafts import LUCK, Draft
+from drillmaster.priors.rts.planning.agenda import LAST_RESORT, OTHER_WAY, Advance, Meet, Partial
 from drillmaster.priors.rts.planning.goals import MAX_WAYS, conjuncts
 from drillmaster.priors.rts.planning.places import on_place_of, roomiest_place
 from drillmaster.priors.rts.planning.projection import place
-from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.quantifiers import instance, members
 from drillmaster.priors.rts.situation import Situation
 
-Case = tuple[Relation, Draft]  # what is to be made true, and from where
+# A case that leaves one more of the other relations false is as bad as one that needs luck.
+LEFT_FALSE = -RISK * math.log(LUCK)
 
 
-def met(
-    search: SubgoalSearch, relation: Relation, others: Relations, draft: Draft, above: Relations
-) -> Draft | None:
+def offered(item: Advance, node: Partial) -> Iterator[Partial]:
+    relation, state = item.relation, node.draft.state
     if relation[0] in ("and", "forall"):
-        return search.all_of(conjuncts(relation, draft.state), draft, above)
-    if relation[0] == "or":
-        return _best(search, ((part, draft) for part in relation[1:]), others, draft, above)
-    known = len(search.missing)
-    present = ((instance(relation, entity), draft) for entity in members(relation, draft.state))
-    best = _best(search, present, others, draft, above)
-    if not _is_likely(best, draft):
-        made = _best(search, _new_cases(search, relation, draft), others, draft, above)
-        best = made if made and (not best or made.merit > best.merit) else best
-    search.missing[known:] = [] if best else [relation]
-    return best
+        yield node.then(Meet(conjuncts(relation, state), item.scope))
+    elif relation[0] == "or":
+        yield from _cases(item, relation[1:], node)
+    else:
+        own = replace(item, scope=replace(item.scope, is_case=True))
+        yield from _cases(own, [instance(relation, e) for e in members(relation, state)], node)
+        yield node.then(partial(_new_cases, own), handicap=_put_off(item, node))
+        if not item.scope.is_case:
+            yield node.then(partial(_blamed, relation), handicap=LAST_RESORT)
 
 
 def waited(draft: Draft, frame: int, start: int) -> Draft:
@@ -40,37 +41,48 @@ def waited(draft: Draft, frame: int, start: int) -> Draft:
     return replace(draft, state=state, until=max(draft.until, frame - start))
 
 
-def _best(
-    search: SubgoalSearch, cases: Iterable[Case], others: Relations, start: Draft, above: Relations
-) -> Draft | None:
-    """The case that leaves most of the other relations true, and of those the likeliest."""
-    best, rank, found = None, (0, 0.0), 0
-    for case, draft in cases:
-        if longer := search.all_of(conjuncts(case), draft, above):
-            found += 1
-            own = (sum(map(bool, map(Situation(longer.state).value, others))), longer.merit)
-            best, rank = (longer, own) if best is None or own > rank else (best, rank)
-        if found >= MAX_WAYS and _is_likely(best, start):
-            break
-    return best
+def _cases(item: Advance, cases: Sequence[Relation], node: Partial) -> Iterator[Partial]:
+    yield from (_case(item, case, node) for case in cases[:MAX_WAYS])
+    if rest := cases[MAX_WAYS:]:
+        yield node.then(partial(_cases, item, rest), handicap=_put_off(item, node))
 
 
-def _is_likely(draft: Draft | None, start: Draft) -> bool:
-    return draft is not None and draft.probability >= LIKELY * start.probability
+def _case(item: Advance, case: Relation, node: Partial) -> Partial:
+    return node.then(Meet(conjuncts(case), item.scope), partial(_judged, item))
 
 
-def _new_cases(search: SubgoalSearch, exists: Relation, start: Draft) -> Iterator[Case]:
-    """For each type that would do, the draft in which one more is made."""
+def _judged(item: Advance, node: Partial) -> Iterator[Partial]:
+    yield node.then(handicap=_left_false(item, node))
+
+
+def _left_false(item: Advance, node: Partial) -> float:
+    now = Situation(node.draft.state)
+    return LEFT_FALSE * sum(not now.value(r) for r in item.others if r != item.relation)
+
+
+def _put_off(item: Advance, node: Partial) -> float:
+    return OTHER_WAY + _left_false(item, node)
+
+
+def _blamed(exists: Relation, node: Partial) -> list[Partial]:
+    node.context.tally.missing.append(exists)
+    return []
+
+
+def _new_cases(item: Advance, node: Partial) -> Iterator[Partial]:
+    """For each type that would do, one more is made."""
+    context, start, exists = node.context, node.draft, item.relation
     schema, wanted = start.state.schema, exists[1][2]
-    for kind in search.scheduler.book.recipes:
+    for kind in context.scheduler.book.recipes:
         if wanted != ANY and not schema.is_a(kind, wanted):
             continue
         have = start.state.ready(schema.player, kind)
         one_more = (">=", ("count", kind, schema.player), len(have) + 1)
-        if draft := search.scheduler.extended((one_more,), start):
+        if draft := context.scheduler.extended((one_more,), start):
             made = draft.state.ready(schema.player, kind)[-1]
             case = instance(exists, made)
-            yield case, _sited(draft, str(made), conjuncts(case, draft.state))
+            sited = _sited(draft, str(made), conjuncts(case, draft.state))
+            yield _case(item, case, node.then(draft=sited))
 
 
 def _sited(draft: Draft, made: str, relations: Relations) -> Draft:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from drillmaster.kb.relations import Expr, Id, Relation, alternatives, subject
+from drillmaster.kb.events import Knowledge
+from drillmaster.kb.relations import Expr, Id, Relation, alternatives, is_negation, subject
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.quantifiers import QUANTIFIERS, instances
@@ -65,6 +66,23 @@ def resolved(relations: Iterable[Relation], now: Situation) -> Iterator[Relation
             continue
         cases = relation[1:] if relation[0] == "or" else instances(relation, now.state)
         yield from resolved(islice(filter(now.value, cases), 1), now)
+
+
+def is_restorable(relation: Relation, knowledge: Knowledge) -> bool:
+    """Whether some effect could make the relation true, were it false."""
+    if relation[0] in DUAL:
+        return any(is_restorable(leaf, knowledge) for leaf in leaves(relation))
+    wrong_way = {"<": "increase", "<=": "increase", ">": "decrease", ">=": "decrease"}
+    term = subject(relation)
+    flag = relation in (term, ("not", term))
+    return any(
+        subject(effect)[0] == term[0]
+        and effect[0] != wrong_way.get(relation[0])
+        and not (flag and is_negation(effect) != is_negation(relation))
+        for event in knowledge.events
+        if event.success
+        for effect in event.effects
+    )
 
 
 def awaited(relation: Relation, state: State) -> int | None:

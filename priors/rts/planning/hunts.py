@@ -1,12 +1,17 @@
 """Goals that ask for the end of many enemies: the easy kills come first."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from drillmaster.kb.relations import Id, Relation, subject
 from drillmaster.kb.state import State
-from drillmaster.priors.rts.drafts import LIKELY, Draft
+from drillmaster.priors.rts.drafts import LIKELY
+from drillmaster.priors.rts.planning.agenda import LAST_RESORT, Advance, Partial, Scope, either
 from drillmaster.priors.rts.planning.assaults import Assault
-from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
+from drillmaster.priors.rts.planning.context import Context
+from drillmaster.priors.rts.planning.options import plainly
 from drillmaster.priors.rts.situation import is_true
 
 FEW = 5  # enemies; with no more, all ways to the next kill are compared
@@ -25,8 +30,10 @@ def quarry(relation: Relation, state: State) -> list[Id]:
     return enemies if len(enemies) > FEW and not is_short else []
 
 
-def kills(search: SubgoalSearch, enemies: list[Id], state: State) -> list[Relation]:
-    """The deaths of those that are nearest to any unit of ours that walks, but for a troop's."""
+def kills(context: Context, relation: Relation, state: State) -> list[Relation]:
+    """The deaths of the quarry that is nearest to any unit of ours that walks, but for a troop's."""
+    if not (enemies := quarry(relation, state)):
+        return []
     ours = [u for u in state.ready(state.schema.player) if state.by_role(u, "speed")]
     places = [at for unit in ours[-MAX_HUNTERS:] if (at := state.position(unit))]
 
@@ -36,13 +43,17 @@ def kills(search: SubgoalSearch, enemies: list[Id], state: State) -> list[Relati
 
     nearest = sorted(enemies, key=distance)[:MAX_TRIED]
     deaths = [("not", (state.schema.role["existence"], enemy)) for enemy in nearest]
-    return [death for death in deaths if not Assault.against(search, death, state)]
+    return [death for death in deaths if not Assault.against(context, death, state)]
 
 
-def easy_kill(search: SubgoalSearch, deaths: list[Relation], draft: Draft) -> Draft | None:
-    """The first that one command is likely to bring about."""
-    for death in deaths:
-        longer = search.plainly((death,), draft)
-        if longer and longer.steps[-1].probability >= LIKELY:
-            return longer
-    return None
+def offered(deaths: list[Relation], scope: Scope, node: Partial) -> Iterator[Partial]:
+    """If no kill is easy, the nearest is planned for, but not its guards' in turn."""
+    easy = [] if node.context.selector else [partial(_easy_kill, death) for death in deaths]
+    hard = [Advance(death, (death,), replace(scope, resolvers=1)) for death in deaths]
+    return either([*easy, partial(either, hard, handicap=LAST_RESORT)], node)
+
+
+def _easy_kill(death: Relation, node: Partial) -> Iterator[Partial]:
+    draft = plainly(node.context, (death,), node.draft)
+    if draft and draft.steps[-1].probability >= LIKELY:
+        yield node.then(draft=draft)

@@ -14,11 +14,12 @@ from drillmaster.priors.rts.drafts import LIKELY, SURE, Draft
 from drillmaster.priors.rts.fights.forecast import ARRIVING
 from drillmaster.priors.rts.fights.model import FightModel, model_of
 from drillmaster.priors.rts.outlook import Outlook
+from drillmaster.priors.rts.planning.context import Context
 from drillmaster.priors.rts.planning.detours import zones
+from drillmaster.priors.rts.planning.options import plainly
 from drillmaster.priors.rts.planning.projection import place, projected
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import joined
-from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.route import Leg
 
 ABREAST = 8
@@ -41,9 +42,7 @@ def led(party: list[Id], state: State) -> list[Id]:
     return sorted(party, key=lambda unit: state.by_role(unit, "reach"))
 
 
-def met(
-    search: SubgoalSearch, party: list[Id], aim: Id, draft: Draft, loosely: bool = False
-) -> Draft:
+def met(context: Context, party: list[Id], aim: Id, draft: Draft, loosely: bool = False) -> Draft:
     """The draft with a step in which the party meets, if it would otherwise straggle.
 
     `loosely` allows for the depth of a large formation, but not for where recruits may turn up.
@@ -51,9 +50,9 @@ def met(
     slack = STRAGGLE * (math.sqrt(len(party)) if loosely else 1)
     unmade = loosely and any(step.made in party for step in draft.steps)
     places = meeting_places(
-        model_of(search.knowledge), party, aim, draft.state, 0 if unmade else slack
+        model_of(context.knowledge), party, aim, draft.state, 0 if unmade else slack
     )
-    steps = list(_walks(search, places, draft))
+    steps = list(_walks(context, places, draft))
     if not steps:
         return draft
     meeting = joined(steps, "the party meets first, to arrive together")
@@ -72,7 +71,7 @@ def drawn_up(
     return state
 
 
-def _walks(search: SubgoalSearch, places: dict[Id, Point], draft: Draft) -> Iterator[Step]:
+def _walks(context: Context, places: dict[Id, Point], draft: Draft) -> Iterator[Step]:
     """In a large party only some are weighed, and each of the others does as the one before it."""
     state, every = draft.state, math.ceil(len(places) / MAX_WEIGHED)
     model: Step | None = None
@@ -82,15 +81,15 @@ def _walks(search: SubgoalSearch, places: dict[Id, Point], draft: Draft) -> Iter
             command = state.schema.order(model.command[0], unit, None, point)
             needs = ((state.schema.role["existence"], unit),)
             yield replace(model, command=command, needs=needs, effects=there, side_effects=())
-        elif (walk := search.plainly(there, draft)) and walk is not draft:
-            yield (model := _roughly(walk.steps[-1], search, state))
+        elif (walk := plainly(context, there, draft)) and walk is not draft:
+            yield (model := _roughly(walk.steps[-1], context, state))
 
 
-def _roughly(walk: Step, search: SubgoalSearch, state: State) -> Step:
+def _roughly(walk: Step, context: Context, state: State) -> Step:
     """For a meeting, a unit need not get to its very place, if it comes to no harm."""
-    if walk.probability >= LIKELY or search.has_failed(walk.command, state):
+    if walk.probability >= LIKELY or context.has_failed(walk.command, state):
         return walk
-    harm = Outlook(search.knowledge, state, walk.command).value(("harm", ARRIVING))
+    harm = Outlook(context.knowledge, state, walk.command).value(("harm", ARRIVING))
     return walk if harm else replace(walk, probability=SURE)
 
 

@@ -1,8 +1,10 @@
 """State and goal in, plan out; and the repair of a plan that the game has departed from."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from drillmaster.kb.events import Knowledge, chance_above
 from drillmaster.kb.relations import MOST, Command, Id, Relation
@@ -10,22 +12,24 @@ from drillmaster.kb.state import State
 from drillmaster.planner.links import causal_links, makespan, partial_order
 from drillmaster.planner.plan import MAX_STEPS, Plan, Relations, Step
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
-from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Draft, best_of
+from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Draft
+from drillmaster.priors.rts.planning.agenda import as_it_is, either
 from drillmaster.priors.rts.planning.assaults import ENOUGH
-from drillmaster.priors.rts.planning.goals import FRAME, resolved, ways
+from drillmaster.priors.rts.planning.context import Context, OutOfTime, Tally
+from drillmaster.priors.rts.planning.goals import FRAME, ways
 from drillmaster.priors.rts.planning.most import most_of
+from drillmaster.priors.rts.planning.portfolio import Met, by_each_way, protecting
 from drillmaster.priors.rts.planning.production.schedule import Scheduler
 from drillmaster.priors.rts.planning.projection import projected
-from drillmaster.priors.rts.planning.reductions import standing_at
+from drillmaster.priors.rts.planning.protection import Protection
 from drillmaster.priors.rts.planning.scouting import Scout
-from drillmaster.priors.rts.planning.search import OutOfTime, Search
 from drillmaster.priors.rts.planning.selectors import Selector
+from drillmaster.priors.rts.planning.space import searched
 from drillmaster.priors.rts.planning.steps import for_linking, reweighed, with_clearances
 from drillmaster.priors.rts.situation import Situation, is_true
 
 PUNCTUALITY = 0.05  # the spread of a plan's frames
 HORIZON, REPAIR_HORIZON = 1000, 100  # effort; the second once the first has not been enough
-MAX_ERRANDS = 12
 HEMMED_IN_BY = 3
 TOLERANCE = 0.85  # a step still holds while it keeps this share of its probability
 
@@ -41,7 +45,7 @@ class Planner:
         self._scheduler = Scheduler(knowledge)
         self._horizon = HORIZON
         self._lasting: Relations | None = None  # of the goal, while the plan is only an opening
-        self._failures: set[tuple[Command | Id, object]] = set()
+        self._failures: dict[Command | Id, set[object]] = defaultdict(set)  # their situations
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
         self._scheduler.policy = None
@@ -86,9 +90,9 @@ class Planner:
 
         So it is with every command of a unit that was hemmed in by others of ours.
         """
-        self._failures.add((command, _situation(state)))
+        self._failures[command].add(_situation(state))
         if _is_hemmed_in(Situation(before, command), state):
-            self._failures.add((state.schema.actor(command), _situation(state)))
+            self._failures[state.schema.actor(command)].add(_situation(state))
         self.scout.give_up(Situation(state, command).end or (0, 0))
 
     def _reweighed(self, step: Step, state: State) -> Step | None:
@@ -122,63 +126,58 @@ class Planner:
         )
 
     def _completed(self, start: Draft, state: State, goal: Relation, max_steps: int) -> Plan:
-        limit = max_steps + sum(step.under_way for step in start.steps)
-        search = Search(
+        context = Context(
             self.knowledge,
             self._scheduler,
             self.selector,
             state,
-            limit,
+            max_steps + sum(step.under_way for step in start.steps),
             self._has_failed,
             self.enough,
+            math.inf if goal[0] == MOST else self._horizon,
+            Protection(self.knowledge),
         )
-        search.horizon = math.inf if goal[0] == MOST else self._horizon
-        found: list[tuple[Draft, Relations]] = []
+        found: list[Met] = []
         try:
-            if goal[0] == MOST:
-                found += most_of(search, goal[1:], start)
-            for relations in ways(goal) if goal[0] != MOST else ():
-                if draft := search.goal(relations, start):
-                    found.append((draft, tuple(resolved(relations, Situation(draft.state)))))
-            if not found and state.fog and (draft := self._scouting(search, start, goal)):
+            found.extend(_drafts(context, goal, start))
+            if not found and state.fog and (draft := self._scouting(context, start, goal)):
                 found.append((draft, ()))
         except OutOfTime:
             if not found:
                 return Plan("out_of_time")
-        if found:
-            draft, relations = max(found, key=lambda pair: (not pair[0].is_opening, pair[0].merit))
-            self._lasting = None
-            if draft.is_opening:
-                relations = tuple(
-                    r for r in relations if is_true(r, state) and is_true(r, draft.state)
-                )
-                self._horizon, self._lasting = REPAIR_HORIZON, relations
-            return _plan(draft, relations, state)
-        if search.missing:
-            return Plan("no_command", missing=search.missing[0])
-        lost = [r for r in search.lost if any(r in way for way in ways(goal))]
-        return Plan("impossible", missing=lost[0]) if lost else Plan("unlikely")
+        if not found:
+            return _refusal(context.tally, goal)
+        draft, relations = max(found, key=lambda met: (not met[0].is_opening, met[0].merit))
+        self._lasting = None
+        if draft.is_opening:
+            relations = tuple(r for r in relations if is_true(r, state) and is_true(r, draft.state))
+            self._horizon, self._lasting = REPAIR_HORIZON, relations
+        return _plan(draft, relations, state)
 
-    def _scouting(self, search: Search, start: Draft, goal: Relation) -> Draft | None:
+    def _scouting(self, context: Context, start: Draft, goal: Relation) -> Draft | None:
         """A trip to an unseen place, when the goal needs something that is not in sight."""
-        if start.steps and any(step.start is None for step in start.steps):
+        if any(step.start is None for step in start.steps):
             return start
-        trips: list[Draft | None] = []
-        for unit, place in self.scout.errands(start.state)[:MAX_ERRANDS]:
-            trips.append(
-                trip := search.plainly(
-                    standing_at(unit, place, start.state), start, "to see more of the map"
-                )
-            )
-            if trip and trip.steps[-1].probability >= LIKELY:
-                return trip
-        return best_of(trips)
+        if goal[0] != MOST and (last := ways(goal)[-1:]):
+            context = protecting(context, last[0], start)[-1]
+        return searched(context, start, partial(either, self.scout.trips(start.state)), as_it_is)
 
     def _has_failed(self, command: Command, state: State) -> bool:
-        if not self._failures:
-            return False
-        situation, culprits = _situation(state), (command, state.schema.actor(command))
-        return any((culprit, situation) in self._failures for culprit in culprits)
+        culprits = (command, state.schema.actor(command))
+        return any(_situation(state) in self._failures[c] for c in culprits if c in self._failures)
+
+
+def _drafts(context: Context, goal: Relation, start: Draft) -> Iterator[Met]:
+    if goal[0] == MOST:
+        return most_of(context, goal[1:], start)
+    return by_each_way(context, goal, start)
+
+
+def _refusal(tally: Tally, goal: Relation) -> Plan:
+    if tally.missing:
+        return Plan("no_command", missing=tally.missing[0])
+    lost = [r for r in tally.lost if any(r in way for way in ways(goal))]
+    return Plan("impossible", missing=lost[0]) if lost else Plan("unlikely")
 
 
 def _is_hemmed_in(sent: Situation, state: State) -> bool:

@@ -7,28 +7,28 @@ from drillmaster.kb.events import Event, Knowledge, Precondition
 from drillmaster.kb.relations import substitute, text
 from drillmaster.planner.plan import Rejection
 from drillmaster.priors.rts.chance import novelties, obstacles, occurrence
-from drillmaster.priors.rts.drafts import Candidate, Option
+from drillmaster.priors.rts.drafts import Candidate, Draft, Option
 from drillmaster.priors.rts.planning.steps import ground
 from drillmaster.priors.rts.situation import Situation
 
 MAX_REJECTIONS = 6
 
 
-def explained(options: list[Option], knowledge: Knowledge) -> Option:
-    """The first option, with reasons in its last step."""
+def explained(options: list[Option], knowledge: Knowledge, why: str = "") -> Draft:
+    """The first option's draft, with reasons in its last step."""
     best, *others = options
     events = knowledge.by_command[best.candidate.command[0]]
     relevant = [best.candidate.event, *obstacles(events, best.candidate.effect)]
     step = replace(
         best.draft.steps[-1],
-        reason=_reason(best, knowledge),
+        reason="; ".join(filter(None, (why, _reason(best, knowledge)))),
         novelties=tuple(dict.fromkeys(novelties(relevant, best.situation))),
         rejected=tuple(
             Rejection(o.candidate.command, o.draft.steps[-1].probability, _reason(o, knowledge))
             for o in others[:MAX_REJECTIONS]
         ),
     )
-    return replace(best, draft=best.draft.with_last(step))
+    return best.draft.with_last(step)
 
 
 def _reason(option: Option, knowledge: Knowledge) -> str:

@@ -10,15 +10,17 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from drillmaster.kb.relations import Id, Relation, atoms
-from drillmaster.planner.plan import Relations
+from drillmaster.kb.state import Point
 from drillmaster.priors.rts.battlefield import gap_between
-from drillmaster.priors.rts.chance import chance_of
-from drillmaster.priors.rts.drafts import LIKELY, SURE, Candidate, Draft, Option, best_of
+from drillmaster.priors.rts.chance import chance_of, obstacles
+from drillmaster.priors.rts.drafts import LIKELY, SURE, Candidate, Draft, Option
 from drillmaster.priors.rts.fights.model import model_of
 from drillmaster.priors.rts.outlook import Outlook
+from drillmaster.priors.rts.planning.agenda import SECOND_LOOK, Advance, Meet, Partial, either
 from drillmaster.priors.rts.planning.assaults import Assault
 from drillmaster.priors.rts.planning.candidates import candidates
 from drillmaster.priors.rts.planning.detours import routes
@@ -26,41 +28,50 @@ from drillmaster.priors.rts.planning.parties import drawn_up, fighters, led, met
 from drillmaster.priors.rts.planning.projection import place, unused_name
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import step_for
-from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 
 MAX_ROUTES = 40
 MAX_PARTY = 40
 ARMY_SIZES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28)
-RISK_TO_A_NEEDED_UNIT = (
-    0.8  # a party can win and still lose a worker, or a unit that the goal needs
-)
+MAX_EFFORT = 1500  # past this, a likely failure is no longer planned against
+MIN_EVIDENCE = 5  # a fail event that was seen only once or twice may well have the wrong cause
+# A party can win and still lose a worker, or a unit that the goal needs.
+RISK_TO_A_NEEDED_UNIT = 0.8
 
 
-class ThreatResolvers:
+def offered(item: Advance, options: list[Option], node: Partial) -> Iterator[Partial]:
+    """Nothing, unless the best of the options is in doubt."""
+    context, best, depth = node.context, options[0], item.scope.resolvers
+    if context.selector or best.draft.steps[-1].probability >= LIKELY:
+        return
+    events = context.knowledge.by_command[best.candidate.command[0]]
+    evidence = sum(len(event.evidence) for event in obstacles(events, best.candidate.effect))
+    is_fresh = context.tally.effort < MAX_EFFORT if depth == math.inf else depth > 0
+    if evidence >= MIN_EVIDENCE and is_fresh and len(node.draft.steps) + 1 < context.max_steps:
+        yield from _Resolvers(item, options, node).offered(node)
+
+
+class _Resolvers:
     """For one open relation, whose `options` are all too likely to fail."""
 
-    def __init__(
-        self,
-        search: SubgoalSearch,
-        relation: Relation,
-        others: Relations,
-        start: Draft,
-        above: Relations,
-    ):
-        self.search, self.relation, self.others = search, relation, others
-        self.start, self.above, self.state = start, above, start.state
-        self.knowledge, self.model = search.knowledge, model_of(search.knowledge)
+    def __init__(self, item: Advance, options: list[Option], node: Partial) -> None:
+        self.relation, self.others, self.options = item.relation, item.others, options
+        self.scope = replace(item.scope, resolvers=item.scope.resolvers - 1)
+        self.context, self.state = node.context, node.draft.state
+        self.knowledge, self.model = self.context.knowledge, model_of(self.context.knowledge)
+        aim = options[0].situation.aim
+        self.aim = aim if aim is not None and aim in atoms(self.relation) else None
 
-    def best(self, options: list[Option]) -> Draft | None:
-        found = [options[0].draft, self._detour(options)]
-        if assault := Assault.against(self.search, self.relation, self.state):
-            return best_of([*found, assault.planned(self.start)])
-        found.append(self._party(options, self.start))
-        for remedy in (self._army, self._without_guard):
-            best = best_of(found)
-            if not (best and best.probability >= LIKELY * self.start.probability):
-                found.append(remedy(options))
-        return best_of(found)
+    def offered(self, node: Partial) -> Iterator[Partial]:
+        yield node.then(self._detour)
+        if assault := Assault.against(self.context, self.relation, self.state):
+            if draft := assault.planned(node.draft):
+                yield node.then(draft=draft)
+            return
+        if self.aim is not None:
+            yield node.then(partial(self._parties, self.aim))
+            if self.context.may_produce:
+                yield node.then(partial(self._army, self.aim), handicap=SECOND_LOOK)
+        yield node.then(self._without_guard, handicap=SECOND_LOOK)
 
     def _culprits(self, option: Option) -> list[Id]:
         """The enemies that do the harm in its forecast."""
@@ -68,13 +79,22 @@ class ThreatResolvers:
         at.changes(option.candidate.effect)
         return [enemy for enemy in at.forecast.run.culprits() if enemy != at.aim]
 
-    def _detour(self, options: list[Option]) -> Draft | None:
-        option = next((o for o in options if o.situation.end and self._culprits(o)), None)
-        if option is None or (end := option.situation.end) is None:
-            return None
-        actor, best, route = option.situation.actor, option.draft.steps[-1].probability, None
-        same = [o.candidate for o in options if o.situation.actor == actor]
-        tries = math.ceil(MAX_ROUTES / self.search.crowding)
+    def _detour(self, node: Partial) -> Iterator[Partial]:
+        option = next((o for o in self.options if o.situation.end and self._culprits(o)), None)
+        if option is None or not (route := self._route(option)):
+            return
+        plain = replace(self.scope, above=(), resolvers=0)
+        places = (standing_at(option.situation.actor, point, self.state) for point in route)
+        walks = (Meet(there, replace(plain, why="a waypoint")) for there in places)
+        yield node.then(*walks, Advance(self.relation, self.others, plain))
+
+    def _route(self, option: Option) -> list[Point]:
+        """The waypoints after which the option's actor is likeliest to succeed, if any help."""
+        actor, end = option.situation.actor, option.situation.end
+        assert end
+        best, route = option.draft.steps[-1].probability, list[Point]()
+        same = [o.candidate for o in self.options if o.situation.actor == actor]
+        tries = math.ceil(MAX_ROUTES / self.context.crowding)
         for waypoints in islice(
             routes(self.model, self.state, actor, end, option.situation.aim), tries
         ):
@@ -85,53 +105,39 @@ class ThreatResolvers:
                 best, route = chance, waypoints
             if best >= SURE:
                 break
-        draft: Draft | None = self.start if route else None
-        for point in route or ():
-            draft = draft and self.search.plainly(
-                standing_at(actor, point, self.state), draft, "a waypoint"
+        return route
+
+    def _without_guard(self, node: Partial) -> Iterator[Partial]:
+        exists, above = self.state.schema.role["existence"], self.scope.above
+        guards = [guard for option in self.options[:3] for guard in self._culprits(option)]
+        if guards := [guard for guard in guards if ("not", (exists, guard)) not in above]:
+            # The nearest is met first, and the way to it passes the fewest others.
+            guard = min(
+                guards, key=partial(gap_between, self.state, self.options[0].situation.actor)
             )
-        return draft and self.search.plainly((self.relation, *self.others), draft)
+            again = Advance(self.relation, self.others, replace(self.scope, above=above[:-1]))
+            yield node.then(Advance(("not", (exists, guard)), (), self.scope), again)
 
-    def _without_guard(self, options: list[Option]) -> Draft | None:
-        exists = self.state.schema.role.get("existence")
-        guards = [guard for option in options[:3] for guard in self._culprits(option)]
-        guards = [guard for guard in guards if ("not", (exists, guard)) not in self.above]
-        # The nearest is met first, and the way to it passes the fewest others.
-        guards.sort(key=lambda guard: gap_between(self.state, options[0].situation.actor, guard))
-        if not (guards and exists):
-            return None
-        draft = self.search.advance(("not", (exists, guards[0])), (), self.start, self.above)
-        if draft is None or draft.probability <= options[0].draft.probability:
-            return None
-        return self.search.advance(self.relation, self.others, draft, self.above[:-1])
-
-    def _party(self, options: list[Option], start: Draft) -> Draft | None:
-        aim, state = options[0].situation.aim, start.state
-        if aim is None or aim not in atoms(self.relation):
-            return None
+    def _parties(self, aim: Id, node: Partial) -> Iterator[Partial]:
+        """The soldiers; or with the workers; or also with the units that the goal names."""
+        context, state = self.context, node.draft.state
         able = fighters(self.model, state, aim)[:MAX_PARTY]
-        spare = [unit for unit in able if unit not in self.search.named]
-        troops = [
-            unit
-            for unit in spare
-            if state.get(unit, "type") not in self.search.scheduler.book.workers
+        spare = [unit for unit in able if unit not in context.named]
+        soldiers = [u for u in spare if state.get(u, "type") not in context.scheduler.book.workers]
+        offers = [
+            partial(self._party, led(list(party), state), aim, len(party) > len(soldiers))
+            for party in dict.fromkeys(map(tuple, (soldiers, spare, able)))
+            if 0 < len(party) <= context.max_steps - len(node.draft.steps)
         ]
-        found: list[Draft | None] = []
-        for party in dict.fromkeys(map(tuple, (troops, spare, able))):
-            room = len(start.steps) + len(party) <= self.search.max_steps
-            if party and room and (draft := self._together(led(list(party), state), aim, start)):
-                risky = not set(party) <= set(troops)
-                found.append(
-                    replace(draft, probability=draft.probability * RISK_TO_A_NEEDED_UNIT)
-                    if risky
-                    else draft
-                )
-                if draft.probability >= LIKELY * start.probability:
-                    break
-        return best_of(found)
+        return either(offers, node)
+
+    def _party(self, party: list[Id], aim: Id, is_risky: bool, node: Partial) -> Iterator[Partial]:
+        if draft := self._together(party, aim, node.draft):
+            chance = draft.probability * (RISK_TO_A_NEEDED_UNIT if is_risky else 1)
+            yield node.then(draft=replace(draft, probability=chance))
 
     def _together(self, party: list[Id], aim: Id, draft: Draft) -> Draft | None:
-        draft = met(self.search, party, aim, draft)
+        draft = met(self.context, party, aim, draft)
         best = max(self._ways(party, draft), key=lambda way: self._chance(*way), default=None)
         if best is None:
             return None
@@ -142,7 +148,7 @@ class ThreatResolvers:
         step = replace(
             step, reason=f"{len(party)} units share what one alone is unlikely to survive"
         )
-        return self.search.protection.then(draft, step)
+        return self.context.protection.then(draft, step)
 
     def _ways(self, party: list[Id], draft: Draft) -> Iterator[tuple[Candidate, Outlook]]:
         for candidate in candidates(self.relation, (), draft.state, self.knowledge, party[:1]):
@@ -151,19 +157,17 @@ class ThreatResolvers:
                 Outlook(self.knowledge, draft.state, candidate.command, tuple(party[1:])),
             )
 
-    def _army(self, options: list[Option]) -> Draft | None:
-        aim, scheduler = options[0].situation.aim, self.search.scheduler
-        if not self.search.may_produce or aim is None or aim not in atoms(self.relation):
-            return None
+    def _army(self, aim: Id, node: Partial) -> Iterator[Partial]:
+        scheduler = self.context.scheduler
         orders = [(order,) for kind in scheduler.book.recipes if (order := self._enough(kind, aim))]
-        order = min(orders, key=lambda order: scheduler.frames_for(order, self.start), default=None)
-        draft = order and scheduler.extended(order, self.start)
-        return self._party(options, draft) if draft else None
+        order = min(orders, key=lambda order: scheduler.frames_for(order, node.draft), default=None)
+        if order and (draft := scheduler.extended(order, node.draft)):
+            yield from self._parties(aim, node.then(draft=draft))
 
     def _enough(self, kind: str, aim: Id) -> Relation | None:
         """The count of a type with which a party would be sure to succeed."""
         state, schema = self.state.copy(), self.state.schema
-        ours, workers = state.ready(schema.player), self.search.scheduler.book.workers
+        ours, workers = state.ready(schema.player), self.context.scheduler.book.workers
         recruits: list[Id] = []
         for _ in range(ARMY_SIZES[-1]):
             recruits.append(name := unused_name(state))
@@ -176,7 +180,7 @@ class ThreatResolvers:
         troops = [
             u for u in fighters(self.model, self.state, aim) if state.get(u, "type") not in workers
         ]
-        troops = [unit for unit in troops if unit not in self.search.named]
+        troops = [unit for unit in troops if unit not in self.context.named]
 
         def is_sure(size: int) -> bool:
             party = led(troops + recruits[:size], state)
@@ -192,14 +196,14 @@ class ThreatResolvers:
         return (">=", ("count", kind, schema.player), wanted)
 
     def _chance(self, candidate: Candidate, at: Outlook) -> float:
-        self.search.spend()
+        self.context.spend()
         events = self.knowledge.by_command[candidate.command[0]]
         chance = chance_of(candidate.effect, events, at)
         return chance and chance * self._sparing(candidate, at)
 
     def _sparing(self, candidate: Candidate, at: Outlook) -> float:
         """The chance that the command leaves what is protected as it must be."""
-        if not (protection := self.search.protection).relations:
+        if not (protection := self.context.protection).relations:
             return 1.0
         events = self.knowledge.by_command[candidate.command[0]]
         return protection.chance(step_for(candidate, self.relation, events, at), at.state)

@@ -3,10 +3,13 @@
 import math
 from itertools import product
 
-from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Point, State
+from drillmaster.priors.rts.planning.agenda import Meet, Scope
+from drillmaster.priors.rts.planning.reductions import standing_at
 
 MAX_CELLS = 40  # along a side
+MAX_TRIPS = 12
+TO_LOOK = Scope(resolvers=0, why="to see more of the map")
 
 
 class Scout:
@@ -32,8 +35,8 @@ class Scout:
     def give_up(self, point: Point) -> None:
         self._unseen = [cell for cell in self._unseen or () if cell != point]
 
-    def errands(self, state: State) -> list[tuple[Id, Point]]:
-        """Units and unseen places, the quickest trips first."""
+    def trips(self, state: State) -> list[Meet]:
+        """Of units to unseen places, the quickest first."""
         self.look(state)
         walkers = [
             (u, at)
@@ -44,7 +47,7 @@ class Scout:
             product(walkers, self._unseen or ()),
             key=lambda trip: math.dist(trip[0][1], trip[1]) / state.by_role(trip[0][0], "speed"),
         )
-        return [(unit, cell) for (unit, _), cell in trips]
+        return [Meet(standing_at(u, cell, state), TO_LOOK) for (u, _), cell in trips[:MAX_TRIPS]]
 
 
 def _grid(size: tuple[float, ...], spacing: float) -> list[Point]:

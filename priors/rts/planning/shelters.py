@@ -16,7 +16,9 @@ from drillmaster.priors.rts.chance import chance_of
 from drillmaster.priors.rts.drafts import LIKELY, LUCK, SURE, Draft, best_of, stock_of
 from drillmaster.priors.rts.fights.model import model_of
 from drillmaster.priors.rts.outlook import Outlook, variants
+from drillmaster.priors.rts.planning.agenda import Meet
 from drillmaster.priors.rts.planning.candidates import candidates
+from drillmaster.priors.rts.planning.context import Context
 from drillmaster.priors.rts.planning.detours import routes
 from drillmaster.priors.rts.planning.goals import FRAME, conjuncts, resolved
 from drillmaster.priors.rts.planning.places import is_taken
@@ -29,8 +31,8 @@ from drillmaster.priors.rts.planning.rehearsal import (
     can_play,
     home_for,
 )
+from drillmaster.priors.rts.planning.space import searched
 from drillmaster.priors.rts.planning.steps import reweighed, with_clearances
-from drillmaster.priors.rts.planning.subgoals import SubgoalSearch
 from drillmaster.priors.rts.situation import Situation, is_true
 
 MAX_UNITS, MAX_STEPS = 80, 60  # of a plan that is rehearsed
@@ -43,9 +45,9 @@ Score = tuple[int, float, float, float]
 
 
 class Shelters:
-    def __init__(self, search: SubgoalSearch, start: Draft, goal: Relations) -> None:
-        self.search, self.start, self.goal, self.origin = search, start, goal, search.origin
-        self.model = model_of(search.knowledge)
+    def __init__(self, context: Context, start: Draft, goal: Relations) -> None:
+        self.context, self.start, self.goal, self.origin = context, start, goal, context.origin
+        self.model = model_of(context.knowledge)
 
     def planned(self, plan: Callable[[Draft], Draft | None]) -> Draft | None:
         """What `plan` makes of the start, with the probability that its rehearsal gives."""
@@ -104,8 +106,8 @@ class Shelters:
         for step in draft.steps:
             chance = step.probability
             if is_whole and chance and step.event and step.effects and step.start is None:
-                at = Outlook(self.search.knowledge, state, step.command).unopposed()
-                events = self.search.knowledge.by_command[step.command[0]]
+                at = Outlook(self.context.knowledge, state, step.command).unopposed()
+                events = self.context.knowledge.by_command[step.command[0]]
                 chance = max(chance, chance_of(step.serving, events, at))
             trust, state = trust * chance, projected(state, step)
         if self._is_lone(draft, rehearsal):
@@ -126,8 +128,10 @@ class Shelters:
     def _amended(self, draft: Draft) -> Draft:
         rehearsal = self._rehearsal(draft)
         best, at = self._weighed(draft, rehearsal), len(self.start.steps)
-        for _ in range(min(MAX_LEGS, self.search.max_steps - len(draft.steps))):
-            is_over = (best.safety or 0) >= SURE or not rehearsal.wards
+        for _ in range(min(MAX_LEGS, self.context.max_steps - len(draft.steps))):
+            is_over = (
+                (best.safety or 0) >= SURE or not rehearsal.wards or self.context.effort_left < 0
+            )
             if is_over or not (leg := self._leg(draft, at, rehearsal)):
                 break
             draft, at = self._with_leg(draft, at, leg), at + 1
@@ -145,7 +149,7 @@ class Shelters:
         named = {word for relation in results[variant].broken for word in subject(relation)[1:]}
         for unit in (unit for unit in rehearsal.wards if unit in named):
             for leg in self._walks(unit, steps[:at]):
-                self.search.spend()
+                self.context.spend()
                 score = _score(rehearsal.played([*steps[:at], leg, *steps[at:]], variant))
                 best, most = (leg, score) if score > most else (best, most)
         return best
@@ -157,9 +161,9 @@ class Shelters:
         for point in self._points(unit, state.position(unit) or (0, 0)):
             there = standing_at(unit, point, state)
             purpose = next((r for r in there if not is_true(r, state)), None)
-            ways = candidates(purpose, there, state, self.search.knowledge) if purpose else []
+            ways = candidates(purpose, there, state, self.context.knowledge) if purpose else []
             way = min(ways, key=lambda w: self.model.conduct(w.command[0]) != "walks", default=None)
-            if way and purpose and not self.search.has_failed(way.command, state):
+            if way and purpose and not self.context.has_failed(way.command, state):
                 yield Step(way.command, purpose, (), there, event=way.event, serving=way.effect)
 
     def _points(self, unit: Id, here: Point) -> list[Point]:
@@ -185,7 +189,7 @@ class Shelters:
         steps += draft.steps[at:]
         for number, step in enumerate(steps):
             if number >= at and step.start is None and step.effects and not step.committed:
-                fresh = reweighed(step, self.search.knowledge, state)
+                fresh = reweighed(step, self.context.knowledge, state)
                 is_same = fresh.effects == step.effects or number == at
                 steps[number] = step = fresh if is_same and fresh.probability else step
             state = projected(state, step)
@@ -204,9 +208,9 @@ class Shelters:
         results = (rehearsal.played(steps, v) for v in variants(self.model, self.origin, 1))
         culprits = next((result.culprits for result in results if result.broken), [])
         deaths = [("not", (self.origin.schema.role["existence"], enemy)) for enemy in culprits]
-        if not 0 < len(deaths) <= MAX_CULPRITS or len(draft.steps) >= self.search.max_steps:
+        if not 0 < len(deaths) <= MAX_CULPRITS or len(draft.steps) >= self.context.max_steps:
             return None
-        start = self.search.all_of(tuple(deaths), self.start, ())
+        start = searched(self.context, self.start, Meet(tuple(deaths)))
         return (
             start if start and start.probability >= (1 - LIKELY) * self.start.probability else None
         )
