@@ -66,6 +66,11 @@ class Run:
         dealt = self.units[:, f.DEALT] * (self.units[:, f.SIDE] == f.THEIRS)
         return [self.scene.ids[at] for at in np.argsort(-dealt, kind="stable") if dealt[at]]
 
+    def has_stirred(self) -> bool:
+        """Whether any enemy has left its place."""
+        places = np.s_[self.units[:, f.SIDE] == f.THEIRS, f.X : f.Y + 1]
+        return bool((self.units[places] != self.scene.units[places]).any())
+
     def changes(self, units: Rows, rows: Sequence[int]) -> Iterator[Relation]:
         """From the start to these `units`, as effects."""
         schema, columns = self.state.schema, [f.ALIVE, f.X, f.Y, f.LIFE, f.SHIELD, f.TARGET]

@@ -31,6 +31,7 @@ class Result(NamedTuple):
     frames: float  # until then, or until a unit that it needs fell
     life: float  # the least share of its life that such a unit has left
     culprits: list[Id]
+    has_stirred: bool  # whether any enemy has moved
 
 
 @dataclass
@@ -67,7 +68,8 @@ class Rehearsal:
             goes_on = goes_on and run.frame < last
         rows = [run.row[unit] for unit in self.wards]
         life = run.units[rows, f.LIFE] / run.scene.units[rows, f.LIFE]
-        return Result(self._broken(run), run.frame - start, life.min(initial=1), run.culprits())
+        frames, least = run.frame - start, life.min(initial=1)
+        return Result(self._broken(run), frames, least, run.culprits(), run.has_stirred())
 
     def _broken(self, run: Run) -> Relations:
         rows = [at for unit, at in run.row.items() if unit in self.named or not run.lives(unit)]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice, product
 
 from drillmaster.kb.relations import Id, Relation, subject
-from drillmaster.kb.state import Point
+from drillmaster.kb.state import Point, State
 from drillmaster.planner.plan import Relations, Step
 from drillmaster.priors.rts.battlefield import hostiles_in, onto_map
 from drillmaster.priors.rts.chance import chance_of
@@ -145,14 +145,29 @@ class Shelters:
         at = sum(can_play(step, self.origin) for step in draft.steps[:at])
         results = {v: rehearsal.played(steps, v) for v in variants(self.model, self.origin, 1)}
         variant = min(results, key=lambda each: _score(results[each]))
-        best, most = None, _score(results[variant])
-        named = {word for relation in results[variant].broken for word in subject(relation)[1:]}
+        best, most = None, results[variant]
+        named = {word for relation in most.broken for word in subject(relation)[1:]}
         for unit in (unit for unit in rehearsal.wards if unit in named):
             for leg in self._walks(unit, steps[:at]):
                 self.context.spend()
-                score = _score(rehearsal.played([*steps[:at], leg, *steps[at:]], variant))
-                best, most = (leg, score) if score > most else (best, most)
-        return best
+                result = rehearsal.played([*steps[:at], leg, *steps[at:]], variant)
+                best, most = (leg, result) if _score(result) > _score(most) else (best, most)
+        schema = self.origin.schema
+        if not best or most.life or any(s.actors(schema) != best.actors(schema) for s in steps):
+            return best
+        # With no one else at work, to put off a fall helps only to draw enemies off, or to heal.
+        if rehearsal.played([*steps[:at], best], variant).has_stirred:
+            return best
+        healed = replace(rehearsal, state=self._healed(schema.actor(best.command)))
+        return None if healed.played(steps[at:], variant).broken else best
+
+    def _healed(self, unit: Id) -> State:
+        """The start, with all that the unit regains by itself."""
+        state, kind = self.origin.copy(), self.origin.get(unit, "type")
+        for name, trait in zip(state.schema.lives, ("healing", "recharge"), strict=False):
+            if self.model.trait(trait, kind) and (limit := state.schema.attribute[name].limit):
+                state.set(unit, name, state.get(unit, limit))
+        return state
 
     def _walks(self, unit: Id, before: list[Step]) -> Iterator[Step]:
         state = self.origin
