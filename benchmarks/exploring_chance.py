@@ -18,9 +18,6 @@ import numpy as np
 from simulator import Task, conjuncts, written
 
 import drillmaster
-from drillmaster.api.opening import opened_maps
-from drillmaster.api.playing import PlayOptions
-from drillmaster.planner.plan import MAX_STEPS
 
 DOMAINS = ("tireworld", "explodingblocks")
 
@@ -86,10 +83,8 @@ def compared(task, knowledge):
 
 
 def share_achieved(knowledge, truth, problem, seeds):
-    """As `play` with each seed, but with one process for the game."""
-    with opened_maps(problem, None, None, simulate=truth) as (client, [found]):
-        games = (PlayOptions(MAX_STEPS, "learned", seed, False, False) for seed in seeds)
-        return fmean(rules.play(knowledge, client, (0, found)).achieved for rules in games)
+    outcomes = drillmaster.play(problem, knowledge, simulate=truth, seeds=seeds, jobs=1)
+    return fmean(outcome.achieved for outcome in outcomes)
 
 
 def measure(domain, options):

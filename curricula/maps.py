@@ -36,7 +36,8 @@ class Map:
                 pick(key, ("game", "name", *scenario_keys(schema), "goal"), "key", (key,))
             if str(own.get("game", schema.game)).lower() != schema.game.lower():
                 raise InputError(
-                    f"this map is not for {schema.game}; run one game at a time", ("game",)
+                    f"this map is for {own['game']!r:.60}, not {schema.game}; run one game at a time",
+                    ("game",),
                 )
             scenario = checked_scenario(rest, schema)
             for key in (key for key in schema.files if key in scenario.settings):

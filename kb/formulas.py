@@ -16,6 +16,7 @@ from drillmaster.kb.schema import Predicate, Schema
 from drillmaster.kb.syntax import Node
 
 COST = "total-cost"
+DASHES = ("\u2013", "\u2014", "\u2212")
 
 _SCALES = {"scale-up": "*", "scale-down": "/"}
 
@@ -51,6 +52,8 @@ def typed_list(nodes: Iterable[Node]) -> Iterator[Declared]:
         if node.atom is None:
             raise node.error("expected a name")
         name = str(node.atom).lower()
+        if name.startswith(DASHES):
+            raise node.error("this is a word processor's dash; type a plain - before the type")
         if not name.startswith("-"):
             names.append(name)
             continue

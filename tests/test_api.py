@@ -12,6 +12,7 @@ from own_games.fight import Fight
 import drillmaster
 from drillmaster import InputError
 from drillmaster.curricula.curriculum import SHIPPED
+from drillmaster.results import Rate, Score, StageSummary
 
 GAMES = Path(__file__).parent / "own_games"
 DUEL = {
@@ -154,6 +155,14 @@ def test_results_print_and_turn_into_plain_data(fighting):
     assert outcome.commands[0] in str(outcome)
     assert "(= (hp 2) 0)" in str(likeliest)
     assert "Preconditions" in str(fighting)
+
+
+def test_a_lesson_and_an_evaluation_print_and_turn_into_plain_data(fighting):
+    lesson = drillmaster.Lesson(0, (StageSummary("Duel", (), 0),), fighting)
+    assert lesson.to_dict()["stages"] == [{"name": "Duel", "attempts": [], "executions": 0}]
+    marked = drillmaster.Evaluation(4, None, None, (Score("staged", 9, Rate(0.5, 0.2, 0.8)),), ())
+    assert "50.0 [20.0, 80.0]" in str(marked)
+    assert marked.to_dict()["scores"][0]["success"]["mean"] == 0.5
 
 
 def test_the_version_is_told():

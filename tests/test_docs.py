@@ -2,15 +2,21 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
+import subprocess
+import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
 from conftest import cli, unit
 from manual import ROOT, blocks, follow
 
 import drillmaster
+from drillmaster.agent_bridge.game import installed_class
 
 
 @pytest.fixture(autouse=True)
@@ -102,7 +108,59 @@ def test_the_goals_and_commands_of_the_formats_page(address):
 
 
 def test_the_file_examples(address):
-    scenario, curriculum = blocks("docs/formats.md", "yaml")
+    scenario, curriculum, *_ = blocks("docs/formats.md", "yaml")
     Path("map.yaml").write_text(scenario)
     Path("course.yaml").write_text(curriculum)
     assert drillmaster.learn("course.yaml", connect=address).stages[-1].attempts[0].achieved
+
+
+def test_the_stage_examples():
+    steps, varied = map(yaml.safe_load, blocks("docs/formats.md", "yaml")[2:])
+    things = {"oak": "tree", "seam": "vein", "gate": "door"}
+    units = [{"id": name, "type": kind} for name, kind in things.items()]
+    stage = steps | {"scenario": {"units": units, "resources": {"wood": 1}}}
+    game = runpy.run_path(str(ROOT / "examples/locksmith.py"))["Locksmith"]
+    known = drillmaster.learn({"game": "locksmith", "stages": [stage]}, connect=game).knowledge
+    assert {e.command for e in known.events if e.success} == {"collect", "craft", "unlock"}
+    Path("course.yaml").write_text(yaml.safe_dump({"game": "crafter", "stages": [varied]}))
+    assert drillmaster.check("course.yaml") == {"course.yaml": None}
+
+
+def test_the_forms_of_trajectory():
+    Path("domain.pddl").write_text(
+        "(define (domain d) (:types block) (:predicates (clear ?b) (holding ?b)) (:functions (x ?b))"
+        " (:action pick :parameters (?b)) (:action step :parameters (?b)))"
+    )
+    for form in blocks("docs/watching.md", "text")[0].splitlines():
+        Path("run").write_text(form)
+        assert drillmaster.watch("run", domain="domain.pddl").executions == 1
+
+
+def test_the_entry_point_names_the_game(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    points = tomllib.loads(blocks("docs/your-game.md", "toml")[0])["project"]["entry-points"]
+    [(name, point)] = points["drillmaster.games"].items()
+    assert installed_class(point).schema.game == name
+
+
+def test_the_laws_are_printed_as_quoted(combat_kb):
+    """Its tables have more rows and columns than are quoted."""
+
+    def rounded(text):
+        whole = re.sub(r"\d+\.\d+", lambda number: str(round(float(number[0]))), text)
+        return [line.split() for line in whole.splitlines() if line]
+
+    printed = rounded(cli("show", "--kb", combat_kb).stdout)
+    for words in rounded(blocks("docs/fights.md", "text")[0]):
+        assert any(line[:1] == words[:1] and set(words) <= set(line) for line in printed), words
+
+
+@pytest.mark.parametrize(
+    "at, fewer",
+    [(0, "--seeds 0 0 --executions 20"), (1, "dungeon --maps 1")],
+    ids=["random", "own"],
+)
+def test_the_benchmarks_of_test_games_run(at, fewer):
+    _, _, *words = blocks("benchmarks/README.md", "console")[at].split()
+    call = [sys.executable, *words, *fewer.split()]
+    assert " of 1 " in subprocess.check_output(call, cwd=ROOT, text=True)

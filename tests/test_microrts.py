@@ -11,7 +11,7 @@ import pytest
 import yaml
 from conftest import cli
 from conftest import microrts_stages as learned
-from manual import blocks
+from manual import follow
 
 import drillmaster
 from drillmaster import InputError
@@ -171,6 +171,5 @@ def test_primitive_commands_are_inspected_as_any_others(engine, tmp_path):
     assert "the primitive commands: step" in drillmaster.export(kb, tmp_path / "a.pddl")
 
 
-def test_the_manuals_scenario_loads(engine, tmp_path):
-    (path := tmp_path / "match.yaml").write_text(blocks("docs/microrts.md", "yaml")[0])
-    assert list(drillmaster.check(path, connect=engine).values()) == [None]
+def test_the_manuals_sessions(tmp_path):
+    follow("docs/microrts.md", tmp_path, stages=("One ",))

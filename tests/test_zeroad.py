@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from conftest import cli, serving
-from manual import blocks
+from manual import follow
 
 import drillmaster
 from drillmaster.agent_bridge.client import Client
@@ -133,13 +133,7 @@ def test_the_real_game_conforms_and_leaves_nothing_behind():
 
 @real
 def test_the_real_game_is_learned_and_played(tmp_path):
-    path = tmp_path / "raid.yaml"
-    path.write_text(blocks("docs/zeroad.md", "yaml")[0])
-    (tmp_path / "course.yaml").write_text(
-        "game: zeroad\nstages: [{scenario: raid.yaml, commands: [attack]}]"
-    )
-    knowledge = drillmaster.learn(tmp_path / "course.yaml").knowledge
-    assert drillmaster.play(path, knowledge)[0].achieved
+    follow("docs/zeroad.md", tmp_path, stages=("Trial 4",))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from drillmaster.kb.syntax import Node, parse, read_text
 
 
 @dataclass(frozen=True)
-class Document:
+class PddlFile:
     root: Node
     name: str
     sections: dict[str, list[Node]]  # by keyword
@@ -26,7 +26,7 @@ class Document:
 
 
 @contextmanager
-def opened(path: Path, kind: str) -> Iterator[Document]:
+def opened(path: Path, kind: str) -> Iterator[PddlFile]:
     """A domain or a problem. An error in the block is given the file's name."""
     remedy = f"give a {kind} file"
     if not (source := read_text(path)).strip():
@@ -41,4 +41,4 @@ def opened(path: Path, kind: str) -> Iterator[Document]:
                 example = ":predicates" if kind == "domain" else ":init"
                 raise section.error(f"expected a section such as ({example} ...)")
             sections.setdefault(word(section), []).append(section)
-        yield Document(root, word(root.parts[1], 1), sections)
+        yield PddlFile(root, word(root.parts[1], 1), sections)

@@ -22,7 +22,7 @@ from drillmaster.kb.formulas import (
 )
 from drillmaster.kb.notation import expression
 from drillmaster.kb.operators import Operator
-from drillmaster.kb.pddl.files import Document, opened
+from drillmaster.kb.pddl.files import PddlFile, opened
 from drillmaster.kb.pddl.signature import declared_parameters, schema_of
 from drillmaster.kb.relations import Expr, Relation, Value
 from drillmaster.kb.schema import Schema
@@ -84,7 +84,7 @@ def _operator(node: Node, schema: Schema) -> Operator:
     return Operator(str(node.parts[1].atom), tuple(needs), (), effects, t.ONE)
 
 
-def _objects(document: Document, schema: Schema) -> dict[str, str]:
+def _objects(document: PddlFile, schema: Schema) -> dict[str, str]:
     known = [*schema.type_values, t.ANY]
     return {
         each.name: chosen(section, each.type, known, "type")
@@ -108,7 +108,7 @@ def _facts(node: Node, formulas: Formulas) -> Iterator[tuple[Ground, Value]]:
         yield expression(formulas.fluent(node, numeric=False)), 1
 
 
-def _metric(document: Document, formulas: Formulas) -> Expr:
+def _metric(document: PddlFile, formulas: Formulas) -> Expr:
     for section in document.sections.get(":metric", ()):
         _, measure = operands(section, "minimize", "NUMBER")
         if word(section, 1) == "minimize" and _is_declared(measure, formulas.schema):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from drillmaster.kb.formulas import Declared, Formulas, keyed, typed_list, word
-from drillmaster.kb.pddl.files import Document, opened
+from drillmaster.kb.pddl.files import PddlFile, opened
 from drillmaster.kb.relations import text
 from drillmaster.kb.schema import EntityType, Parameter, Predicate, Schema, Signature
 from drillmaster.kb.syntax import Node
@@ -16,7 +16,7 @@ def read_signature(path: Path) -> Schema:
         return schema_of(document)
 
 
-def schema_of(document: Document) -> Schema:
+def schema_of(document: PddlFile) -> Schema:
     if ":action" not in document.sections:
         raise document.root.error(
             "the domain declares no (:action ...); add each with its :parameters"
