@@ -75,7 +75,7 @@ def test_axioms_are_definitions_unless_they_are_recursive(tmp_path: Path) -> Non
         ("(at ?b ?q)", "(at ?b)", "takes 2"),
         ("(at ?b ?q)", "(empty ?b)", "derived"),
         ("(> (fuel) 0)", "(fuel)", "not a predicate"),
-        ("?l - letter", "?l \u2013 letter", "dash"),
+        ("(forall (?l - letter) (when", "(forall (?l \u2013 letter) (when", "dash"),
         ("1/4", "5/4", "a chance"),
     ],
 )
