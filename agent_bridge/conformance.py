@@ -164,6 +164,23 @@ class Checker:
         for command in commands:
             self.client.order([command])
         self._play(state, None)
+        acts = [command for command in commands if state.schema.actor(command) is not None]
+        if acts and all(map(self._stands_idle, acts)):
+            raise Breach(
+                "no order ends, though nothing more happens; list its actor in the run's `ended`"
+            )
+
+    def _stands_idle(self, command: Command) -> bool:
+        """Whether the order outlasts the schema's patience, with no change in the later half."""
+        frame = changed = self._load().frame
+        last = frame + (patience := self.client.schema.patience)
+        self.client.order([command])
+        for _ in range(patience):
+            run = self.client.run(last - frame)
+            frame, changed = run.frame, run.frame if run.changes or run.facts else changed
+            if run.ended or frame >= last:
+                return not run.ended and last - changed > max(FRAMES, patience / 2)
+        return False
 
     def _errors(self) -> None:
         unknown = Scenario(self.scenario.size, units=[{"id": 1, "type": "no such type"}])

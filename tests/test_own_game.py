@@ -74,6 +74,13 @@ class Shallow(Skirmish):
         self.world = snapshot
 
 
+class Unending(Boxes):
+    schema = msgspec.structs.replace(Boxes.schema, example={"units": [{"id": 1, "type": "box"}]})
+
+    def run(self, frames):
+        return msgspec.structs.replace(super().run(frames), ended=[])
+
+
 class Runaway(Skirmish):
     def run(self, frames):
         return super().run(frames + 100)
@@ -86,6 +93,7 @@ class Runaway(Skirmish):
         (Capricious, "determinism"),
         (Shallow, "snapshots"),
         (Runaway, "orders that never end"),
+        (Unending, "orders that never end"),
     ],
 )
 def test_the_check_finds_each_kind_of_fault(game, check):
