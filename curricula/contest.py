@@ -23,7 +23,7 @@ class Contest(PlanSource):
         self._opening: list[Command] | None = None
 
     def revised(self, cause: str) -> Plan:
-        plan = self.commander.opening(self.match.state)
+        plan = self.commander.opening(self.match.state, self.commands_left)
         self._opening = [step.command for step in plan.steps]
         return plan
 

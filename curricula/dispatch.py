@@ -34,12 +34,12 @@ class _RtsPlanners:
         self._knowledge, self._usual = knowledge, RtsPlanner(orders_only(knowledge), selector)
 
     def plan(self, state: State, goal: Relation, max_steps: int = MAX_STEPS) -> Plan:
-        if not (is_match(goal, state) and knows_primitives(self._knowledge)):
+        if not _is_contest(goal, state, self._knowledge):
             return self._usual.plan(state, goal, max_steps)
         from drillmaster.priors.rts.matches.commander import Commander
         from drillmaster.priors.rts.matches.compiling import rules_of
 
-        return Commander(rules_of(self._knowledge), state).opening(state)
+        return Commander(rules_of(self._knowledge), state).opening(state, max_steps)
 
 
 class _Planners:
@@ -80,8 +80,12 @@ def _source(
         from drillmaster.curricula.player import Player  # loads numba
 
         return Player(match, experience, max_commands)
-    if is_match(match.goal, match.state) and knows_primitives(experience.knowledge):
+    if _is_contest(match.goal, match.state, experience.knowledge):
         from drillmaster.curricula.contest import Contest  # loads numba
 
         return Contest(match, experience, max_commands, rng.getrandbits(30))
     return RtsPlayer(match, experience, max_commands, selector)
+
+
+def _is_contest(goal: Relation, state: State, knowledge: Knowledge) -> bool:
+    return is_match(goal, state) and knows_primitives(knowledge)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from random import Random
 
-from drillmaster.curricula.bank import Bank
+from drillmaster.curricula.bank import Bank, Kept
 from drillmaster.curricula.coach import Types
 from drillmaster.curricula.curriculum import Stage
 from drillmaster.kb.relations import Command
@@ -12,11 +12,13 @@ from drillmaster.kb.state import State
 from drillmaster.learner.edits import Experiment, Specimens
 from drillmaster.learner.experiments import Run, spend
 from drillmaster.planner.explore import aimed
+from drillmaster.priors.rts import is_order
 from drillmaster.priors.rts.learning.edits import RtsEditor
 from drillmaster.priors.rts.learning.experiments import RtsExperimenter
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.retests import in_dispute, retry
 from drillmaster.priors.rts.matches.divided import orders_of
+from drillmaster.priors.rts.matches.sweeps import Sweep
 from drillmaster.priors.rts.outlook import Outlook
 
 RETEST_MAPS = 20  # the latest maps, among which a retest is sought
@@ -64,3 +66,22 @@ class RtsCoach:
                     self.tried.add((at, name))
                     yield stage, command
                     break
+
+
+class DividedCoach(RtsCoach):
+    """For a game with primitive commands too. These get neither retries nor retests, but a sweep."""
+
+    def retry(self, command: Command) -> list[Command]:
+        return super().retry(command) if self._is_order(command) else []
+
+    def experiment(self, trials: dict[Command, Kept], types: Types, run: Run[Kept]) -> None:
+        super().experiment({c: kept for c, kept in trials.items() if self._is_order(c)}, types, run)
+        for command in trials:
+            if not self._is_order(command):
+                Sweep(command, self._start, types, self._rng).run(self._budget, run)
+
+    def retests(self, commands: list[Command]) -> Iterator[tuple[Stage, Command]]:
+        return super().retests(list(filter(self._is_order, commands)))
+
+    def _is_order(self, command: Command) -> bool:
+        return is_order(command[0], self._start.schema)

@@ -15,13 +15,12 @@ from drillmaster.curricula.curriculum import Stage
 from drillmaster.curricula.dispatch import executor_for
 from drillmaster.curricula.experience import Experience
 from drillmaster.curricula.match import Match
-from drillmaster.curricula.rts_coach import RtsCoach
+from drillmaster.curricula.rts_coach import DividedCoach, RtsCoach
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.relations import Command, frozen
 from drillmaster.kb.state import State
 from drillmaster.learner.memory import Memory
-from drillmaster.priors.rts import is_rts
-from drillmaster.priors.rts.matches.sweeps import Sweep
+from drillmaster.priors.rts.matches.divided import Divided
 
 
 @dataclass
@@ -58,15 +57,11 @@ class Teacher:
     _types: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
     def __post_init__(self) -> None:
-        self._dice, learner = Random(self.seed), self.bank.learner
-        self._coach: Coach = (
-            PlainCoach(learner, self._dice)
-            if isinstance(learner, Memory)
-            else RtsCoach(self.bank, self._dice)
-        )
+        self._rng = Random(self.seed)
+        self._coach = _coach_for(self.bank, self._rng)
 
     def teach(self, stage: Stage) -> StageResult:
-        self._enter(stage, StageResult(stage.name, self._dice.getrandbits(30)))
+        self._enter(stage, StageResult(stage.name, self._rng.getrandbits(30)))
         self._snapshot = self.client.snapshot() if "snapshot" in self.client.capabilities else None
         if stage.test:
             self._test()
@@ -81,13 +76,13 @@ class Teacher:
 
     def bookmark(self) -> Bookmark:
         tried, covered = sorted(self._coach.tried), self.bank.learner.covered
-        return Bookmark(self.results, self._dice.getstate(), tried, covered)
+        return Bookmark(self.results, self._rng.getstate(), tried, covered)
 
     def go_on_from(self, bookmark: Bookmark, stages: list[Stage], stored: int) -> None:
         """`stored` counts the executions of the stage that was cut short."""
         for stage, result in zip(stages, bookmark.results, strict=False):
             self._enter(stage, result)
-        self._dice.setstate(frozen(bookmark.dice))
+        self._rng.setstate(frozen(bookmark.dice))
         self._coach.tried = set(bookmark.tried)
         if len(self.results) < len(stages):
             self.bank.rewind(bookmark.covered, stored)
@@ -104,7 +99,7 @@ class Teacher:
     def _reset(self) -> State:
         """The stage as it began. Games that play with chance get new luck."""
         if self._snapshot is None or self._stage.map.scenario.settings or self._stage.vary:
-            return self._stage.load(self.client, self._dice.getrandbits(30))
+            return self._stage.load(self.client, self._rng.getrandbits(30))
         return self.client.restore(self._snapshot)
 
     def _perform(self, match: Match, command: Command, purpose: str, again: bool = False) -> Kept:
@@ -129,9 +124,9 @@ class Teacher:
         if (stage := self._stage).explore:
             from drillmaster.curricula.explorer import Explorer  # loads numba
 
-            starts, dice = [partial(stage.load, self.client)], self._dice
+            starts, rng = [partial(stage.load, self.client)], self._rng
             Explorer(
-                self.client, starts, self.bank, stage.name, stage.explore, dice, self._count
+                self.client, starts, self.bank, stage.name, stage.explore, rng, self._count
             ).run()
 
     def _trial(self, command: Command) -> Kept:
@@ -139,7 +134,7 @@ class Teacher:
             match = Match(self.client, self._reset(), self._stage.map.goal)
             kept = self._perform(match, command, "trial")
             self._result.trials.append(Trial(command, match.achieved if match.goal else None))
-        if not self._is_primitive(command) and (others := self._coach.retry(command)):
+        if others := self._coach.retry(command):
             match = Match(self.client, self._reset())
             for other in others:
                 self._perform(match, other, "retry", again=len(others) > 1)
@@ -160,30 +155,19 @@ class Teacher:
         goal = self._stage.map.needed_goal()
         match = Match(self.client, self._start, goal)
         experience = Experience(self.bank.knowledge(), self.bank, self._stage.name)
-        executor_for(match, experience, self._dice).run()
+        executor_for(match, experience, self._rng).run()
         self._result.executions = len(match.commands)
         self._result.trials = [Trial(command, match.achieved) for command in match.commands]
 
     def _retest(self, commands: list[Command]) -> None:
-        orders = [command for command in commands if not self._is_primitive(command)]
-        for stage, command in self._coach.retests(orders):
+        for stage, command in self._coach.retests(commands):
             match = Match(self.client, stage.load(self.client, self.seed))
             self._perform(match, command, "retest")
 
     def _experiment(self, trials: dict[Command, Kept]) -> None:
         if "edit" in self.client.capabilities:
             met = {owner: list(filter(None, kinds)) for owner, kinds in self._types.items()}
-            types = self._stage.types or met
-            primitive = [command for command in trials if self._is_primitive(command)]
-            others = {command: kept for command, kept in trials.items() if command not in primitive}
-            self._coach.experiment(others, types, self._run_edited)
-            for command in primitive:
-                sweep = Sweep(command, self._start, types, self._dice)
-                sweep.run(self._stage.experiments, self._run_edited)
-
-    def _is_primitive(self, command: Command) -> bool:
-        """Such commands of an RTS game get neither retries nor retests, but a sweep."""
-        return self.bank.schema.command[command[0]].primitive and is_rts(self.bank.schema)
+            self._coach.experiment(trials, self._stage.types or met, self._run_edited)
 
     def _run_edited(self, wanted: State, command: Command) -> Kept | None:
         edit = _edit(self._reset(), wanted)
@@ -193,6 +177,12 @@ class Teacher:
             self.client.edit(Edit())  # but one that refuses every edit is at fault
             return None
         return self._perform(Match(self.client, state), command, "experiment")
+
+
+def _coach_for(bank: Bank, rng: Random) -> Coach:
+    if isinstance(bank.learner, Memory):
+        return PlainCoach(bank.learner, rng)
+    return (DividedCoach if isinstance(bank.learner, Divided) else RtsCoach)(bank, rng)
 
 
 def _edit(state: State, wanted: State) -> Edit:

@@ -1,8 +1,9 @@
 """Where compiled code and fetched engines are kept between runs."""
 
+import hashlib
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,6 +47,26 @@ def compiled(function: F, **options: Any) -> F:
     finally:
         numba.config.CACHE_DIR = usual
     return result
+
+
+class Kernels:
+    """Decorators for functions that call each other across the `sources`, and never allocate."""
+
+    def __init__(self, sources: Iterable[Path], **options: Any) -> None:
+        self._options = {"_nrt": False, "no_cfunc_wrapper": True, **options}
+        self._version = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(sources)))).hexdigest()
+
+    def inner(self, function: F) -> F:
+        """It becomes part of its callers, and compiles sooner without a way in from Python."""
+        import numba
+
+        result: F = numba.njit(no_cpython_wrapper=True, **self._options)(function)
+        return result
+
+    def entry(self, function: F) -> F:
+        """For Python to call. numba's cache watches one file, so the name stands for them all."""
+        function.__qualname__ += self._version[:8]
+        return compiled(function, **self._options)
 
 
 def _load_directly(cache: Any) -> None:

@@ -17,7 +17,7 @@ MAKEABLE = [k for k in TYPES.values() if k.type.startswith("Terran") and k.requi
 
 
 def test_prices_makers_and_requirements_equal_the_tables(full_kb):
-    recipes = Recipes(drillmaster.load(full_kb)).recipes
+    recipes = Recipes(drillmaster.load(full_kb)).by_product
     assert set(recipes) == {kind.type for kind in MAKEABLE}
     for kind in MAKEABLE:
         recipe, prices = (

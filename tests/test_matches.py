@@ -218,6 +218,8 @@ def test_a_plan_gives_the_opening_and_the_strategy(knowledge, engine):
     plan = drillmaster.plan(match, knowledge, connect=engine)
     assert plan.steps[0].reason.startswith("self-play chose")
     assert {step.command[0] for step in plan.steps} <= {"step", "mine", "produce"}
+    first = drillmaster.plan(match, knowledge, max_commands=1, connect=engine)
+    assert first.steps == plan.steps[:1] != plan.steps
 
 
 @pytest.mark.parametrize(("language", "fog"), [(1, 0), (2, 1)], ids=["xml", "json under fog"])

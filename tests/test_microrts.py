@@ -67,7 +67,7 @@ def match(tmp_path):
 
 
 def table_of(knowledge):
-    recipes = Recipes(knowledge).recipes.items()
+    recipes = Recipes(knowledge).by_product.items()
     return {kind: (r.costs["resources"], *r.actors, r.event.duration) for kind, r in recipes}
 
 

@@ -54,7 +54,7 @@ class Rerun:
         """What these curricula teach, or that of the given file, if it `makes` these types."""
         if self.kb:
             known = knowledge_for(self.kb)
-            if known.schema.game != "skirmish" or not set(makes) <= set(Recipes(known).recipes):
+            if known.schema.game != "skirmish" or not set(makes) <= set(Recipes(known).by_product):
                 raise InputError(
                     f"{self.kb} knows too little; learn {' and '.join(curricula)} into it"
                 )

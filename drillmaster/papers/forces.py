@@ -126,7 +126,7 @@ def _matched(series: Callable[[float], Json], ours: Json) -> Json:
 
 def _only(kind: str, knowledge: Knowledge) -> Knowledge:
     """The knowledge, less how to make the other fighters."""
-    recipes = Recipes(knowledge).recipes
+    recipes = Recipes(knowledge).by_product
     others = [recipes[other].event for other in FIGHTERS if other != kind and other in recipes]
     return replace(knowledge, events=tuple(e for e in knowledge.events if e not in others))
 

@@ -11,6 +11,7 @@ from drillmaster.kb.state import State
 from drillmaster.planner.plan import Step
 from drillmaster.planner.search import RISK
 from drillmaster.priors.rts.outlook import Outlook
+from drillmaster.priors.rts.vocabulary import is_making
 
 FRAME_COST = 1e-5  # in probability: time decides only between plans that are about as likely
 MAX_TIME_COST = 0.05
@@ -91,4 +92,4 @@ def stock_of(step: Step) -> str | None:
 
 def product_of(step: Step) -> Expr:
     """The count that it raises."""
-    return next(e[1] for e in step.effects if e[0] == "increase" and e[1][0] == "count")
+    return next(e[1] for e in step.effects if is_making(e))

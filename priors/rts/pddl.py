@@ -27,6 +27,7 @@ from drillmaster.kb.relations import (
 )
 from drillmaster.kb.state import ANY_TYPE, State
 from drillmaster.priors.rts import orders_only
+from drillmaster.priors.rts.vocabulary import is_making
 
 ENTITY = "entity"
 UNIT = re.compile(r"u?(-?\d{1,18})", re.IGNORECASE)
@@ -149,7 +150,7 @@ class Translation:
             f"{name} also has {text(effect)}" for effect in event.side_effects
         ]
         action = Action(name, [(self._argument(v), ENTITY) for v in variables], needs, effects)
-        for effect in (e for e in event.effects if e[0] == "increase" and e[1][0] == "count"):
+        for effect in filter(is_making, event.effects):
             self._make(action, *effect[1][1:])
         self.domain.actions.append(action)
         self.events[name] = event

@@ -9,6 +9,7 @@ from drillmaster.kb.events import Event, Knowledge
 from drillmaster.kb.relations import Command, Id, Relation
 from drillmaster.kb.schema import Schema, Signature
 from drillmaster.kb.state import Point
+from drillmaster.priors.rts.vocabulary import is_making, is_using_up
 
 Counts = dict[tuple[str, str], float]  # by type and owner
 
@@ -50,9 +51,7 @@ class Recipe:
 
     @cached_property
     def uses_up(self) -> Counts:
-        return {
-            e[1][1:]: e[2] for e in self.event.effects if e[0] == "decrease" and e[1][0] == "count"
-        }
+        return {e[1][1:]: e[2] for e in self.event.effects if is_using_up(e)}
 
     def command(self, actor: Id, target: Id | None, point: Point | None) -> Command:
         named = list(self.event.arguments.values())
@@ -73,7 +72,7 @@ class Recipe:
 class Recipes:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
-        self.recipes: dict[str, Recipe] = {}  # by the type made
+        self.by_product: dict[str, Recipe] = {}
         self.sources: dict[str, Recipe] = {}  # by the stock yielded
         schema = knowledge.schema
         for event in sorted(knowledge.events, key=lambda event: -event.probability):
@@ -82,10 +81,10 @@ class Recipes:
                 recipe = Recipe(event, effect, signature, schema)
                 if effect[0] == "yields":
                     self.sources.setdefault(recipe.product, recipe)
-                elif effect[0] == "increase" and effect[1][0] == "count" and not recipe.targets:
-                    self.recipes.setdefault(recipe.product, recipe)
+                elif is_making(effect) and not recipe.targets:
+                    self.by_product.setdefault(recipe.product, recipe)
         self.workers = tuple(dict.fromkeys(t for s in self.sources.values() for t in s.actors))
-        everything = (*self.recipes.values(), *self.sources.values())
+        everything = (*self.by_product.values(), *self.sources.values())
         self.involved = {  # the types that any job needs
             kind
             for recipe in everything
@@ -94,5 +93,5 @@ class Recipes:
 
     def provider(self, stock: str) -> Recipe | None:
         """The cheapest thing to make for a stock that no source yields."""
-        givers = [recipe for recipe in self.recipes.values() if stock in recipe.gives]
+        givers = [recipe for recipe in self.by_product.values() if stock in recipe.gives]
         return min(givers, key=lambda r: sum(r.costs.values()) / r.gives[stock], default=None)

@@ -9,6 +9,7 @@ from typing import Any
 
 from drillmaster.kb import situation
 from drillmaster.kb.relations import HUGE, Bindings, Command, Expr, Id, Relation
+from drillmaster.kb.schema import Signature
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.quantifiers import QUANTIFIERS, instances
@@ -21,6 +22,11 @@ METRICS = ("distance", "manhattan", "chebyshev")
 
 def is_true(relation: Relation, state: State) -> bool:
     return bool(Situation(state).value(relation))
+
+
+def given_to(signature: Signature, command: Command) -> dict[str, Any]:
+    """Its arguments, by the kinds of the parameters."""
+    return {p.kind: value for p, value in zip(signature.parameters, command[1:], strict=True)}
 
 
 class Situation(situation.Situation):

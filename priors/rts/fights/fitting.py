@@ -46,6 +46,7 @@ OPTIONS: dict[str, Sequence[Any]] = {
     "scatter": (0, 2),
 } | dict.fromkeys(("alert", "armed_first", "steady", "retaliates", "solid"), (0, 1))
 OF_CHANCE = ("accuracy", "scatter", "on_the_move", "period")  # these show only in mean losses
+DERIVED = ("period", *f.SHARED)  # these go on following other laws, until a replay says otherwise
 REPLAYED = ("reach", "notice", "temper", "period", "accuracy", *f.SHARED, "splash", "spares")
 
 
@@ -153,14 +154,7 @@ class _Fit:
             clips = [clip for clip in self.fights if kind in clip.kinds]
             for name in REPLAYED:
                 now, options = self.model.trait(name, kind), self._options(name, kind)
-                is_guess = (name, kind) not in self.values
-                self._settle((name, kind), now, options, clips, FEW)
-                if (
-                    is_guess
-                    and name in ("period", *f.SHARED)
-                    and self.model.trait(name, kind) == now
-                ):
-                    self.values.pop((name, kind), None)  # it goes on following other laws
+                self._settle((name, kind), now, options, clips, FEW, pins=name not in DERIVED)
         for name in ("reach", "notice"):
             found = {key[1]: value for key, value in self.values.items() if key[0] == name}
             self.values |= like(self.schema, name, found)
@@ -172,10 +166,8 @@ class _Fit:
         units = np.array([clip.stills[1].shape[1] for clip in clips])
         total = (np.fromiter(self._misfits(self.model, clips), float) / units).sum()
         error = (total + LEAST_CLIPS * f.RULES["error"]) / (len(clips) + LEAST_CLIPS)
-        self.values["error",], self.evidence["error",] = (
-            round(max(error, LEAST_ERROR), 3),
-            len(clips),
-        )
+        self.values["error",] = round(max(error, LEAST_ERROR), 3)
+        self.evidence["error",] = len(clips)
 
     def _options(self, name: str, kind: str) -> Sequence[Any]:
         """The frames propose distances: the greatest at which the type was seen to act."""
@@ -197,8 +189,15 @@ class _Fit:
         }[name]
 
     def _settle(
-        self, key: Key, now: Any, options: Iterable[Any], clips: list[_Clip], most: int
+        self,
+        key: Key,
+        now: Any,
+        options: Iterable[Any],
+        clips: list[_Clip],
+        most: int,
+        pins: bool = True,
     ) -> None:
+        """Unless it `pins`, a value that no option beats does not become a law."""
         if not clips:
             return
         by_wounds = key[0] in OF_CHANCE
@@ -206,14 +205,16 @@ class _Fit:
         misfits = partial(self._misfits, clips=clips, by_wounds=by_wounds)
         others = [option for option in dict.fromkeys(options) if option != now]
         before = list(misfits(self.model)) if others else []
-        least = (1 - SHARE) * sum(before) - PRICE
+        best, least = now, (1 - SHARE) * sum(before) - PRICE
         for option in others:
             model = FightModel(self.schema, self.values | {key: option})
             model.inherit(self.model, key)
             after = _within(least, misfits(model))
             if after and _is_no_luck(np.subtract(before, after)):
-                now, least, self.model = option, sum(after), model
-        self.values[key], self.evidence[key] = now, len(clips)
+                best, least, self.model = option, sum(after), model
+        self.evidence[key] = len(clips)
+        if pins or best != now:
+            self.values[key] = best
 
     def _fittest(self, clip: _Clip, stances: Iterable[Stance]) -> Stance:
         return min(stances, key=lambda stance: sum(self._misfits(self.model, [clip], stance)))

@@ -15,6 +15,7 @@ from drillmaster.priors.rts.fights import form as f
 from drillmaster.priors.rts.fights.form import Rows
 from drillmaster.priors.rts.fights.laws import Stance
 from drillmaster.priors.rts.fights.model import FightModel, Order, Scene, give
+from drillmaster.priors.rts.vocabulary import death_of
 
 ARRIVING, KILLING = ENDS = ("arriving", "killing")
 MOST_HARM = 3  # times the actors' life, at which a forecast stops
@@ -78,7 +79,7 @@ class Run:
         for at in np.flatnonzero((before != after).any(axis=1)).tolist():
             unit, (alive, x, y, *lives, target) = self.scene.ids[rows[at]], after[at].tolist()
             if not alive:
-                yield ("not", (schema.role["existence"], unit))
+                yield death_of(unit, schema)
                 continue
             if (x, y) != self.state.position(unit):
                 places = zip(schema.position, (x, y), strict=True)

@@ -1,7 +1,4 @@
-"""The form of a fight: the choices that the model has, and the layout of its arrays.
-
-numba's cache does not notice a change here; after one, touch `kernel.py`.
-"""
+"""The form of a fight: the choices that the model has, and the layout of its arrays."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -35,19 +32,12 @@ OURS, THEIRS, NEUTRAL = range(3)
 NOBODY = -1
 
 # A unit's row. First come the columns that its type fixes.
-TRAITS: tuple[str, ...] = (
-    "speed",
-    "period",
-    "reach",
-    "notice",
-    "dead_zone",
-    "sight",
-    "splash",
-    "spares",
-)
-TRAITS += ("accuracy", "temper", "healing", "recharge", "armed", "radius", "width", "height")
 SHARED = ("wind_up", "on_the_move")  # a rule gives these, unless the type has its own
-TRAITS += SHARED
+TRAITS = (
+    *("speed", "period", "reach", "notice", "dead_zone", "sight", "splash", "spares"),
+    *("accuracy", "temper", "healing", "recharge", "armed", "radius", "width", "height"),
+    *SHARED,
+)
 SPEED, PERIOD, REACH, NOTICE, DEAD_ZONE, SIGHT, SPLASH, SPARES = range(8)
 ACCURACY, TEMPER, HEALING, RECHARGE, ARMED, RADIUS, WIDTH, HEIGHT = range(8, 16)
 WIND_UP, ON_THE_MOVE = 16, 17

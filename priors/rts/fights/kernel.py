@@ -5,16 +5,11 @@ holds for all. No number or choice of any game stands here; `form` says what eac
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
+from pathlib import Path
 
-import numba
-
-from drillmaster.kb import cache
+from drillmaster.kb.cache import Kernels
 from drillmaster.priors.rts.fights import form as f
 from drillmaster.priors.rts.fights.form import Rows
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 TINY, FAR = 1e-6, 1e9
 TURNS = 6  # that make half a circle, tried in getting round another unit
@@ -24,34 +19,28 @@ DIRECTIONS = 24  # from which a unit that backs away chooses
 LOOK_AHEAD = (8, 24)  # frames, for that choice
 WOUNDS = 4  # brings the two kinds of misfit to about one scale
 
-
-def compiled(function: F) -> F:
-    """A private function becomes part of its callers. It compiles sooner without ways in of its own."""
-    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
-    if not function.__name__.startswith("_"):
-        return cache.compiled(function, **options)
-    inner: F = numba.njit(no_cpython_wrapper=True, **options)(function)
-    return inner
+_KERNELS = Kernels(map(Path, (__file__, f.__file__)), nogil=True)
+kernel, entry = _KERNELS.inner, _KERNELS.entry
 
 
-@compiled
+@entry
 def gap(u: Rows, i: int, j: int) -> float:
     dx = max(0.0, abs(u[i, f.X] - u[j, f.X]) - (u[i, f.WIDTH] + u[j, f.WIDTH]) / 2)
     dy = max(0.0, abs(u[i, f.Y] - u[j, f.Y]) - (u[i, f.HEIGHT] + u[j, f.HEIGHT]) / 2)
     return max(0.0, math.sqrt(dx * dx + dy * dy) - float(u[i, f.RADIUS] + u[j, f.RADIUS]))
 
 
-@compiled
+@kernel
 def _is_foe(u: Rows, i: int, j: int) -> bool:
     return bool(u[i, f.SIDE] + u[j, f.SIDE] == f.OURS + f.THEIRS and u[j, f.ALIVE])
 
 
-@compiled
+@kernel
 def _reaches(u: Rows, i: int, j: int) -> bool:
     return bool(u[i, f.DEAD_ZONE] <= gap(u, i, j) <= u[i, f.REACH] + TINY)
 
 
-@compiled
+@kernel
 def _rank(u: Rows, blows: Rows, i: int, j: int, choice: float, distance: float) -> float:
     """Lower is chosen first, and of equals the nearest."""
     merit = 0.0
@@ -66,7 +55,7 @@ def _rank(u: Rows, blows: Rows, i: int, j: int, choice: float, distance: float) 
     return merit * 1e4 + (-distance if choice == f.FARTHEST else distance)
 
 
-@compiled
+@kernel
 def _noticed(u: Rows, blows: Rows, rules: Rows, i: int) -> int:
     best, least = f.NOBODY, math.inf
     choice = rules[f.CHOICE if u[i, f.SIDE] == f.OURS else f.THEIR_CHOICE]
@@ -80,7 +69,7 @@ def _noticed(u: Rows, blows: Rows, rules: Rows, i: int) -> int:
     return best
 
 
-@compiled
+@kernel
 def _quarry(u: Rows, blows: Rows, choice: float, i: int, x: float, y: float) -> int:
     """The unit of ours that the opponent sends this one at, judged from a point."""
     best, least = f.NOBODY, math.inf
@@ -93,7 +82,7 @@ def _quarry(u: Rows, blows: Rows, choice: float, i: int, x: float, y: float) -> 
     return best
 
 
-@compiled
+@kernel
 def _focused(u: Rows, blows: Rows, i: int) -> int:
     """The enemy in reach with the least life that no other blow is due to take; else the nearest."""
     best, least = f.NOBODY, math.inf
@@ -109,14 +98,14 @@ def _focused(u: Rows, blows: Rows, i: int) -> int:
     return best if is_seen else int(u[i, f.AIM])
 
 
-@compiled
+@entry
 def is_pursuer(u: Rows, i: int, j: int) -> bool:
     """Whether it is near, and can be kept away from."""
     outranged = u[j, f.SPEED] > 0 and u[j, f.REACH] < u[i, f.REACH]
     return bool(_is_foe(u, i, j) and outranged and gap(u, i, j) <= 2 * u[i, f.REACH])
 
 
-@compiled
+@entry
 def refuge(u: Rows, i: int, width: float, height: float) -> tuple[float, float]:
     """The point that keeps the most room from the pursuers, and from the map's corners."""
     best, most = (0.0, 0.0), -math.inf
@@ -139,7 +128,7 @@ def refuge(u: Rows, i: int, width: float, height: float) -> tuple[float, float]:
     return best
 
 
-@compiled
+@kernel
 def _kited(u: Rows, rules: Rows, i: int, frame: int) -> int:
     """The nearest pursuer or the aim; or nobody, while the unit backs away."""
     best = int(u[i, f.AIM])
@@ -154,7 +143,7 @@ def _kited(u: Rows, rules: Rows, i: int, frame: int) -> int:
     return f.NOBODY
 
 
-@compiled
+@kernel
 def _is_worth_a_chase(u: Rows, rules: Rows, i: int, j: int) -> bool:
     if not u[i, f.SPEED] or (u[i, f.TEMPER] == f.STANDS and u[i, f.CONDUCT] == f.RESTS):
         return bool(u[j, f.ALIVE] and _reaches(u, i, j))
@@ -162,7 +151,7 @@ def _is_worth_a_chase(u: Rows, rules: Rows, i: int, j: int) -> bool:
     return bool(u[j, f.ALIVE] and gap(u, i, j) <= leash + TINY)
 
 
-@compiled
+@kernel
 def _own_choice(u: Rows, blows: Rows, rules: Rows, i: int, frame: int) -> int:
     target, striker = int(u[i, f.TARGET]), int(u[i, f.STRUCK_BY])
     is_alert = u[i, f.CONDUCT] == f.MARCHES and rules[f.ALERT] != 0
@@ -186,7 +175,7 @@ def _own_choice(u: Rows, blows: Rows, rules: Rows, i: int, frame: int) -> int:
     return striker if answers and _is_worth_a_chase(u, rules, i, striker) else target
 
 
-@compiled
+@kernel
 def _choose(u: Rows, blows: Rows, rules: Rows, i: int, frame: int) -> int:
     conduct, striker = u[i, f.CONDUCT], int(u[i, f.STRUCK_BY])
     if conduct == f.PURSUES:
@@ -205,7 +194,7 @@ def _choose(u: Rows, blows: Rows, rules: Rows, i: int, frame: int) -> int:
     return f.NOBODY
 
 
-@compiled
+@kernel
 def _choose_all(u: Rows, blows: Rows, rules: Rows, frame: int) -> None:
     hunts, x, y, band = rules[f.ONSET] == f.ALWAYS, 0.0, 0.0, TINY
     for i in range(len(u)):
@@ -228,7 +217,7 @@ def _choose_all(u: Rows, blows: Rows, rules: Rows, frame: int) -> None:
         u[i, f.TARGET], u[i, f.STRUCK_BY], u[i, f.STIRRED] = target, f.NOBODY, 0
 
 
-@compiled
+@kernel
 def _hit(u: Rows, blows: Rows, i: int, j: int, share: float) -> None:
     a, b = int(u[i, f.KIND]), int(u[j, f.KIND])
     share *= u[i, f.FORCE]
@@ -242,7 +231,7 @@ def _hit(u: Rows, blows: Rows, i: int, j: int, share: float) -> None:
         u[i, f.DEALT] += blows[0, a, b]
 
 
-@compiled
+@kernel
 def _landing(u: Rows, rules: Rows, i: int, j: int) -> float:
     """The share of a blow that is expected to land. A type's accuracy is that at its full reach."""
     share = float(u[i, f.ON_THE_MOVE]) if u[j, f.MOVED] else 1.0
@@ -252,7 +241,7 @@ def _landing(u: Rows, rules: Rows, i: int, j: int) -> float:
     return share
 
 
-@compiled
+@kernel
 def _strike(u: Rows, blows: Rows, rules: Rows, i: int) -> None:
     target = int(u[i, f.TARGET])
     u[i, f.RELOAD] = max(u[i, f.RELOAD] - 1, -0.5)
@@ -275,7 +264,7 @@ def _strike(u: Rows, blows: Rows, rules: Rows, i: int) -> None:
                     _hit(u, blows, i, j, share * landing)
 
 
-@compiled
+@kernel
 def _covers(u: Rows, j: int, i: int, x: float, y: float) -> bool:
     """Whether j leaves no room for i at a point."""
     dx, dy = abs(u[j, f.X] - x), abs(u[j, f.Y] - y)
@@ -284,7 +273,7 @@ def _covers(u: Rows, j: int, i: int, x: float, y: float) -> bool:
     return bool(dx * dx + dy * dy < (BODY * (u[i, f.RADIUS] + u[j, f.RADIUS])) ** 2)
 
 
-@compiled
+@kernel
 def _obstacle(u: Rows, i: int, x: float, y: float) -> int:
     for j in range(len(u)):
         if _covers(u, j, i, x, y) and u[j, f.ALIVE] and not _covers(u, j, i, u[i, f.X], u[i, f.Y]):
@@ -292,7 +281,7 @@ def _obstacle(u: Rows, i: int, x: float, y: float) -> int:
     return f.NOBODY
 
 
-@compiled
+@kernel
 def _step(u: Rows, rules: Rows, i: int, x: float, y: float) -> int:
     """Towards a point, or else round the unit that is in the way, which it returns."""
     dx, dy = x - u[i, f.X], y - u[i, f.Y]
@@ -323,7 +312,7 @@ def _step(u: Rows, rules: Rows, i: int, x: float, y: float) -> int:
     return other
 
 
-@compiled
+@kernel
 def _walk(u: Rows, rules: Rows, i: int) -> bool:
     """Returns whether the unit is there, or as near as it will get."""
     x, y, before = u[i, f.GOAL_X], u[i, f.GOAL_Y], (u[i, f.X], u[i, f.Y])
@@ -337,7 +326,7 @@ def _walk(u: Rows, rules: Rows, i: int) -> bool:
     return bool(left == 0 or u[i, f.STALLED] > STUCK or not u[i, f.SPEED])
 
 
-@compiled
+@kernel
 def _move(u: Rows, rules: Rows, i: int) -> bool:
     """Returns whether the unit's order has ended."""
     conduct, target, aim = u[i, f.CONDUCT], int(u[i, f.TARGET]), int(u[i, f.AIM])
@@ -362,7 +351,7 @@ def _move(u: Rows, rules: Rows, i: int) -> bool:
     return False
 
 
-@compiled
+@kernel
 def _settle(u: Rows, i: int) -> bool:
     """Lets the unit heal or fall. Returns whether it fell."""
     if u[i, f.LIFE] > TINY:
@@ -376,7 +365,7 @@ def _settle(u: Rows, i: int) -> bool:
     return True
 
 
-@compiled
+@entry
 def advance(u: Rows, blows: Rows, rules: Rows, frame: int, until: int) -> tuple[int, bool]:
     """Runs until a unit falls or an order ends. Returns the frame, and whether all is calm."""
     calm = 0
@@ -402,7 +391,7 @@ def advance(u: Rows, blows: Rows, rules: Rows, frame: int, until: int) -> tuple[
     return frame, False
 
 
-@compiled
+@entry
 def misfit(u: Rows, blows: Rows, rules: Rows, frames: Rows, seen: Rows, by_wounds: bool) -> float:
     """How far the fight strays from one that was seen, as the mean over some of its frames.
 

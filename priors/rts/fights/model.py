@@ -17,6 +17,7 @@ from drillmaster.priors.rts.fights import form as f
 from drillmaster.priors.rts.fights.damage import POOLS
 from drillmaster.priors.rts.fights.form import Key, Rows, Values, values_of
 from drillmaster.priors.rts.fights.laws import Laws, Stance
+from drillmaster.priors.rts.situation import given_to
 
 
 class Order(NamedTuple):
@@ -104,8 +105,7 @@ class FightModel(Laws):
         return units
 
     def order(self, command: Command, state: State) -> Order:
-        signature = self.schema.command[command[0]]
-        given = {p.kind: value for p, value in zip(signature.parameters, command[1:], strict=True)}
+        given = given_to(self.schema.command[command[0]], command)
         aim = given.get("entity")
         point = (
             (given["x"], given["y"]) if "x" in given else state.position(given.get("entity", ""))

@@ -23,6 +23,7 @@ from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.learning.generate import Observation
 from drillmaster.priors.rts.learning.margins import Cause, Causes, Margins
 from drillmaster.priors.rts.learning.measures import Measures
+from drillmaster.priors.rts.vocabulary import death_of
 
 SHARP = 5.0  # nats
 NEEDED = 0.7  # the strength from which a cause of failure is read as a precondition unmet
@@ -181,7 +182,7 @@ class Case:
 def failure_event(
     schema: Schema, signature: Signature, evidence: dict[int, Observation], fatal: bool
 ) -> Event:
-    effects = (("not", (schema.role["existence"], signature.variable("actor"))),) if fatal else ()
+    effects = (death_of(signature.variable("actor"), schema),) if fatal else ()
     entities = _entities(evidence)
     return Event(
         signature.name, False, 0, effects=effects, entities=entities, evidence=tuple(evidence)

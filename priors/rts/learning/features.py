@@ -12,23 +12,9 @@ from drillmaster.priors.rts.fights.forecast import ARRIVING, KILLING
 from drillmaster.priors.rts.learning.measures import Measure
 from drillmaster.priors.rts.situation import AIM, EACH
 
-UNINFORMATIVE = (
-    "x",
-    "y",
-    "existence",
-    "visible",
-    "resting",
-    "stock",
-    "victory",
-    "contested",
-    "opponent",
-    "over",
-    "width",
-    "height",
-    "splash",
-    "loaded",
-    "load",
-    *UNDER_WAY,
+UNINFORMATIVE = (  # roles
+    *("x", "y", "width", "height", "splash", "existence", "visible", "resting", "loaded", "load"),
+    *("stock", "victory", "contested", "opponent", "over", *UNDER_WAY),
 )
 
 FOR_ESTIMATES = 100.0  # the cost of a quantity that serves for durations, and is no cause

@@ -21,25 +21,18 @@ from drillmaster.priors.rts.fights.footage import Footage, footage_of
 from drillmaster.priors.rts.learning.features import entity_variables, forecasts
 from drillmaster.priors.rts.learning.measures import Measure
 from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.vocabulary import death_of
 
+# The roles of attributes that say nothing of a command's result.
 PASSING = (
-    "visible",
-    "resting",
-    "loaded",
-    "victory",
-    "contested",
-    "opponent",
-    "over",
-    "load",
-    *UNDER_WAY,
-)  # roles of attributes that say nothing of a command's result
+    *("visible", "resting", "loaded", "load", *UNDER_WAY),
+    *("victory", "contested", "opponent", "over"),
+)
 
 
 class Observation(Struct):
     command: Command
-    values: list[
-        Value | None
-    ]  # of the command's quantities at the start; forecasts are added later
+    values: list[Value | None]  # of its quantities at the start; forecasts are added later
     effects: list[tuple[Relation, int]]  # each reading of a change, and the frames that it took
     amounts: list[tuple[Expr, float]]  # the change in each number when the effects came about
     holds: list[Relation]
@@ -128,7 +121,7 @@ def _milestones(
         if entity == before.actor:
             continue
         if "existence" in schema.role and state.exists(entity) and entity != schema.player:
-            yield [("not", (schema.role["existence"], variable))], entity, ()
+            yield [death_of(variable, schema)], entity, ()
     actor, *point = map(before.signature.variable, ("actor", "x", "y"))
     moves = actor and all(point) and not before.signature.variable("type")
     if moves and before.end and state.position(before.actor) != before.end:

@@ -12,14 +12,8 @@ from drillmaster.learner.edits import Editor, Experiment
 from drillmaster.learner.experiments import Series
 from drillmaster.priors.rts.situation import Situation
 
-SHIFTS = (
-    0.5,
-    0.75,
-    1.25,
-    1.5,
-    1.75,
-    2.0,
-)  # of the target's distance, to see what a round's time hangs on
+# Shares of the target's distance, to see what a round's time hangs on.
+SHIFTS = (0.5, 0.75, 1.25, 1.5, 1.75, 2.0)
 
 
 def is_economic(effect: Relation, schema: Schema) -> bool:

@@ -23,6 +23,7 @@ from drillmaster.priors.rts.matches.records import (
     STAND,
     TAKE,
     THEIRS,
+    UNIT,
     WAIT,
     WALK,
     World,
@@ -33,6 +34,7 @@ from drillmaster.priors.rts.matches.rules import Rules, survey
 STILL_GATHERING = 300  # frames after a rival was seen at it
 EARSHOT = 2  # steps beyond the longest span, within which a rival's move ends a wait
 PATIENCE = 4  # the frames for which a unit that stands its ground is left alone
+CELL, VERB, AIM, DUE = map(list(UNIT.names or ()).index, ("cell", "verb", "aim", "due"))  # in a row
 
 
 class Mind(NamedTuple):
@@ -84,7 +86,7 @@ class Belief:
             raise InputError(f"a match has room for {MAX_UNITS:,} units a side; use a smaller map")
         self.ids = tuple([entity["id"] for entity in each] for each in by_owner)
         rows = [[self._row(state, e, owner) for e in each] for owner, each in enumerate(by_owner)]
-        if (sources := [row[1] for row in rows[NEUTRAL]]) != self._sources:
+        if (sources := [row[CELL] for row in rows[NEUTRAL]]) != self._sources:
             survey(self._world, sources)
             self._sources = sources
         self._wake(rows[OURS], rows[THEIRS])
@@ -93,8 +95,8 @@ class Belief:
             board["units"][owner * MAX_UNITS :][: len(each)] = list(map(tuple, each))
         stock = state.by_role(schema.player, "stock")
         board["stock"] = stock, state.by_role(schema.player, "rival_stock", stock)
-        board["frame"], board["dice"] = state.frame, state.frame
-        return any(row[4] == IDLE for row in rows[OURS])
+        board["frame"], board["rng"] = state.frame, state.frame
+        return any(row[VERB] == IDLE for row in rows[OURS])
 
     def _row(self, state: State, entity: Any, owner: int) -> list[int]:
         """In the order of a UNIT's fields."""
@@ -123,21 +125,20 @@ class Belief:
 
     def _wake(self, ours: list[list[int]], theirs: list[list[int]]) -> None:
         """A unit that chose to wait chooses again when a rival near it stirs."""
-        rivals = {(row[1], row[5] if row[4] == WALK else 0) for row in theirs}
+        rivals = {(row[CELL], row[AIM] if row[VERB] == WALK else 0) for row in theirs}
         stirred, self._rivals = [self.point(cell) for cell, _ in rivals ^ self._rivals], rivals
         for unit, row in zip(self.ids[OURS], ours, strict=True):
-            if row[4] == WAIT and stirred and row[8] == self._minds.get(unit, Mind()).wakes:
-                x, y = self.point(row[1])
+            if row[VERB] == WAIT and stirred and row[DUE] == self._minds.get(unit, Mind()).wakes:
+                x, y = self.point(row[CELL])
                 if any(abs(x - a) + abs(y - b) <= self._earshot for a, b in stirred):
-                    row[4] = IDLE
+                    row[VERB] = IDLE
 
     def intents(self) -> Iterator[Intent]:
         """Of our units that have just chosen something other than to wait."""
         board, frame = self.board, int(self.board["frame"])
         for n in np.flatnonzero(board["units"]["next_verb"][: len(self.ids[OURS])]):
-            _, cell, *_, came, job, goal, stuck, stance, _, verb, aim, product = board["units"][
-                n
-            ].item()
+            unit = board["units"][n].item()
+            _, cell, *_, came, job, goal, stuck, stance, _, verb, aim, product = unit
             came = cell if verb == WALK else came * (verb == WAIT)
             wakes = frame + (PATIENCE if stance == STAND else aim) if verb == WAIT else 0
             self._minds[actor := self.ids[OURS][n]] = Mind(came, job, goal, stuck, aim, wakes)

@@ -34,11 +34,11 @@ class Commander:
         if self._belief.board["count"][:2].all():
             self.self_play.analyse(self._belief.board, int(share * ANALYSIS))
 
-    def opening(self, state: State) -> Plan:
+    def opening(self, state: State, max_steps: int) -> Plan:
         """The first commands. Its probability is self-play's mean score, put between 0 and 1."""
         self.analyse()
         reason = described(self.self_play.best, self._rules)
-        steps = tuple(Step(command, reason=reason) for command in self.commands(state))
+        steps = tuple(Step(command, reason=reason) for command in self.commands(state)[:max_steps])
         return Plan("planned", steps, probability=round((1 + self.self_play.score) / 2, 2))
 
     def commands(self, state: State) -> list[Command]:
@@ -63,6 +63,7 @@ class Commander:
         ]
 
     def _is_decided(self) -> bool:
+        """By prices alone: wounds, and units that are being made, do not decide a match."""
         board, prices = self._belief.board, self._world["kinds"]["price"]
         kinds = (
             board["units"]["kind"][n * MAX_UNITS :][: board["count"][n]] for n in (OURS, THEIRS)

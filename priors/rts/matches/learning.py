@@ -13,10 +13,11 @@ from msgspec.structs import replace
 
 from drillmaster.kb.events import OTHERWISE, Event, Knowledge, Precondition
 from drillmaster.kb.genres import without_priors
-from drillmaster.kb.relations import Command, atoms
+from drillmaster.kb.relations import atoms
 from drillmaster.kb.schema import TERRAIN, EntityType, Schema, Signature
 from drillmaster.kb.state import Trace
 from drillmaster.learner.memory import Entry, Memory
+from drillmaster.priors.rts.situation import given_to
 
 SHOWN = ("x", "y", "owner", "life", "stock", "load", "existence")  # the roles that are kept
 
@@ -68,11 +69,6 @@ class Primitives(Memory):
         executions = Counter(entry[1].command[0] for entry in entries)  # type: ignore[union-attr]
         merged = (event for name in self._narrow.command for event in _merged(events[name]))
         return Knowledge(self._schema, tuple(merged), dict(executions), dict(predicted))
-
-
-def given_to(signature: Signature, command: Command) -> dict[str, Any]:
-    """Its arguments, by the kinds of the parameters."""
-    return {p.kind: value for p, value in zip(signature.parameters, command[1:], strict=True)}
 
 
 def _aim(signature: Signature, trace: Trace) -> tuple[Any, ...]:

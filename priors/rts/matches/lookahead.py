@@ -142,7 +142,7 @@ def _stage(world: World, board: Board, trial: Board, n: int, sample: int) -> Non
     """Each sample has its own luck, and a rival that is more or less wary and bent on buildings."""
     unit, rival = board.units[n], trial.strategy[THEIRS]
     copy_board(world, board, trial)
-    trial.dice += sample * 7919
+    trial.rng += sample * 7919
     trial.units[n].until = board.frame + PACES * world.kinds[unit.kind].walk
     rival.foresees, rival.margin = sample % 4 != 2, -NEVER
     rival.raids = NEAR if sample & 1 else -NEAR - 1

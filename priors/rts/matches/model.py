@@ -30,8 +30,8 @@ from drillmaster.priors.rts.matches.records import (
 
 @kernel
 def roll(board: Board, sides: int) -> int:
-    board.dice = (board.dice * 1103515245 + 12345) & 0x7FFFFFFF
-    return int((board.dice >> 12) % sides)
+    board.rng = (board.rng * 1103515245 + 12345) & 0x7FFFFFFF
+    return int((board.rng >> 12) % sides)
 
 
 @kernel
@@ -52,7 +52,7 @@ def gap(world: World, a: int, b: int) -> int:
 
 @kernel
 def copy_board(world: World, source: Board, board: Board) -> None:
-    board.frame, board.dice, board.census.frame = source.frame, source.dice, -1
+    board.frame, board.rng, board.census.frame = source.frame, source.rng, -1
     for owner in range(3):
         board.count[owner] = source.count[owner]
         for n in numbers(source, owner):

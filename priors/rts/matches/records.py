@@ -4,19 +4,15 @@ A `World` holds what a match leaves alone: the rules and the walls. A `Board` ho
 Cells are numbered row by row, with a border of walls, so a step never needs a check of bounds.
 """
 
-import hashlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
-import numba
 import numpy as np
 
-from drillmaster.kb.cache import compiled
+from drillmaster.kb.cache import Kernels
 
 World: TypeAlias = Any
 Board: TypeAlias = Any
-F = TypeVar("F", bound=Callable[..., Any])
 
 MAX_SIDE = 256
 MAX_CELLS = (MAX_SIDE + 2) ** 2
@@ -80,7 +76,7 @@ CENSUS = np.dtype(
 )
 BOARD = np.dtype(
     [
-        *_numbers("frame dice work"),
+        *_numbers("frame rng work"),
         ("count", np.int64, (3,)),
         ("stock", np.int64, (2,)),
         ("attacking", np.int64, (2,)),
@@ -112,17 +108,5 @@ def blank(dtype: np.dtype[Any]) -> Any:
     return np.zeros(1, dtype)[0]
 
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
-
-
-def kernel(function: F) -> F:
-    """Compiled into the entries that call it."""
-    result: F = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
-    return result
-
-
-def entry(function: F) -> F:
-    """For Python to call. numba's cache watches one file, so the name stands for them all."""
-    function.__qualname__ += hashlib.sha256(_SOURCES).hexdigest()[:8]
-    return compiled(function, **_OPTIONS)
+_KERNELS = Kernels(Path(__file__).parent.glob("*.py"), error_model="numpy")
+kernel, entry = _KERNELS.inner, _KERNELS.entry

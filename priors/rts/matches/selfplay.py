@@ -160,7 +160,7 @@ class SelfPlay:
 
     def _game(self, side: int, own: Strategy, rival: Strategy, luck: int) -> Game:
         start = self._start
-        start["strategy"][side], start["strategy"][1 - side], start["dice"] = own, rival, luck
+        start["strategy"][side], start["strategy"][1 - side], start["rng"] = own, rival, luck
         score = play_out(self._world, start, self._trial, self._frames)
         return Game(score if side == OURS else -score, int(self._trial["work"]) + OVERHEAD)
 

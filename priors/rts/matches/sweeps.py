@@ -14,7 +14,8 @@ from drillmaster.kb.schema import TERRAIN
 from drillmaster.kb.state import Entity, State, Trace
 from drillmaster.learner.edits import Experiment
 from drillmaster.learner.experiments import Run
-from drillmaster.priors.rts.matches.learning import given_to, narrow_schema, narrowed
+from drillmaster.priors.rts.matches.learning import narrow_schema, narrowed
+from drillmaster.priors.rts.situation import given_to
 
 RICH = 1000  # a stock that pays for anything
 REPEATS = 8  # of a success, to see whether chance plays

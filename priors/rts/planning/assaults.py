@@ -28,6 +28,7 @@ from drillmaster.priors.rts.planning.context import Context
 from drillmaster.priors.rts.planning.parties import drawn_up, fighters, led, met
 from drillmaster.priors.rts.planning.projection import place
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.vocabulary import death_of
 
 LEAST_TROOP = 5
 MAX_RECRUITS = 80
@@ -40,14 +41,14 @@ MINOR_SHARES = (0.25, 0.5)  # of a second type in an army
 class Assault:
     def __init__(self, context: Context, purpose: Relation, troop: list[Id]) -> None:
         self.context, self.purpose, self.troop = context, purpose, troop
-        self.knowledge, self.book = context.knowledge, context.scheduler.book
+        self.knowledge, self.recipes = context.knowledge, context.scheduler.recipes
         self.model = model_of(context.knowledge)
 
     @classmethod
     def against(cls, context: Context, relation: Relation, state: State) -> Assault | None:
         """None unless the relation asks for the death of a troop's member."""
         aim, hostiles = subject(relation)[-1], hostiles_in(state)
-        kills = relation == ("not", (state.schema.role.get("existence"), aim)) and aim in hostiles
+        kills = relation == death_of(aim, state.schema) and aim in hostiles
         if not (kills and len(hostiles) >= LEAST_TROOP):
             return None
         model = model_of(context.knowledge)
@@ -69,7 +70,8 @@ class Assault:
         return [
             unit
             for unit in fighters(self.model, state, self.troop[0])
-            if state.get(unit, "type") not in self.book.workers and unit not in self.context.named
+            if state.get(unit, "type") not in self.recipes.workers
+            and unit not in self.context.named
         ]
 
     def _is_enough(self, state: State, recruits: Iterable[str]) -> bool:
@@ -95,8 +97,8 @@ class Assault:
         state, player = start.state, start.state.schema.player
         kinds = [
             kind
-            for kind in self.book.recipes
-            if kind not in self.book.workers
+            for kind in self.recipes.by_product
+            if kind not in self.recipes.workers
             and self.model.trait("speed", kind)
             and self.model.trait("armed", kind)
         ]
@@ -130,9 +132,9 @@ class Assault:
 
     def _attack(self, party: list[Id], start: Draft) -> Draft | None:
         draft = met(self.context, party, self.troop[0], start, loosely=True)
-        state, exists = draft.state, draft.state.schema.role["existence"]
+        state = draft.state
         last = self._farthest(party[0], state)
-        ways = candidates(("not", (exists, last)), (), state, self.knowledge, party[:1])
+        ways = candidates(death_of(last, state.schema), (), state, self.knowledge, party[:1])
         steps = [self._step(way, party, state) for way in ways]
         best = max((step.probability for step in steps), default=0)
         near = [step for step in steps if step.probability >= (1 - AS_GOOD) * best]
@@ -143,7 +145,7 @@ class Assault:
             return None
         step = replace(
             step,
-            effects=tuple(("not", (exists, enemy)) for enemy in self.troop),
+            effects=tuple(death_of(enemy, state.schema) for enemy in self.troop),
             committed=True,
         )
         return self.context.protection.then(draft, step)

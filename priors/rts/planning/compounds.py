@@ -16,6 +16,7 @@ from drillmaster.priors.rts.planning.places import on_place_of, roomiest_place
 from drillmaster.priors.rts.planning.projection import place
 from drillmaster.priors.rts.quantifiers import instance, members
 from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.vocabulary import is_using_up
 
 # A case that leaves one more of the other relations false is as bad as one that needs luck.
 LEFT_FALSE = -RISK * math.log(LUCK)
@@ -65,7 +66,7 @@ def _put_off(item: Advance, node: Partial) -> float:
 
 
 def _blamed(exists: Relation, node: Partial) -> list[Partial]:
-    node.context.tally.missing.append(exists)
+    node.context.ledger.missing.append(exists)
     return []
 
 
@@ -73,7 +74,7 @@ def _new_cases(item: Advance, node: Partial) -> Iterator[Partial]:
     """For each type that would do, one more is made."""
     context, start, exists = node.context, node.draft, item.relation
     schema, wanted = start.state.schema, exists[1][2]
-    for kind in context.scheduler.book.recipes:
+    for kind in context.scheduler.recipes.by_product:
         if wanted != ANY and not schema.is_a(kind, wanted):
             continue
         have = start.state.ready(schema.player, kind)
@@ -90,7 +91,7 @@ def _sited(draft: Draft, made: str, relations: Relations) -> Draft:
     state, schema = draft.state.copy(), draft.state.schema
     at, step = next((n, s) for n, s in enumerate(draft.steps) if s.made == made)
     signature, wishes = schema.command[step.command[0]], on_place_of(made, relations, state)
-    is_free = not any(e[0] == "decrease" and e[1][0] == "count" for e in step.effects)
+    is_free = not any(map(is_using_up, step.effects))
     if not (wishes and is_free and signature.variable("x")):
         return draft
     if not (point := roomiest_place(made, wishes, state)):

@@ -49,7 +49,7 @@ class _Order:
         if not _is_nearer(relation, before, state):
             return
         # Many kills ahead, a plan would cost much to make and would not last.
-        if not node.agenda and context.tally.effort > context.horizon and quarry(relation, state):
+        if not node.agenda and context.ledger.effort > context.horizon and quarry(relation, state):
             yield node.then(draft=replace(node.draft, is_opening=True))
         else:
             yield from self.taken_up(at, node)

@@ -20,7 +20,7 @@ class OutOfTime(Exception):
 
 
 @dataclass
-class Tally:
+class Ledger:
     """It is shared by all the searches for one plan."""
 
     effort: float = 0
@@ -41,7 +41,7 @@ class Context:
     protection: Protection
     named: frozenset[Id] = frozenset()  # the entities that the goal speaks of
     may_produce: bool = False  # units that the goal does not ask for
-    tally: Tally = field(default_factory=Tally)
+    ledger: Ledger = field(default_factory=Ledger)
 
     @property
     def crowding(self) -> float:
@@ -49,7 +49,7 @@ class Context:
 
     @property
     def effort_left(self) -> float:
-        return MAX_EFFORT - self.tally.effort
+        return MAX_EFFORT - self.ledger.effort
 
     def spend(self) -> None:
-        self.tally.effort += self.crowding
+        self.ledger.effort += self.crowding

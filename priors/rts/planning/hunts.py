@@ -13,6 +13,7 @@ from drillmaster.priors.rts.planning.assaults import Assault
 from drillmaster.priors.rts.planning.context import Context
 from drillmaster.priors.rts.planning.options import plainly
 from drillmaster.priors.rts.situation import is_true
+from drillmaster.priors.rts.vocabulary import death_of
 
 FEW = 5  # enemies; with no more, all ways to the next kill are compared
 MAX_TRIED = 4  # of the nearest enemies
@@ -42,7 +43,7 @@ def kills(context: Context, relation: Relation, state: State) -> list[Relation]:
         return min((math.dist(at, there) for at in places), default=0)
 
     nearest = sorted(enemies, key=distance)[:MAX_TRIED]
-    deaths = [("not", (state.schema.role["existence"], enemy)) for enemy in nearest]
+    deaths = [death_of(enemy, state.schema) for enemy in nearest]
     return [death for death in deaths if not Assault.against(context, death, state)]
 
 

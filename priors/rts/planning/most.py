@@ -28,7 +28,7 @@ def most_of(context: Context, parts: Relations, start: Draft) -> Iterator[Met]:
 
 
 def _part(context: Context, part: Relation, start: Draft) -> Met | None:
-    context.tally.effort = 0
+    context.ledger.effort = 0
     try:
         found = [met for met in by_each_way(context, part, start) if met[0].probability]
     except OutOfTime:

@@ -56,13 +56,13 @@ def _deeds(item: Advance, node: Partial) -> Iterator[Partial]:
         yield node.then(draft=draft)
     elif found := candidates(relation, item.others, state, context.knowledge):
         yield from _commands(item, found, node)
-        yield node.then(partial(_restated, item, None), handicap=LAST_RESORT)
+        yield node.then(partial(_restated_instead, item), handicap=LAST_RESORT)
     elif ways := list(reductions(relation, state)):
         yield from _restated(item, ways, node)
     elif _is_too_late(relation, state):
-        context.tally.lost.append(relation)
+        context.ledger.lost.append(relation)
     elif not item.scope.is_case:
-        context.tally.missing.append(relation)
+        context.ledger.missing.append(relation)
 
 
 def _commands(
@@ -92,8 +92,11 @@ def _runners_up(options: list[Option], node: Partial) -> Iterator[Partial]:
             yield node.then(draft=explained(ranked, node.context.knowledge, why))
 
 
-def _restated(item: Advance, ways: Sequence[Relations] | None, node: Partial) -> Iterator[Partial]:
-    ways = list(reductions(item.relation, node.draft.state)) if ways is None else ways
+def _restated_instead(item: Advance, node: Partial) -> Iterator[Partial]:
+    return _restated(item, list(reductions(item.relation, node.draft.state)), node)
+
+
+def _restated(item: Advance, ways: Sequence[Relations], node: Partial) -> Iterator[Partial]:
     if ways:
         yield node.then(Meet(ways[0], item.scope))
     if ways[1:]:

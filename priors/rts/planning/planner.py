@@ -15,7 +15,7 @@ from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.drafts import LIKELY, UNLIKELY, Draft
 from drillmaster.priors.rts.planning.agenda import as_it_is, either
 from drillmaster.priors.rts.planning.assaults import ENOUGH
-from drillmaster.priors.rts.planning.context import Context, OutOfTime, Tally
+from drillmaster.priors.rts.planning.context import Context, Ledger, OutOfTime
 from drillmaster.priors.rts.planning.goals import FRAME, ways
 from drillmaster.priors.rts.planning.most import most_of
 from drillmaster.priors.rts.planning.portfolio import Met, by_each_way, protecting
@@ -146,7 +146,7 @@ class Planner:
             if not found:
                 return Plan("out_of_time")
         if not found:
-            return _refusal(context.tally, goal)
+            return _refusal(context.ledger, goal)
         draft, relations = max(found, key=lambda met: (not met[0].is_opening, met[0].merit))
         self._lasting = None
         if draft.is_opening:
@@ -173,10 +173,10 @@ def _drafts(context: Context, goal: Relation, start: Draft) -> Iterator[Met]:
     return by_each_way(context, goal, start)
 
 
-def _refusal(tally: Tally, goal: Relation) -> Plan:
-    if tally.missing:
-        return Plan("no_command", missing=tally.missing[0])
-    lost = [r for r in tally.lost if any(r in way for way in ways(goal))]
+def _refusal(ledger: Ledger, goal: Relation) -> Plan:
+    if ledger.missing:
+        return Plan("no_command", missing=ledger.missing[0])
+    lost = [r for r in ledger.lost if any(r in way for way in ways(goal))]
     return Plan("impossible", missing=lost[0]) if lost else Plan("unlikely")
 
 

@@ -66,7 +66,7 @@ def _best(context: Context, wanted: Relations, start: Draft) -> Draft | None:
         if config.may_produce:
             if context.max_steps == 1 or not context.scheduler.has_makers(start.state):
                 continue
-            context.tally.effort = 0  # what failed without an army must not use up its turn
+            context.ledger.effort = 0  # what failed without an army must not use up its turn
         goal = Meet(wanted[::-1] if config.is_reversed else wanted)
         draft = searched(replace(context, may_produce=config.may_produce), start, goal)
         if (best := best_of([best, draft])) and best.is_likely:

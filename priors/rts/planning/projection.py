@@ -11,6 +11,7 @@ from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.drafts import product_of
 from drillmaster.priors.rts.route import Leg
 from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.vocabulary import is_using_up
 
 
 def unused_name(state: State) -> str:
@@ -75,7 +76,7 @@ def _create(step: Step, before: State, state: State) -> None:
     """A new entity stands where one was used up, or else by its maker."""
     at, made = Situation(before, step.command), str(step.made)
     _, kind, owner = product_of(step)
-    used = [e[1] for e in step.effects if e[0] == "decrease" and e[1][0] == "count"]
+    used = [e[1] for e in step.effects if is_using_up(e)]
     sites = [entity for _, other, whose in used for entity in before.ready(whose, other)]
     state.entities[made] = state.schema.fresh(made, kind, owner)
     place(state, made, before.position(sites[0]) if sites else at.end or before.position(at.actor))

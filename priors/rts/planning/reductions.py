@@ -7,6 +7,7 @@ from drillmaster.kb.state import ANY_TYPE, State
 from drillmaster.priors.rts.battlefield import gap_between
 from drillmaster.priors.rts.planning.places import nearest_place
 from drillmaster.priors.rts.situation import METRICS, Situation
+from drillmaster.priors.rts.vocabulary import death_of
 
 MAX_VICTIMS = 3  # the nearest, of which one is chosen to go first
 
@@ -34,13 +35,13 @@ def reductions(relation: Relation, state: State) -> Iterator[tuple[Relation, ...
     elif falls and "existence" in role:
         if term[0] == "count":
             ours = state.ready(state.schema.player)[-MAX_VICTIMS:]
-            victims = state.ready(term[2], term[1])
-            victims.sort(
+            quarry = state.ready(term[2], term[1])
+            quarry.sort(
                 key=lambda e: min((gap_between(state, e, unit) for unit in ours), default=0)
             )
-            yield from ((("not", (role["existence"], e)),) for e in victims[:MAX_VICTIMS])
+            yield from ((death_of(e, state.schema),) for e in quarry[:MAX_VICTIMS])
         elif term[0] == role.get("life") and COMPARISONS[relation[0]](0, wanted):
-            yield (("not", (role["existence"], term[1])),)
+            yield (death_of(term[1], state.schema),)
 
 
 def standing_at(entity: object, point: tuple[float, float], state: State) -> tuple[Relation, ...]:

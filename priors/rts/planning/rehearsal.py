@@ -22,6 +22,7 @@ from drillmaster.priors.rts.fights.model import FightModel, Order, give
 from drillmaster.priors.rts.outlook import variants
 from drillmaster.priors.rts.planning.projection import with_effects
 from drillmaster.priors.rts.situation import METRICS, Situation
+from drillmaster.priors.rts.vocabulary import victims
 
 MAX_ROUNDS = 8  # of gathering
 
@@ -42,9 +43,7 @@ class Rehearsal:
     state: State
     goal: Relations
     until: float = 0
-    is_partial: bool = (
-        False  # there is more to the goal, so that every step must be seen to its end
-    )
+    is_partial: bool = False  # there is more to the goal, so every step must be seen to its end
 
     def __post_init__(self) -> None:
         ours = self.state.living(self.state.schema.player)
@@ -112,10 +111,7 @@ class _Cast:
     """Gives each step's orders when the earlier steps of its actors, and those that it needs, are done."""
 
     def __init__(self, model: FightModel, run: Run, steps: Sequence[Step], until: float) -> None:
-        self.until, self.due = (
-            until,
-            run.frame + int(until),
-        )  # the frame before which it is not over
+        self.until, self.due = until, run.frame + int(until)  # before that frame it is not over
         self.model, self.run, self.steps, self.schema = model, run, steps, run.state.schema
         self.waiting, self.running = dict[int, set[int]](), dict[int, dict[Id, list[Order]]]()
         latest: dict[object, int] = {}
@@ -158,11 +154,8 @@ class _Cast:
 
     def _has_ended(self, number: int) -> bool:
         self._give(number)
-        run, exists = self.run, self.schema.role["existence"]
-        deaths = [
-            e[1][1] for e in self.steps[number].effects if e[0] == "not" and e[1][0] == exists
-        ]
-        actors = self.running[number]
+        run, actors = self.run, self.running[number]
+        deaths = victims(self.steps[number].effects, self.schema)
         if deaths:  # they may come after the order has ended
             return not (any(map(run.lives, deaths)) and any(map(run.lives, actors)))
         return not any(map(run.is_busy, actors))

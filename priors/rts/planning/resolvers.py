@@ -28,6 +28,7 @@ from drillmaster.priors.rts.planning.parties import drawn_up, fighters, led, met
 from drillmaster.priors.rts.planning.projection import place, unused_name
 from drillmaster.priors.rts.planning.reductions import standing_at
 from drillmaster.priors.rts.planning.steps import step_for
+from drillmaster.priors.rts.vocabulary import death_of
 
 MAX_ROUTES = 40
 MAX_PARTY = 40
@@ -45,7 +46,7 @@ def offered(item: Advance, options: list[Option], node: Partial) -> Iterator[Par
         return
     events = context.knowledge.by_command[best.candidate.command[0]]
     evidence = sum(len(event.evidence) for event in obstacles(events, best.candidate.effect))
-    is_fresh = context.tally.effort < MAX_EFFORT if depth == math.inf else depth > 0
+    is_fresh = context.ledger.effort < MAX_EFFORT if depth == math.inf else depth > 0
     if evidence >= MIN_EVIDENCE and is_fresh and len(node.draft.steps) + 1 < context.max_steps:
         yield from _Resolvers(item, options, node).offered(node)
 
@@ -108,22 +109,24 @@ class _Resolvers:
         return route
 
     def _without_guard(self, node: Partial) -> Iterator[Partial]:
-        exists, above = self.state.schema.role["existence"], self.scope.above
+        schema, above = self.state.schema, self.scope.above
         guards = [guard for option in self.options[:3] for guard in self._culprits(option)]
-        if guards := [guard for guard in guards if ("not", (exists, guard)) not in above]:
+        if guards := [guard for guard in guards if death_of(guard, schema) not in above]:
             # The nearest is met first, and the way to it passes the fewest others.
             guard = min(
                 guards, key=partial(gap_between, self.state, self.options[0].situation.actor)
             )
             again = Advance(self.relation, self.others, replace(self.scope, above=above[:-1]))
-            yield node.then(Advance(("not", (exists, guard)), (), self.scope), again)
+            yield node.then(Advance(death_of(guard, schema), (), self.scope), again)
 
     def _parties(self, aim: Id, node: Partial) -> Iterator[Partial]:
         """The soldiers; or with the workers; or also with the units that the goal names."""
         context, state = self.context, node.draft.state
         able = fighters(self.model, state, aim)[:MAX_PARTY]
         spare = [unit for unit in able if unit not in context.named]
-        soldiers = [u for u in spare if state.get(u, "type") not in context.scheduler.book.workers]
+        soldiers = [
+            u for u in spare if state.get(u, "type") not in context.scheduler.recipes.workers
+        ]
         offers = [
             partial(self._party, led(list(party), state), aim, len(party) > len(soldiers))
             for party in dict.fromkeys(map(tuple, (soldiers, spare, able)))
@@ -159,7 +162,9 @@ class _Resolvers:
 
     def _army(self, aim: Id, node: Partial) -> Iterator[Partial]:
         scheduler = self.context.scheduler
-        orders = [(order,) for kind in scheduler.book.recipes if (order := self._enough(kind, aim))]
+        orders = [
+            (order,) for kind in scheduler.recipes.by_product if (order := self._enough(kind, aim))
+        ]
         order = min(orders, key=lambda order: scheduler.frames_for(order, node.draft), default=None)
         if order and (draft := scheduler.extended(order, node.draft)):
             yield from self._parties(aim, node.then(draft=draft))
@@ -167,7 +172,7 @@ class _Resolvers:
     def _enough(self, kind: str, aim: Id) -> Relation | None:
         """The count of a type with which a party would be sure to succeed."""
         state, schema = self.state.copy(), self.state.schema
-        ours, workers = state.ready(schema.player), self.context.scheduler.book.workers
+        ours, workers = state.ready(schema.player), self.context.scheduler.recipes.workers
         recruits: list[Id] = []
         for _ in range(ARMY_SIZES[-1]):
             recruits.append(name := unused_name(state))

@@ -34,6 +34,7 @@ from drillmaster.priors.rts.planning.rehearsal import (
 from drillmaster.priors.rts.planning.space import searched
 from drillmaster.priors.rts.planning.steps import reweighed, with_clearances
 from drillmaster.priors.rts.situation import Situation, is_true
+from drillmaster.priors.rts.vocabulary import death_of
 
 MAX_UNITS, MAX_STEPS = 80, 60  # of a plan that is rehearsed
 MAX_LEGS = 12  # added to one plan
@@ -222,7 +223,7 @@ class Shelters:
             return None
         results = (rehearsal.played(steps, v) for v in variants(self.model, self.origin, 1))
         culprits = next((result.culprits for result in results if result.broken), [])
-        deaths = [("not", (self.origin.schema.role["existence"], enemy)) for enemy in culprits]
+        deaths = [death_of(enemy, self.origin.schema) for enemy in culprits]
         if not 0 < len(deaths) <= MAX_CULPRITS or len(draft.steps) >= self.context.max_steps:
             return None
         start = searched(self.context, self.start, Meet(tuple(deaths)))

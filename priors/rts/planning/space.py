@@ -12,22 +12,22 @@ from drillmaster.planner.search import Estimate, Search
 from drillmaster.priors.rts.drafts import Draft
 from drillmaster.priors.rts.planning import conjunctions, offers
 from drillmaster.priors.rts.planning.agenda import Advance, Item, Meet, Partial
-from drillmaster.priors.rts.planning.context import Context, OutOfTime, Tally
+from drillmaster.priors.rts.planning.context import Context, Ledger, OutOfTime
 
 OPEN_COST = 0.1  # that an open relation is expected to add: one point of probability
 BACKTRACKING = 150  # effort
 
 
 class AgendaSpace:
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self.is_pruned = True
-        self._tally, self._revisits = tally, 0
+        self._ledger, self._revisits = ledger, 0
         self._passed: set[Item] = set()
         self._children: dict[Partial, list[Partial]] = {}
 
     @property
     def work(self) -> float:
-        return self._tally.effort + self._revisits
+        return self._ledger.effort + self._revisits
 
     def estimate(self, node: Partial) -> Estimate[Item]:
         return Estimate(OPEN_COST * node.open, 1) if node.agenda else Estimate(0, 0)
@@ -52,7 +52,7 @@ class AgendaSpace:
 
 def searched(context: Context, start: Draft, *agenda: Item) -> Draft | None:
     """The best draft that the search finds with nothing left on the agenda."""
-    space, root = AgendaSpace(context.tally), Partial(context, start, agenda)
+    space, root = AgendaSpace(context.ledger), Partial(context, start, agenda)
     search = Search(space, context.effort_left)
     end = search.run(root)
     if search.gave_up:
@@ -64,10 +64,10 @@ def searched(context: Context, start: Draft, *agenda: Item) -> Draft | None:
 
 def _backtracked(space: AgendaSpace, root: Partial, best: Partial | None) -> Partial | None:
     """The dead ends that it meets on the way say nothing of why there is no plan."""
-    tally, space.is_pruned = root.context.tally, False
-    missing, lost = list(tally.missing), list(tally.lost)
+    ledger, space.is_pruned = root.context.ledger, False
+    missing, lost = list(ledger.missing), list(ledger.lost)
     end = Search(space, BACKTRACKING, best=best).run(root)
-    tally.missing, tally.lost = missing, lost
+    ledger.missing, ledger.lost = missing, lost
     return end if end and not end.draft.is_opening else best
 
 

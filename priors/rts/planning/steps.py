@@ -14,6 +14,7 @@ from drillmaster.priors.rts.drafts import LUCK, Candidate, stock_of
 from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.projection import projected, unused_name
 from drillmaster.priors.rts.situation import Situation
+from drillmaster.priors.rts.vocabulary import death_of, is_making, victims
 
 
 def ground(precondition: Precondition, situation: Situation) -> Relation:
@@ -33,7 +34,7 @@ def step_for(candidate: Candidate, purpose: Relation, events: list[Event], at: O
     event, command, existence = candidate.event, candidate.command, at.schema.role.get("existence")
     involved = [entity for entity in (at.actor, *at.helpers, at.aim) if entity is not None]
     needs = [(existence, entity) for entity in involved if existence]
-    makes = any(effect[0] == "increase" and effect[1][0] == "count" for effect in event.effects)
+    makes = any(map(is_making, event.effects))
     return Step(
         command,
         purpose,
@@ -142,7 +143,9 @@ def with_clearances(steps: tuple[Step, ...], state: State) -> tuple[Step, ...]:
                 for e in Situation(revived, step.command).terms(("sum", "near_path", 1))
                 if e in removed
             ]
-        result.append(replace(step, needs=(*step.needs, *(("not", (exists, e)) for e in gone))))
-        removed += [e[1][1] for e in step.effects if e[0] == "not" and e[1][0] == exists]
+        result.append(
+            replace(step, needs=(*step.needs, *(death_of(e, state.schema) for e in gone)))
+        )
+        removed += victims(step.effects, state.schema)
         state = projected(state, step)
     return tuple(result) or steps

@@ -11,11 +11,11 @@ from drillmaster.priors.rts.recipes import Recipes
 
 
 def purchases(
-    book: Recipes, stock: str, excess: float, load: float, state: State
+    recipes: Recipes, stock: str, excess: float, load: float, state: State
 ) -> Iterator[tuple[Relation, ...]]:
     """Nothing; then so many of one type and perhaps one of another, the cheapest first."""
     yield ()
-    costs = {k: c for k, r in book.recipes.items() if (c := r.costs.get(stock))}
+    costs = {k: c for k, r in recipes.by_product.items() if (c := r.costs.get(stock))}
     orders = [
         +Counter({kind: max(0, math.ceil(excess / costs[kind]) - 1) + more}) + Counter(other)
         for kind, other in product(costs, [(), *zip(costs)])

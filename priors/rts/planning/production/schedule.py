@@ -42,10 +42,10 @@ LEADS = (1, 2, 4, 6)
 class Scheduler:
     knowledge: Knowledge
     policy: Policy | None = None  # the latest that a search found; a repair goes on with it
-    book: Recipes = field(init=False)
+    recipes: Recipes = field(init=False)
 
     def __post_init__(self) -> None:
-        self.book = Recipes(self.knowledge)
+        self.recipes = Recipes(self.knowledge)
 
     def takes(self, relation: Relation) -> bool:
         """Whether the relation asks for at least so much of something that can be produced."""
@@ -55,14 +55,16 @@ class Scheduler:
         if not isinstance(term, tuple) or term[-1] != schema.player:
             return False
         if term[0] == "count":
-            return term[1] in self.book.recipes and relation[2] <= MAX_WANTED
+            return term[1] in self.recipes.by_product and relation[2] <= MAX_WANTED
         return relation[0] != "=" and bool(
-            term[0] in self.book.sources or self.book.provider(term[0])
+            term[0] in self.recipes.sources or self.recipes.provider(term[0])
         )
 
     def has_makers(self, state: State) -> bool:
         kinds = {state.get(unit, "type") for unit in state.ready(state.schema.player)}
-        return any(not kinds.isdisjoint(recipe.actors) for recipe in self.book.recipes.values())
+        return any(
+            not kinds.isdisjoint(recipe.actors) for recipe in self.recipes.by_product.values()
+        )
 
     def is_beyond(self, relation: Relation) -> bool:
         """Whether it asks for more of a type than any timetable holds."""
@@ -76,15 +78,17 @@ class Scheduler:
 
     def frames_for(self, relations: tuple[Relation, ...], draft: Draft) -> float:
         """A quick estimate, without a search."""
-        table = _timetable(ProductionState(self.book, draft), relations, self.policy or Policy())
+        table = _timetable(ProductionState(self.recipes, draft), relations, self.policy or Policy())
         return table.end if table else math.inf
 
     def quickest(self, goals: list[tuple[Relation, ...]], draft: Draft) -> Draft | None:
         """The draft, extended to whichever of the goals can be met first. Only the cheapest are tried."""
-        shop, policy = ProductionState(self.book, draft), self.policy
-        plain = {goal: t for goal in goals if (t := _timetable(shop, goal, policy or Policy()))}
+        production, policy = ProductionState(self.recipes, draft), self.policy
+        plain = {
+            goal: t for goal in goals if (t := _timetable(production, goal, policy or Policy()))
+        }
         tables = {
-            goal: plain[goal] if policy else _best_timetable(shop, goal) or plain[goal]
+            goal: plain[goal] if policy else _best_timetable(production, goal) or plain[goal]
             for goal in sorted(plain, key=lambda goal: plain[goal].price)[:MAX_GOALS]
         }
         if not tables:
@@ -94,9 +98,9 @@ class Scheduler:
         return self.extended(goal, draft)
 
     def extended(self, relations: tuple[Relation, ...], draft: Draft) -> Draft | None:
-        shop = ProductionState(self.book, draft)
-        table = self.policy and _timetable(shop, relations, self.policy)
-        table = table or _best_timetable(shop, relations)
+        production = ProductionState(self.recipes, draft)
+        table = self.policy and _timetable(production, relations, self.policy)
+        table = table or _best_timetable(production, relations)
         if table is None:
             return None
         self.policy = table.policy
@@ -107,18 +111,18 @@ class Scheduler:
         if relation[0] != "=" or not isinstance(relation[2], int | float):
             return None
         term, player = relation[1], origin.schema.player
-        if term[1:] != (player,) or not (source := self.book.sources.get(term[0])):
+        if term[1:] != (player,) or not (source := self.recipes.sources.get(term[0])):
             return None
         spent = sum(
             e[2] for step in draft.steps for e in step.effects if e[:2] == ("decrease", term)
         )
         short, load = relation[2] - origin.get(player, term[0]) + spent, source.effect[2]
-        shop = ProductionState(self.book, draft)
+        production = ProductionState(self.recipes, draft)
         for purchase in islice(
-            purchases(self.book, term[0], -short, load, draft.state), MAX_PURCHASES
+            purchases(self.recipes, term[0], -short, load, draft.state), MAX_PURCHASES
         ):
             goal = (*purchase, (">=", *relation[1:]))
-            if all(map(self.takes, goal)) and (table := _timetable(shop, goal, Policy())):
+            if all(map(self.takes, goal)) and (table := _timetable(production, goal, Policy())):
                 gathered = short + sum(s.recipe.costs.get(term[0], 0) for s in table.starts)
                 if gathered >= 0 and gathered % load == 0:
                     draft = self._written(table, (*purchase, relation), draft)
@@ -127,13 +131,13 @@ class Scheduler:
         return None
 
     def _written(self, table: Timetable, relations: tuple[Relation, ...], draft: Draft) -> Draft:
-        shop = table.shop
+        production = table.production
         names: dict[Id, Id] = {}
         for start in table.starts:
-            draft = self._with_step(draft, start, shop, relations, names)
+            draft = self._with_step(draft, start, production, relations, names)
         state = draft.state.copy()
         for name, amount in table.stocks.items():
-            state.set(shop.player, name, math.ceil(amount - 1e-6))
+            state.set(production.player, name, math.ceil(amount - 1e-6))
         frames, until = max(draft.frames, table.end), max(draft.until, table.end)
         return replace(draft, state=state, frames=frames, until=until)
 
@@ -141,14 +145,14 @@ class Scheduler:
         self,
         draft: Draft,
         start: Start,
-        shop: ProductionState,
+        production: ProductionState,
         goal: tuple[Relation, ...],
         names: dict[Id, Id],
     ) -> Draft:
         recipe, state, actor = start.recipe, draft.state.copy(), names.get(start.actor, start.actor)
         for name, cost in recipe.costs.items():  # the timetable has seen to the income
-            state.set(shop.player, name, max(cost, state.get(shop.player, name)))
-        target = _target(recipe, actor, shop, draft)
+            state.set(production.player, name, max(cost, state.get(production.player, name)))
+        target = _target(recipe, actor, production, draft)
         command = recipe.command(actor, target, state.position(actor))
         serves = next((r for r in goal if r[1] == recipe.effect[1]), recipe.effect)
         events = self.knowledge.by_command[command[0]]
@@ -158,12 +162,12 @@ class Scheduler:
             events,
             Outlook(self.knowledge, state, command),
         )
-        waits = [(">=", (start.until[0], shop.player), start.until[1])] if start.until else []
-        reason = _reason(recipe, serves in goal, self.policy or Policy(), self.book)
+        waits = [(">=", (start.until[0], production.player), start.until[1])] if start.until else []
+        reason = _reason(recipe, serves in goal, self.policy or Policy(), self.recipes)
         step = replace(
             step,
             start=start.time,
-            frames=shop.frames(recipe),
+            frames=production.frames(recipe),
             reason=reason,
             needs=(*step.needs, *waits),
         )
@@ -172,7 +176,7 @@ class Scheduler:
         return replace(draft.then(step, projected(state, step)), frames=draft.frames)
 
 
-def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Recipes) -> str:
+def _reason(recipe: Recipe, wanted: bool, policy: Policy, recipes: Recipes) -> str:
     if wanted:
         return "the goal asks for it"
     if recipe.effect[0] == "yields":
@@ -182,13 +186,13 @@ def _reason(recipe: Recipe, wanted: bool, policy: Policy, book: Recipes) -> str:
     return f"later steps need {' and '.join(recipe.gives) or 'one'}"
 
 
-def _target(source: Recipe, worker: Id, shop: ProductionState, draft: Draft) -> Id | None:
+def _target(source: Recipe, worker: Id, production: ProductionState, draft: Draft) -> Id | None:
     """The quickest target, allowing for the walk there and for those already sent."""
     if not source.targets:
         return None
     state = draft.state
     crowd = Counter(word for step in draft.steps if stock_of(step) for word in step.command[2:])
-    crowding = 0.5 if shop.is_scarce(source) else 0.02
+    crowding = 0.5 if production.is_scarce(source) else 0.02
 
     def frames(target: Id) -> float:
         walk = (
@@ -196,59 +200,61 @@ def _target(source: Recipe, worker: Id, shop: ProductionState, draft: Draft) -> 
             if state.size
             else 0
         )
-        return shop.frames_at(source, target) * (1 + crowding * crowd[target]) + walk / ROUNDS
+        return production.frames_at(source, target) * (1 + crowding * crowd[target]) + walk / ROUNDS
 
-    made = (e for e in state.ready(shop.player) if state.get(e, "type") in source.targets)
-    return min(shop.targets(source), key=frames, default=next(made, None))
+    made = (e for e in state.ready(production.player) if state.get(e, "type") in source.targets)
+    return min(production.targets(source), key=frames, default=next(made, None))
 
 
 def _timetable(
-    shop: ProductionState, relations: tuple[Relation, ...], policy: Policy
+    production: ProductionState, relations: tuple[Relation, ...], policy: Policy
 ) -> Timetable | None:
     amounts = {r[1]: least_whole(r[0], r[2]) for r in relations}
     wanted: dict[str, float] = {term[1]: n for term, n in amounts.items() if term[0] == "count"}
     reserves: dict[str, float] = {term[0]: n for term, n in amounts.items() if term[0] != "count"}
     exact = {r[1][1] for r in relations if r[0] == "="}
     try:
-        jobs = shop.jobs(wanted, reserves, {k: n for k, n in policy.invest if k not in exact})
-        workers = [job for job in jobs if job.product in shop.book.workers]
-        others = [job for job in jobs if job.product not in shop.book.workers]
+        jobs = production.jobs(wanted, reserves, {k: n for k, n in policy.invest if k not in exact})
+        workers = [job for job in jobs if job.product in production.recipes.workers]
+        others = [job for job in jobs if job.product not in production.recipes.workers]
         jobs = others[: policy.before_workers] + workers + others[policy.before_workers :]
-        return Timetable(shop, jobs, reserves, policy).run()
+        return Timetable(production, jobs, reserves, policy).run()
     except Impossible:
         return None
 
 
-def _best_timetable(shop: ProductionState, relations: tuple[Relation, ...]) -> Timetable | None:
-    fewer = tuple(_capped(relation, shop) for relation in relations)
+def _best_timetable(
+    production: ProductionState, relations: tuple[Relation, ...]
+) -> Timetable | None:
+    fewer = tuple(_capped(relation, production) for relation in relations)
     if fewer != relations:
-        sample = _best_timetable(shop, fewer)
-        return sample and _timetable(shop, relations, sample.policy)
-    best, tried = _timetable(shop, relations, Policy()), {Policy()}
+        sample = _best_timetable(production, fewer)
+        return sample and _timetable(production, relations, sample.policy)
+    best, tried = _timetable(production, relations, Policy()), {Policy()}
     while best and len(tried) < MAX_TRIES:
         before = best
         for direction in _directions(best):
             for policy in direction(best):
                 if policy not in tried and len(tried) < MAX_TRIES:
                     tried.add(policy)
-                    table = _timetable(shop, relations, policy)
+                    table = _timetable(production, relations, policy)
                     best = table if table and table.end < best.end - 1 else best
         if best is before:
             break
     return best
 
 
-def _capped(relation: Relation, shop: ProductionState) -> Relation:
+def _capped(relation: Relation, production: ProductionState) -> Relation:
     if relation[1][0] != "count":
         return relation
-    have = sum(unit.kind == relation[1][1] for unit in shop.units.values())
+    have = sum(unit.kind == relation[1][1] for unit in production.units.values())
     return (*relation[:2], min(relation[2], have + MAX_SEARCHED))
 
 
 def _directions(table: Timetable) -> Iterator[Callable[[Timetable], Iterator[Policy]]]:
     uses = Counter(kind for start in table.starts for kind in start.recipe.actors)
-    makeable = [kind for kind in uses if kind in table.book.recipes]
-    workers = {kind: 2 for kind in makeable if kind in table.book.workers}
+    makeable = [kind for kind in uses if kind in table.recipes.by_product]
+    workers = {kind: 2 for kind in makeable if kind in table.recipes.workers}
     producers = [{kind: 1} for kind in makeable if kind not in workers and uses[kind] > 1]
     # A producer may be of no use without workers to pay for it, nor they without it.
     for more in (*(workers | producer for producer in producers if workers), workers, *producers):
@@ -260,11 +266,13 @@ def _directions(table: Timetable) -> Iterator[Callable[[Timetable], Iterator[Pol
 
 
 def _with_more(more: dict[str, int], table: Timetable) -> Iterator[Policy]:
-    have = Counter(unit.kind for unit in table.shop.units.values())
+    have = Counter(unit.kind for unit in table.production.units.values())
     have.update(start.recipe.product for start in table.starts)
-    scarce = [source for source in table.book.sources.values() if table.shop.is_scarce(source)]
+    scarce = [
+        source for source in table.recipes.sources.values() if table.production.is_scarce(source)
+    ]
     room = (
-        min(MAX_SCARCE_WORKERS, sum(len(table.shop.places(s)) for s in scarce))
+        min(MAX_SCARCE_WORKERS, sum(len(table.production.places(s)) for s in scarce))
         if scarce
         else math.inf
     )
@@ -272,5 +280,5 @@ def _with_more(more: dict[str, int], table: Timetable) -> Iterator[Policy]:
         invest = dict(table.policy.invest) | {
             kind: have[kind] + n * times for kind, n in more.items()
         }
-        if all(invest.get(kind, 0) <= room for kind in table.book.workers):
+        if all(invest.get(kind, 0) <= room for kind in table.recipes.workers):
             yield replace(table.policy, invest=tuple(sorted(invest.items())))

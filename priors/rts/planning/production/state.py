@@ -35,8 +35,8 @@ class Unit:
 
 
 class ProductionState:
-    def __init__(self, book: Recipes, draft: Draft) -> None:
-        self.book, self.state = book, draft.state
+    def __init__(self, recipes: Recipes, draft: Draft) -> None:
+        self.recipes, self.state = recipes, draft.state
         state, self.player = draft.state, draft.state.schema.player
         self.now = max((step.start or 0 for step in draft.steps), default=0)
         self.stocks = {name: state.get(self.player, name) or 0 for name in state.schema.stocks}
@@ -79,7 +79,7 @@ class ProductionState:
             self.units
         )
         command = recipe.command(actors[0], target, self.state.position(actors[0]))
-        frames = Outlook(self.book.knowledge, self.state, command).value(duration)
+        frames = Outlook(self.recipes.knowledge, self.state, command).value(duration)
         return frames if frames and frames < HUGE / 100 else recipe.event.usual_frames
 
     def targets(self, source: Recipe) -> list[Id]:
@@ -94,7 +94,7 @@ class ProductionState:
 
     def _safety(self, source: Recipe, target: Id) -> tuple[float, float]:
         """The life that it keeps, or the time that it lasts. Enemies that hunt are the same for all."""
-        state, model = self.state, model_of(self.book.knowledge)
+        state, model = self.state, model_of(self.recipes.knowledge)
         workers = [unit.entity for unit in self.units.values() if unit.kind in source.actors]
         if not (workers and self._hostiles and state.position(target)):
             return 1, 0
@@ -124,7 +124,7 @@ class ProductionState:
 
     def _sites(self, source: Recipe) -> list[Id | None]:
         """Where a target that is yet to be made would stand: on what making it uses up."""
-        makers = filter(None, map(self.book.recipes.get, source.targets))
+        makers = filter(None, map(self.recipes.by_product.get, source.targets))
         return [
             e for r in makers for kind, owner in r.uses_up for e in self.state.ready(owner, kind)
         ]
@@ -140,12 +140,12 @@ class ProductionState:
             missing = number - sum(have[kind] for kind in kinds)
             if missing <= 0:
                 return
-            kind = next((k for k in kinds if k in self.book.recipes and k not in above), None)
+            kind = next((k for k in kinds if k in self.recipes.by_product and k not in above), None)
             if kind is None:
                 raise Impossible
-            prepare(self.book.recipes[kind], (*above, kind))
+            prepare(self.recipes.by_product[kind], (*above, kind))
             missing = number - sum(have[kind] for kind in kinds)
-            jobs.extend([self.book.recipes[kind]] * int(missing))
+            jobs.extend([self.recipes.by_product[kind]] * int(missing))
             have[kind] += int(missing)
 
         def prepare(recipe: Recipe, above: tuple[str, ...]) -> None:
@@ -158,12 +158,12 @@ class ProductionState:
 
         for kind, number in wanted.items():
             if have[kind] < number:
-                prepare(self.book.recipes[kind], (kind,))
+                prepare(self.recipes.by_product[kind], (kind,))
         early = len(jobs)
         for kind, number in (*invest.items(), *wanted.items()):
             need((kind,), number, ())
         made = len(jobs)
-        for name, source in self.book.sources.items():
+        for name, source in self.recipes.sources.items():
             if (
                 sum(job.costs.get(name, 0) for job in jobs) + reserves.get(name, 0)
                 > self.stocks[name]

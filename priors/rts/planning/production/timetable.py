@@ -62,17 +62,21 @@ class Jobs:
 
 class Timetable:
     def __init__(
-        self, shop: ProductionState, jobs: list[Recipe], reserves: dict[str, float], policy: Policy
+        self,
+        production: ProductionState,
+        jobs: list[Recipe],
+        reserves: dict[str, float],
+        policy: Policy,
     ):
-        self.shop, self.book, self.policy = shop, shop.book, policy
-        self.time, self.end = shop.now, shop.now
+        self.production, self.recipes, self.policy = production, production.recipes, policy
+        self.time, self.end = production.now, production.now
         self.starts: list[Start] = []
-        self.stocks = dict(shop.stocks)
+        self.stocks = dict(production.stocks)
         self._jobs = Jobs(jobs)
-        self._pending = list(shop.pending)
-        self._others = Counter(shop.others)
+        self._pending = list(production.pending)
+        self._others = Counter(production.others)
         self._units: dict[str, list[Unit]] = defaultdict(list)
-        for unit in shop.units.values():
+        for unit in production.units.values():
             self._units[unit.kind].append(replace(unit))
         self._earning_from: dict[Id, float] = {}
         self._reserves = reserves
@@ -112,7 +116,7 @@ class Timetable:
             else:
                 waiting.add(recipe)
             if actor and all(
-                name in self.book.sources and self._can_gather(name) for name in short
+                name in self.recipes.sources and self._can_gather(name) for name in short
             ):
                 shortfalls += [short] if short else []
                 for name, cost in recipe.costs.items():
@@ -122,7 +126,8 @@ class Timetable:
     def _add_providers(self) -> None:
         """Puts a job first for each provided stock that is about to run out."""
         for name, owed in self._owed.items():
-            if name in self.book.sources or not owed or not (provider := self.book.provider(name)):
+            is_gathered = name in self.recipes.sources
+            if is_gathered or not owed or not (provider := self.recipes.provider(name)):
                 continue
             ahead = self.stocks[name] + sum(amount for _, n, amount in self._pending if n == name)
             ahead += sum(job.gives.get(name, 0) for job in self._jobs.kinds if job is not provider)
@@ -136,11 +141,11 @@ class Timetable:
                 self._jobs.put_first(provider)
 
     def _available(self, recipe: Recipe) -> bool:
-        return all(
-            number
-            <= (len(self._ready(kind)) if owner == self.shop.player else self._others[kind, owner])
-            for (kind, owner), number in recipe.requires.items()
-        )
+        return all(self._count(*what) >= number for what, number in recipe.requires.items())
+
+    def _count(self, kind: str, owner: str) -> int:
+        is_ours = owner == self.production.player
+        return len(self._ready(kind)) if is_ours else self._others[kind, owner]
 
     def _ready(self, kind: str) -> list[Unit]:
         return [unit for unit in self._units[kind] if unit.ready_at <= self.time]
@@ -156,7 +161,7 @@ class Timetable:
         return max(reversed(free), key=lambda unit: (unit.stock is None, crews[unit.stock]))
 
     def _start(self, recipe: Recipe, actor: Unit) -> None:
-        done = self.time + self.shop.frames(recipe)
+        done = self.time + self.production.frames(recipe)
         made = Unit(next(self._names), recipe.product, done, done)
         self.starts.append(Start(self.time, recipe, actor.entity, made.entity))
         self._units[made.kind].append(made)
@@ -169,9 +174,9 @@ class Timetable:
         actor.free_at, actor.stock = done, None
 
     def _assign_workers(self) -> None:
-        workers = self._free(self.book.workers)
+        workers = self._free(self.recipes.workers)
         lacking = {
-            n: self._owed[n] - self.stocks[n] for n in self.book.sources if self._can_gather(n)
+            n: self._owed[n] - self.stocks[n] for n in self.recipes.sources if self._can_gather(n)
         }
         if not lacking:
             return
@@ -196,19 +201,19 @@ class Timetable:
             self._send(worker, name)
 
     def _can_gather(self, name: str) -> bool:
-        source = self.book.sources[name]
+        source = self.recipes.sources[name]
         there = any(
             self._ready(kind) or any(k == kind for k, _ in self._others) for kind in source.targets
         )
         return (there or not source.targets) and self._available(source)
 
     def _send(self, worker: Unit, name: str) -> None:
-        source, old = self.book.sources[name], worker.stock
+        source, old = self.recipes.sources[name], worker.stock
         until = (
             (old, self._owed[old]) if old and self.stocks[old] >= self._owed[old] - 1e-6 else None
         )
         self.starts.append(Start(self.time, source, worker.entity, until=until))
-        self._earning_from[worker.entity] = self.time + LAG * self.shop.frames(source)
+        self._earning_from[worker.entity] = self.time + LAG * self.production.frames(source)
         worker.stock = name
 
     def _advance(self, shortfalls: list[dict[str, float]]) -> None:
@@ -216,15 +221,15 @@ class Timetable:
         rates = dict.fromkeys(self.stocks, 0.0)
         times = [time for time, _, _ in self._pending]
         for kind, units in self._units.items():
-            for unit in units if kind in self.book.involved else ():
+            for unit in units if kind in self.recipes.involved else ():
                 begins = max(
                     unit.free_at, self._earning_from.get(unit.entity, 0) if unit.stock else 0
                 )
                 if begins > self.time:
                     times.append(begins)
                 elif unit.stock:
-                    source = self.book.sources[unit.stock]
-                    rates[unit.stock] += source.effect[2] / self.shop.frames(source)
+                    source = self.recipes.sources[unit.stock]
+                    rates[unit.stock] += source.effect[2] / self.production.frames(source)
         lacks = [
             {n: owed - self.stocks[n]}
             for n, owed in self._owed.items()

@@ -26,7 +26,7 @@ class Commander:
     def __init__(self, knowledge: Knowledge, squad: dict[str, int], ways: Collection[str]) -> None:
         """`squad` gives the number of each type to train, and `ways` are the ways to cooperate."""
         self.knowledge, self.wanted, self.ways = knowledge, Counter(squad), ways
-        self.basics, self.book, self.mate = Basics(knowledge), Recipes(knowledge), Teammate()
+        self.basics, self.recipes, self.mate = Basics(knowledge), Recipes(knowledge), Teammate()
         self.announcement: Relation = ("defend",)
         self._attacking = self._joined = False
         self._training: dict[Id, str] = {}
@@ -54,7 +54,7 @@ class Commander:
         )
         stocks = {name: state.get(player, name) for name in state.schema.stocks}
         for kind in (self.wanted - have).elements():
-            recipe = self.book.recipes[kind]
+            recipe = self.recipes.by_product[kind]
             idle = [unit for unit in self.buildings if unit not in self._training]
             maker = next((unit for unit in idle if state.get(unit, "type") in recipe.actors), None)
             able = all(len(state.ready(o, k)) >= n for (k, o), n in recipe.requires.items())
