@@ -70,10 +70,11 @@ class Situation(situation.Situation):
 
     def _enemy_at(self, point: Point) -> Id | None:
         state, margin = self.state, self.state.by_role(self.actor, "radius")
+        x, y, radius = (self.schema.role.get(role, "") for role in ("x", "y", "radius"))
         gaps = {
-            enemy: math.dist(at, point) - state.by_role(enemy, "radius")
+            enemy: math.dist(at, point) - (state.get(enemy, radius) or 0)
             for enemy in hostiles_in(state)
-            if (at := state.position(enemy))
+            if None not in (at := (state.get(enemy, x), state.get(enemy, y)))
         }
         return min((e for e in gaps if gaps[e] <= margin), key=gaps.__getitem__, default=None)
 

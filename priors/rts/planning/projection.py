@@ -11,7 +11,7 @@ from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
 from drillmaster.priors.rts.drafts import product_of
 from drillmaster.priors.rts.route import Leg
 from drillmaster.priors.rts.situation import Situation
-from drillmaster.priors.rts.vocabulary import is_using_up
+from drillmaster.priors.rts.vocabulary import is_using_up, victims
 
 
 def unused_name(state: State) -> str:
@@ -27,9 +27,12 @@ def projected(state: State, step: Step) -> State:
 
 
 def with_effects(state: State, effects: Iterable[Relation]) -> State:
-    state = state.copy()
+    state, effects = state.copy(), tuple(effects)
     for effect in effects:
         _apply(effect, state)
+    if victims(effects, state.schema) and (victory := state.schema.role.get("victory")):
+        # If fog hides more, a repair will see to them.
+        state.set(state.schema.player, victory, int(not hostiles_in(state)))
     return state
 
 
@@ -59,17 +62,10 @@ def _apply(effect: Relation, state: State) -> None:
             )
         case ("not", (name, entity)):
             state.set(entity, name, 0)
-            if name == role.get("existence"):
-                _note_death(entity, state)
+            if name == role["existence"] and "life" in role:
+                state.set(entity, role["life"], 0)
         case (name, entity):
             state.set(entity, name, 1)
-
-
-def _note_death(entity: Id, state: State) -> None:
-    if life := state.schema.role.get("life"):
-        state.set(entity, life, 0)
-    if victory := state.schema.role.get("victory"):  # if fog hides more, a repair will see to them
-        state.set(state.schema.player, victory, int(not hostiles_in(state)))
 
 
 def _create(step: Step, before: State, state: State) -> None:
