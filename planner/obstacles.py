@@ -51,8 +51,9 @@ class Obstacles:
             nodes = (self._formulas.truth(condition, binding) for binding in bindings)
             if inner.isdisjoint(variables(condition)) and not any(map(self._can_hold, nodes)):
                 unmet.append(condition)
-        # An operator for other types or arguments is no way to the relation at all.
-        misfits = (c for c in unmet if {*symbols(c)} <= {t.TYPE} and not variables(c))
+        # An operator for other types, owners or arguments is no way to the relation at all.
+        given = {t.TYPE, self._grounding.domain.schema.role.get("owner")}
+        misfits = (c for c in unmet if {*symbols(c)} <= given and not variables(c))
         yield from () if any(misfits) else unmet
 
     def _can_hold(self, node: int) -> bool:

@@ -110,22 +110,21 @@ class Domain:
 
     @property
     def presumes(self) -> bool:
-        return any(o.stated.presumptions for o in self._operators if o.command != WORLD)
+        return any(o.stated.presumptions or self._untried(o) for o in self._operators if o.command)
 
     def operators(
         self, goals: tuple[t.Term, ...], doubting: bool, waived: Relation | None = None
     ) -> list[Lifted]:
-        """With `doubting`, an operator also comes in a form without its presumptions.
+        """With `doubting`, an operator also comes without its presumptions, and for untried types.
 
         One that was learned from few executions also comes without a precondition like `waived`.
         """
         found = list(self._operators)
         if doubting:
-            found += [
-                self._without(o, o.stated.presumptions)
-                for o in found
-                if o.stated.presumptions and o.command
-            ]
+            for operator in (o for o in self._operators if o.command):
+                wider = self._untried(operator)
+                if doubted := (*operator.stated.presumptions, *wider):
+                    found.append(self._without(operator, doubted, tuple(wider.values())))
         if waived:
             found += self._waiving({*symbols(self.term(waived))})
         if FRAME not in self.schema.kinds and FRAME in symbols(goals):
@@ -158,12 +157,30 @@ class Domain:
                     if {*symbols(self.spelled_out(need))} == missing:
                         yield self._without(operator, (need,))
 
-    def _without(self, operator: Lifted, doubted: tuple[t.Term, ...]) -> Lifted:
+    def _untried(self, operator: Lifted) -> dict[t.Term, t.Term]:
+        """Each need of an argument's type, widened by the types that it has never been given."""
+        events, found = self.knowledge.by_command[operator.command], dict[t.Term, t.Term]()
+        for parameter in operator.parameters:
+            tried = {k for e in events for k in dict(e.entities).get(parameter.variable, ())}
+            kind = t.Fluent(t.TYPE, (t.Var(parameter.variable),))
+            others = [
+                t.Compare("=", kind, t.Const(name))
+                for name in self.schema.type_values
+                if name not in tried and self.schema.is_a(name, parameter.type)
+            ]
+            for need in operator.stated.preconditions if tried and others else ():
+                if {node for node in t.nodes(need) if isinstance(node, t.Fluent)} == {kind}:
+                    found[need] = t.disjunction((need, *others))
+        return found
+
+    def _without(
+        self, operator: Lifted, doubted: tuple[t.Term, ...], instead: tuple[t.Term, ...] = ()
+    ) -> Lifted:
         """It is used only where no operator of the command applies as it stands."""
         stated = operator.stated
         others = [o.stated.condition for o in self._operators if o.command == stated.command]
         kept = (c for c in (*stated.preconditions, *stated.presumptions) if c not in doubted)
-        needs = (*kept, t.Not(t.disjunction(others)))
+        needs = (*kept, *instead, t.Not(t.disjunction(others)))
         bare = self._lifted(operator.event, replace(stated, preconditions=needs, presumptions=()))
         return dataclasses.replace(bare, stated=stated, doubted=doubted)
 
