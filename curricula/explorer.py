@@ -18,6 +18,7 @@ from drillmaster.curricula.match import Match
 from drillmaster.kb.relations import Command
 from drillmaster.kb.state import State, Trace
 from drillmaster.learner.doubts import Doubts, Trial
+from drillmaster.learner.gains import YOUNG
 from drillmaster.learner.learning import learn
 from drillmaster.learner.memory import Memory
 
@@ -130,8 +131,9 @@ class Explorer:
             self._taken = self.executions
 
     def _is_stale(self) -> bool:
-        """The first success of a command is always worth a refit, since it opens new states."""
-        known = {event.command for event in self._lookout.doubts.knowledge.events if event.success}
+        """A surprise is always worth a refit if the command's rule is still a guess."""
+        events = self._lookout.doubts.knowledge.events
+        known = {event.command for event in events if event.success and event.matched > YOUNG}
         growth = (
             (GROWTH if self._lookout.doubts.is_explained else SLOWER) if self._surprising else 2
         )

@@ -14,6 +14,7 @@ from drillmaster.planner.universe import TooLarge
 NEAR, FAR = 100, 1000  # states to look among; the second for commands that have never worked
 HOARDS = 300  # of the second, those that are sought by their wealth
 THOROUGH = 0.1  # the bar below which it looks that far for every command
+LASTING = 6  # commands since the fit, after which one that keeps failing is worth a far look
 RESTLESS = 3  # commands that did nothing, after which it looks beyond the present state
 
 
@@ -44,7 +45,7 @@ class Lookout:
         self._homes: dict[Stay, View] = {}  # from the starts
         self._too_large: set[Stay] = set()
         self._is_home = self._has_looked_far = False
-        self._idle = 0
+        self._idle = self._acts = 0
 
     def loaded(self, stay: Stay) -> None:
         self._stay, self._view, self._is_home, self._idle = stay, self._homes.get(stay), True, 0
@@ -54,6 +55,7 @@ class Lookout:
         self._homes.pop(stay, None)
 
     def acted(self, changed: bool) -> None:
+        self._acts += 1
         self._idle = 0 if changed else self._idle + 1
         if changed:
             self._view, self._is_home = None, False
@@ -64,11 +66,13 @@ class Lookout:
 
     def best(self, here: State, bar: float) -> tuple[Trial, View]:
         view = self._view = self._view or self._look(here, 1)
-        if view.size < NEAR and (self._idle >= RESTLESS or view.survey.best(bar).gain < bar):
+        is_stuck = self._acts >= LASTING and not self._has_looked_far and self.doubts.is_stuck
+        is_restless = is_stuck or self._idle >= RESTLESS
+        if view.size < NEAR and (is_restless or view.survey.best(bar).gain < bar):
             view = self._view = self._look(here, NEAR)
             if self._is_home:
                 self._homes[self._stay] = view
-        if view.survey.best(bar).gain < bar and (far := self._far(here, view, bar)):
+        if (is_stuck or view.survey.best(bar).gain < bar) and (far := self._far(here, view, bar)):
             view = max(view, far, key=lambda each: each.survey.best(bar).gain)
         return view.survey.best(bar), view
 

@@ -15,7 +15,7 @@ ARITHMETIC = ("+", "-", "*", "/", "min", "max", "abs", "sqrt")
 WORDS = (
     *ARITHMETIC,
     *("about", "exists", "forall", "imply", "total", "minimum", "one", "reachable", "walkable"),
-    *("when", "probabilistic", "assign", "increase", "decrease", "changes", "create"),
+    *("clearance", "when", "probabilistic", "assign", "increase", "decrease", "changes", "create"),
 )
 
 
@@ -50,6 +50,8 @@ def expression(term: t.Term) -> Expr:
             return ("reachable", expression(start), expression(goal), pair, expression(link))
         case t.Walkable(start, goal, through):
             return ("walkable", *map(expression, (*start, *goal)), ("through", *through))
+        case t.Clearance(start, heading, through):
+            return ("clearance", *map(expression, start), heading, ("through", *through))
 
 
 def effect_expression(effect: t.Effect, schema: Schema) -> Relation:
@@ -118,6 +120,8 @@ def term_of(expr: Expr, schema: Schema) -> t.Term:
             return t.Reachable(read(start), read(goal), *ends, kind, read(link))
         case ("walkable", x, y, to_x, to_y, ("through", *through)):
             return t.Walkable((read(x), read(y)), (read(to_x), read(to_y)), tuple(through))
+        case ("clearance", x, y, heading, ("through", *through)):
+            return t.Clearance((read(x), read(y)), heading, tuple(through))
         case (op, left, right) if op in COMPARISONS:
             return t.Compare(head, read(left), read(right))
         case (op, *_) if op in ARITHMETIC:

@@ -126,6 +126,14 @@ class Walkable(Node, frozen=True):
     through: tuple[str, ...]
 
 
+class Clearance(Node, frozen=True):
+    """How many cells in a row can be passed, as for `Walkable`, from a cell towards a heading."""
+
+    start: tuple[Term, Term]
+    heading: str
+    through: tuple[str, ...]
+
+
 Term: TypeAlias = (
     Var
     | Const
@@ -141,6 +149,7 @@ Term: TypeAlias = (
     | Aggregate
     | Reachable
     | Walkable
+    | Clearance
 )
 
 

@@ -12,16 +12,18 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import UNDERFOOT
-from drillmaster.kb.schema import TERRAIN, Schema
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.learner.features import is_overhead
-from drillmaster.learner.timeline import Mask
+from drillmaster.learner.protagonists import avatar
+from drillmaster.learner.timeline import Mask, Timeline
 from drillmaster.learner.transitions import Transitions
 from drillmaster.learner.world import Kinds, Law, laws_for
 
 
 def arrival_laws(seen: Mapping[str, Transitions]) -> list[Law]:
     """Those that the player's cell explains without exception."""
-    schema = next(iter(seen.values())).timeline.schema
+    timeline = next(iter(seen.values())).timeline
+    schema = timeline.schema
     if not is_overhead(schema) or sum(are_steps(each).any() for each in seen.values()) < 2:
         return []
     kinds, excluded = set[int](), set[int]()
@@ -31,20 +33,20 @@ def arrival_laws(seen: Mapping[str, Transitions]) -> list[Law]:
         kinds.update(own.tolist())
         excluded.update(own[is_move | ~np.isin(rows, rows[are_steps(each)])].tolist())
     laws = laws_for({kind: set() for kind in sorted(kinds - excluded)}, seen, {}, [])
-    return [law for law in laws if _is_local(law, schema) and law.is_exact]
+    return [law for law in laws if _is_local(law, timeline) and law.is_exact]
 
 
-def place(schema: Schema) -> tuple[t.Fluent, ...]:
+def place(timeline: Timeline) -> tuple[t.Fluent, ...]:
     """The player's coordinates."""
-    return tuple(t.Fluent(axis, (t.Const(schema.player),)) for axis in schema.position)
+    return tuple(t.Fluent(axis, (avatar(timeline),)) for axis in timeline.schema.position)
 
 
 def are_steps(seen: Transitions) -> Mask:
     """Which changes are to the player's coordinates."""
-    own = [seen.before.key(axis)[:1] for axis in place(seen.timeline.schema)]
-    return np.isin(seen.changes.keys, own)
+    own = np.array([seen.before.key(axis) for axis in place(seen.timeline)]).reshape(-1, seen.size)
+    return np.asarray((own[:, seen.changes.rows] == seen.changes.keys).any(axis=0))
 
 
-def _is_local(law: Law, schema: Schema) -> bool:
-    here = {t.Fluent(TERRAIN, place(schema)), t.Fluent(UNDERFOOT, (t.Const(schema.player),))}
-    return all(here.intersection(t.nodes(operator.condition)) for operator in law.operators)
+def _is_local(law: Law, timeline: Timeline) -> bool:
+    here = {t.Fluent(TERRAIN, place(timeline)), t.Fluent(UNDERFOOT, (avatar(timeline),))}
+    return all(here.intersection(t.nodes((o.condition, o.effects))) for o in law.operators)

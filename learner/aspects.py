@@ -40,12 +40,15 @@ class Aspects:
         """
         bound = [t.Var(parameter.variable) for parameter in signature.parameters]
         self.schema = grammar.schema
-        self._effects = tuple(effect for operator in operators for effect in operator.effects)
-        self._is_plain = not any(isinstance(n, t.Create | t.When) for n in t.nodes(self._effects))
-        self._rules = list(dict.fromkeys(t.conjunction(o.preconditions) for o in operators))
+        effects = tuple(effect for operator in operators for effect in operator.effects)
+        self._by_rule: dict[t.Term, tuple[t.Effect, ...]] = {}
+        for operator in operators:
+            rule = t.conjunction(operator.preconditions)
+            self._by_rule[rule] = (*self._by_rule.get(rule, ()), *operator.effects)
+        self._rules = list(self._by_rule)
         self._guards = [
             *(self._rules if len(self._rules) > 1 else ()),
-            *dict.fromkeys(guard for guard in _guards(self._effects) if _free(guard) <= {*bound}),
+            *dict.fromkeys(guard for guard in _guards(effects) if _free(guard) <= {*bound}),
         ]
         parts = (part for each in (*self._rules, *self._guards) for part in t.conjuncts(each))
         self._literals = list(dict.fromkeys(leaf for part in parts for leaf in _leaves(part)))
@@ -145,14 +148,23 @@ class Aspects:
         return np.asarray(np.min(counts, axis=0) if counts else scope.times * 0)
 
     def would_show(self, scope: Scope) -> Mask:
-        """Whether the effects would change something."""
-        is_told = self._effects and self._is_plain
-        return moves(self._effects, scope) if is_told else np.ones(scope.size, bool)
+        """Whether the effects would change something: those of the rules that apply, if any do."""
+        if not self._rules:
+            return np.ones(scope.size, bool)
+        shows = np.array([_may_show(effects, scope) for effects in self._by_rule.values()])
+        applies = scope.values(self._rules) == 1
+        return np.asarray((shows & (applies | ~applies.any(axis=0))).any(axis=0))
 
 
 def hashed(rows: Ints) -> Ints:
     mixed = (rows ^ rows >> 29) * np.cumprod(np.full(rows.shape[1], MIXER))
     return np.asarray(mixed.sum(axis=1))
+
+
+def _may_show(effects: tuple[t.Effect, ...], scope: Scope) -> Mask:
+    """A condition of an effect may be wrong, so it is not trusted to hide anything."""
+    is_plain = not any(isinstance(node, t.Create | t.When) for node in t.nodes(effects))
+    return moves(effects, scope) if is_plain else np.ones(scope.size, bool)
 
 
 def _features(grammar: Grammar, literals: list[t.Term]) -> list[Feature]:

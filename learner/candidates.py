@@ -30,12 +30,16 @@ class Range(NamedTuple):
 
 
 def candidates(
-    states: Scope, signature: Signature, promise: Promise | None, rng: np.random.Generator
+    states: Scope,
+    signature: Signature,
+    promise: Promise | None,
+    rng: np.random.Generator,
+    most: int = MAX_ROWS,
 ) -> Scope:
     """A beam search, which binds one parameter at a time: first those with the fewest values."""
     ranges = {t.Var(p.variable): _range(states, p, rng) for p in signature.parameters}
     scope, origins = states, np.arange(states.size)
-    most = max(MAX_ROWS, ROWS_A_STATE * states.size)
+    most = max(most, ROWS_A_STATE * states.size)
     for variable, own in sorted(ranges.items(), key=lambda pair: len(pair[1].values)):
         starts, ends = own.states.searchsorted(origins), own.states.searchsorted(origins, "right")
         kept = np.arange(scope.size)

@@ -19,7 +19,7 @@ from drillmaster.kb.schema import Signature
 from drillmaster.kb.state import THE, State, Trace
 from drillmaster.learner.actors import Actors
 from drillmaster.learner.aspects import Aspects
-from drillmaster.learner.candidates import candidates
+from drillmaster.learner.candidates import MAX_ROWS, candidates
 from drillmaster.learner.features import Grammar
 from drillmaster.learner.gains import SETTLED
 from drillmaster.learner.intake import Entry, Prospect, timeline_of
@@ -33,9 +33,11 @@ from drillmaster.learner.variants import changed_symbols
 
 NEAR_COST, FAR_COST = 0.5, 0.3  # powers of the executions that a trial takes
 HOPE = 1.3  # by which a gain may have grown since the survey before
+CONTENT = 0.5  # the share of that hope, with which another command is not looked at
 LOST = 0.7  # what is left of a gain, for each further way to it that has led elsewhere
 FLUKES, LUCK = 2, 0.2  # successes, and a probability
 REFRESH = 8  # executions of a command, after which its arguments are sought again
+NARROW = 400  # rows, for a command among facts whose successes show which arguments fit
 SAMPLED_STATES, SAMPLED_ROWS = 40, 300  # in which a command's features are looked for
 
 
@@ -73,7 +75,7 @@ class Survey:
         """The most gain for each execution. Below `bar` it is exact."""
         best = NOTHING
         for question in sorted(self.hopes, key=self.hopes.__getitem__, reverse=True):
-            if best.gain >= max(bar, self.hopes[question]):
+            if best.gain >= max(bar, CONTENT * self.hopes[question]):
                 break
             best = max(best, trial := self._best_of(question), key=lambda each: each.gain)
             self.hopes[question] = trial.gain
@@ -90,7 +92,9 @@ class Survey:
         since, options = self._options.get(question, (-REFRESH, None))
         if question.executions >= since + REFRESH:
             promise = partial(question.promise, self.game)
-            rows = candidates(self.states, question.signature, promise, self.rng)
+            is_narrow = question.has_worked and not self.states.timeline.schema.attributes
+            most = NARROW if is_narrow else MAX_ROWS
+            rows = candidates(self.states, question.signature, promise, self.rng, most)
             options = question.options(rows, self.rng) if rows.size else None
             self._options[question] = question.executions, options
         return options
@@ -139,6 +143,10 @@ class Doubts:
         """The commands that have never worked, or never with one of the names that they take."""
         return [name for name, question in self._questions.items() if question.is_open]
 
+    @property
+    def is_stuck(self) -> bool:
+        return any(question.is_stuck for question in self._questions.values())
+
     def survey(
         self, prospect: Prospect, distances: Sequence[int], far: Sequence[str] = ()
     ) -> Survey:
@@ -165,7 +173,8 @@ class Doubts:
             rows = rows.take(odds == odds.max())  # features of others would only dilute
         own = [operator for operator in self._operators if operator.command == signature.name]
         needs = (need for operator in self._operators for need in t.conjuncts(operator.condition))
-        shared = {n for n in needs if isinstance(n, t.Fluent)}
+        subjects = (need.left if isinstance(need, t.Compare) else need for need in needs)
+        shared = {subject for subject in subjects if isinstance(subject, t.Fluent)}
         matches = (e.matched for e in self.knowledge.by_command[signature.name] if e.success)
         is_settled = min(matches, default=0) >= SETTLED
         aspects = Aspects(signature, _grammar(rows, signature), own, shared, is_settled)

@@ -30,7 +30,7 @@ from drillmaster.kb.schema import (
 from drillmaster.kb.state import THE
 from drillmaster.learner.formulas import combination, difference
 from drillmaster.learner.headings import headings
-from drillmaster.learner.protagonists import protagonists
+from drillmaster.learner.protagonists import avatar, protagonists
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.timeline import Mask
 
@@ -169,7 +169,8 @@ class Grammar:
     @cached_property
     def is_facing(self) -> bool:
         """Whether the command names nothing, and its player has faced some entity."""
-        return bool(self._faced) and not any(isinstance(e.term, t.Var) for e in self.roots)
+        named = (*(e.term for e in self.roots), *(point.x for point in self.points))
+        return bool(self._faced) and not any(isinstance(term, t.Var) for term in named)
 
     @cached_property
     def _faced(self) -> list[Entity]:
@@ -185,9 +186,9 @@ class Grammar:
     @cached_property
     def _met(self) -> list[Entity]:
         """What the roots face or, in a game without a facing, what the player stands on."""
-        timeline, term = self.scope.timeline, t.Fluent(UNDERFOOT, (t.Const(self.schema.player),))
-        if timeline.watched or not is_overhead(self.schema):
+        if (timeline := self.scope.timeline).watched or not is_overhead(self.schema):
             return self._faced
+        term = t.Fluent(UNDERFOOT, (avatar(timeline),))
         is_met = np.isin(self.scope.value(term), timeline.ids).any()
         return [Entity(term, t.ANY, FACING)] if is_met else []
 
@@ -282,6 +283,7 @@ class Grammar:
             *(self._matches() if self.has_numbers else ()),
             *self._terrain(),
             *self._geometry(),
+            *self._neighbours(),
             *self._meetings(),
             *self._families(),
             *self._links(),
@@ -440,6 +442,15 @@ class Grammar:
             for cell, other in [*product(near, [b]), *product(self._ahead(b), [a])]:
                 meets = t.And((t.Compare("=", other.x, cell.x), t.Compare("=", other.y, cell.y)))
                 yield Feature(meets, "flag", PLACE + cell.cost + other.cost)
+
+    def _neighbours(self) -> Iterator[Feature]:
+        """That something of a type stands beside the first argument that has a place."""
+        timeline, other = self.scope.timeline, self.fresh("?near")
+        centres = [place.entity for place in self.places if isinstance(place.entity, t.Var)]
+        if centres and not self.focus and "chebyshev" in timeline.definitions:
+            beside = t.Compare("<=", t.Fluent("chebyshev", (centres[0], other)), t.ONE)
+            for kind in timeline.holders(self.schema.position[0]):
+                yield Feature(t.Exists(other, kind, beside), "flag", PLACE + REFERENCE)
 
     def _distance(self, metric: str, a: Place, b: Place) -> t.Term:
         """To a point, it has to be spelt out."""

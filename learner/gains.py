@@ -28,6 +28,7 @@ UNMET_LITERAL = 0.3  # each further one that a rule lacks
 GUESS = 0.7  # each argument of any type, and each doubling of the names to choose among
 ODD_ARGUMENT = 0.1  # each that is given twice, or of which no fact holds
 FORESEEN = 0.25  # the weight of a success in its share of discoveries, as most are on the way
+UNSHOWN = 0.1  # the known effects would change nothing
 RUT = 0.4  # each further time in a row that the same arguments did nothing
 
 ELSEWHERE = 0.03  # the odds that a command works only where no feature shows, or out of reach

@@ -9,7 +9,7 @@ from drillmaster.kb.schema import Parameter, Signature
 from drillmaster.kb.state import THE
 from drillmaster.learner.protagonists import protagonists
 from drillmaster.learner.scope import Scope
-from drillmaster.learner.timeline import Timeline
+from drillmaster.learner.timeline import Floats, Timeline
 
 Headings = dict[str, tuple[float, float]]
 
@@ -37,10 +37,20 @@ def _shown(timeline: Timeline, signature: Signature) -> Headings:
     shifts = before.later().values(place) - before.values(place)
     moved = (np.abs(shifts) == 1).any(axis=0)
     for codes in before.values(choices):
-        own = {c: np.unique(shifts[:, moved & (codes == c)], axis=1) for c in set(codes[moved])}
+        own = {c: _usual(shifts[:, moved & (codes == c)]) for c in set(codes[moved])}
         if len(own) > 1 and all(each.shape[1] == 1 for each in own.values()):
             found |= {str(timeline.codes.decoded(c)): (x, y) for c, ((x,), (y,)) in own.items()}
     return found
+
+
+def _usual(shifts: Floats) -> Floats:
+    """The one step that they all are; or, if a fall may follow, that they all begin with."""
+    steps = np.unique(shifts, axis=1)
+    if steps.shape[1] > 1 and (np.ptp(steps, axis=1) == 0).any():
+        is_fixed = np.ptp(steps, axis=1) == 0
+        if (np.abs(steps[is_fixed]) == 1).all():
+            return np.where(is_fixed, steps[:, 0], steps.min(axis=1).clip(-1, 0))[:, None]
+    return steps
 
 
 def _place(rows: Scope, arguments: list[t.Var]) -> list[t.Term]:

@@ -7,14 +7,17 @@ guess, it tells of any value whether the fluent may have had it.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 
+from drillmaster.kb import terms as t
 from drillmaster.learner.replay import world_effects
 from drillmaster.learner.scope import Overlay
 from drillmaster.learner.timeline import Floats, Ints, Mask, cell_keys, keys, positions
 from drillmaster.learner.transitions import Cells, Transitions, same
+from drillmaster.learner.variants import changed_symbols
 from drillmaster.learner.world import Kinds, Law
 from drillmaster.learner.writes import draws, settled, writes
 
@@ -88,7 +91,9 @@ class Hindsight:
                 np.where(own, cells.new - amount, cells.old) for amount in law.amounts if own.any()
             ]
         table = np.array(options)
-        possible = np.array([self._leads_to(cells, values) for values in table])
+        possible = np.zeros(table.shape, bool)
+        for own in self._groups(kinds):
+            possible[:, own] = [self._leads_to(cells.take(own), values) for values in table[:, own]]
         possible[0] &= ~is_made
         possible[1:] &= ~possible[0] & ~same(table[1:], cells.old)
         possible[0] |= np.isnan(cells.old) & ~is_made
@@ -102,6 +107,17 @@ class Hindsight:
         votes[1] = np.inf
         best = np.where(possible.any(axis=0), np.where(possible, votes + 1, 0).argmax(axis=0), 1)
         return np.asarray(table[best, np.arange(len(best))])
+
+    def _groups(self, kinds: Ints) -> list[Mask]:
+        """Cells that can be varied together: all, unless one law reads what another changes."""
+        is_tied = any(
+            changed_symbols(ours.operators) & _symbols(theirs) - changed_symbols(theirs.operators)
+            for ours, theirs in permutations(self.laws, 2)
+        )
+        places = np.zeros(len(kinds), int)
+        for at, law in enumerate(self.laws if is_tied else ()):
+            places[np.isin(kinds, law.kinds)] = at
+        return [places == at for at in np.unique(places)]
 
     def _leads_to(self, cells: Cells, values: Floats) -> Mask:
         """Whether the world can make the new values of these, with all others as guessed."""
@@ -121,3 +137,8 @@ class Hindsight:
             ends = np.where(there, result.values[order][at] if len(order) else 0, values)
             possible |= (chance[cells.rows] > 0) & same(ends, cells.new)
         return possible
+
+
+def _symbols(law: Law) -> set[str]:
+    nodes = t.nodes(tuple((o.condition, o.chance, o.effects) for o in law.operators))
+    return {node.symbol for node in nodes if isinstance(node, t.Fluent)}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from drillmaster.learner.timeline import Floats, Ints, Mask, keys, packed, positions
+from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask, keys, packed, positions
 
 NEEDS = 6.0  # that a command is expected to have at most, among all that held at its successes
 RICHNESS = 0.5  # how much it tells, before a success, that many likely needs are met
@@ -67,17 +67,22 @@ class Hull:
         bound = self.chance(rows) * factors
         best = np.argsort(-bound * fitness, kind="stable")[:SIMULATED]
         excess, odds = self._excess(rows[best]), self._shares.max(axis=1, initial=0)
-        drawn = _draws(rows.shape[1])[:, self._features] < odds
-        needs = packed(~self._covers(excess))[:, None] & packed(drawn)
-        explains = np.ones(needs.shape[:2], bool)
-        for blamed in packed(self._shares.T > 0):
-            explains &= (needs & blamed).any(axis=2)
-        chances = bound / DRAWS
-        shares = explains.mean(axis=1)
+        met, chances = ~self._covers(excess), bound / DRAWS
+        shares = self._explaining(met, _draws(rows.shape[1])[:, self._features] < odds)
         if not shares.all() and len(odds):
-            shares = np.maximum(shares, self._simplest(~self._covers(excess), odds))
+            shares = np.maximum(shares, self._simplest(met, odds))
         chances[best] += factors[best] * self._prior(excess) * shares
         return chances
+
+    def _explaining(self, met: Mask, drawn: Mask) -> Floats:
+        """For each row, the share of the draws in which the needs that it meets explain every failure."""
+        draws, needs = np.nonzero(drawn)
+        if not len(needs):
+            return np.full(len(met), float(not len(self._totals)))
+        blamed, failures = packed(self._shares > 0), packed(self._totals > 0)
+        starts = np.flatnonzero(np.diff(draws, prepend=-1))
+        explained = np.bitwise_or.reduceat(blamed[needs, :, None] * met.T[needs, None], starts)
+        return np.asarray((explained == failures[:, None]).all(axis=1).sum(axis=0) / DRAWS)
 
     def _simplest(self, met: Mask, odds: Floats) -> Floats:
         """The chance of a few needs that explain every failure. The draws would miss a rare set."""
@@ -146,5 +151,6 @@ def counts(wanted: Ints, seen: Ints) -> Ints:
 
 def pairs(rows: Floats) -> Ints:
     """A hash of each value with its feature."""
-    scaled = np.where(np.abs(rows) < 2**40, 1024 * rows, rows)
-    return keys("", (np.arange(rows.shape[1], dtype=float), scaled), rows.shape)
+    columns = keys("", [np.arange(rows.shape[1], dtype=float)], rows.shape[1])
+    bits = (rows + 0.0).view(np.int64)  # no negative zero
+    return np.asarray((bits ^ bits >> 32) + columns * MIXER)

@@ -32,6 +32,7 @@ from drillmaster.learner.hindsight import without_world
 from drillmaster.learner.intake import Entry, timeline_of
 from drillmaster.learner.invariants import inherited
 from drillmaster.learner.outcomes import operators_of
+from drillmaster.learner.peers import with_peers
 from drillmaster.learner.presumptions import Presumptions
 from drillmaster.learner.replay import Replay, replay
 from drillmaster.learner.revision import loss, revised, told
@@ -40,8 +41,9 @@ from drillmaster.learner.tally import command_events, world_events
 from drillmaster.learner.timeline import Ints, Timeline
 from drillmaster.learner.transitions import Transitions, each_command
 from drillmaster.learner.universals import universals
+from drillmaster.learner.variants import changed_symbols
 from drillmaster.learner.ways import ways_of
-from drillmaster.learner.world import Law, laws_of
+from drillmaster.learner.world import Kinds, Law, laws_of
 
 WINDOW = 1200  # executions of a command
 MAX_INSTANCES = 30_000  # executions times entities, which narrows the window on crowded maps
@@ -49,6 +51,7 @@ MAX_JOINING = 300
 MAX_DOUBTED = 20_000  # steps; longer recordings are mended only if they plainly flicker
 MAX_FITS = 4
 MAX_TURNS = 2
+MISLED = 0.2  # of the executions of a command
 
 
 @dataclass
@@ -118,6 +121,8 @@ def _model(timeline: Timeline) -> Model:
     seen = each_command(timeline)
     if bustle := None if timeline.watched else bustle_of(seen):
         timeline, seen = bustle.timeline, each_command(bustle.timeline)
+    elif not timeline.watched:
+        seen = each_command(timeline := with_peers(timeline))
     most = (
         WINDOW
         if timeline.watched or bustle
@@ -133,7 +138,7 @@ def _model(timeline: Timeline) -> Model:
             model = _amid(bustle, shown, seen)
         else:
             model = _fitted(timeline, shown)
-            model = model if timeline.watched else _revised(model)
+            model = model if timeline.watched else _pruned(_revised(model), timeline)
             if any(each.size > most for each in seen.values()):
                 model = replace(model, seen=seen)
         missed = {
@@ -177,6 +182,26 @@ def _fitted(timeline: Timeline, seen: dict[str, Transitions]) -> Model:
         other = Model(seen, still, rest.operators | slipping, rest.score)
         return min(best, other, key=lambda model: model.length)
     return best
+
+
+def _pruned(model: Model, timeline: Timeline) -> Model:
+    """Without the laws that may be some commands' own work, if that is shorter to tell."""
+    if len(kept := [law for law in model.laws if not _may_mislead(law, model)]) == len(model.laws):
+        return model
+    other = _revised(_given(kept, timeline, model.seen))
+    return _pruned(other, timeline) if other.length < model.length else model
+
+
+def _may_mislead(law: Law, model: Model) -> bool:
+    """Whether all commands but one make its changes too, or many of those are unexplained."""
+    symbols = changed_symbols(law.operators)
+    if symbols and sum(not symbols <= changed_symbols(o) for o in model.operators.values()) < 2:
+        return True
+    for name, seen in model.seen.items():
+        rows = seen.changes.rows[np.isin(Kinds.of(seen, seen.changes).kinds, law.kinds)]
+        if (model.replays[name].likelihoods[np.unique(rows)] == 0).sum() > MISLED * seen.size:
+            return True
+    return False
 
 
 def _in_turn(

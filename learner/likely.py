@@ -10,6 +10,7 @@ from drillmaster.kb.operators import Operator
 from drillmaster.learner.features import FACT, Feature
 from drillmaster.learner.hulls import Weights
 from drillmaster.learner.scope import Scope, variables
+from drillmaster.learner.timeline import Timeline, keys
 
 # The odds that the simplest feature of a kind is bounded from above, and from below.
 FLAG, NUMBER, NAME = (0.15, 0.4), (0.2, 0.35), (0.3, 0.3)
@@ -21,6 +22,7 @@ WITNESS = (0.05, 1.2)  # some entity ties two arguments together
 NEIGHBOUR = (0.02, 1.2)  # one argument's number is the next after another's
 SPENT = (0.0, 4.0)  # what the command ends
 SHARED = (0.02, 3.0)  # a fact or flag that another command needs, until this one has worked
+UNUSED = (0.02, 1.2)  # a stock that nothing needs, or nearness to a type that nothing changes
 NEEDS = 1.5  # the odds of all else, in a game with attributes, which has features without number
 RAREST = 0.03  # share of the rows, below which a fact counts as no rarer
 
@@ -28,7 +30,8 @@ RAREST = 0.03  # share of the rows, below which a fact counts as no rarer
 def weights_of(
     features: list[Feature], sample: Scope, operators: Sequence[Operator], shared: Set[t.Term]
 ) -> Weights:
-    """`shared` are the facts that other commands need, of parameters with the same names."""
+    """`shared` are the fluents in other commands' needs, of parameters with the same names."""
+    inert = _inert(sample.timeline)
     ended = {e for operator in operators for e in operator.effects}
     shares = (sample.values([f.term for f in features]) == 1).sum(axis=1) / max(1, sample.size)
 
@@ -38,8 +41,10 @@ def weights_of(
             return IDENTITY
         if isinstance(term, t.Fluent) and t.Assign(term, t.ZERO) in ended:
             return SPENT
-        if term in shared and not operators:
+        if term in shared and feature.kind == "flag" and not operators:
             return SHARED
+        if isinstance(term, t.Exists) and term.type in inert and not operators:
+            return UNUSED
         if isinstance(term, t.Exists) and len(variables(term)) > 2:
             return WITNESS
         if isinstance(term, t.Compare) and isinstance(term.left, t.Arithmetic) and not operators:
@@ -47,7 +52,7 @@ def weights_of(
         if feature.kind == "name" and feature.cost < FACT:
             return ARGUMENT
         if getattr(term, "symbol", "") in sample.timeline.schema.stocks:
-            return STOCK
+            return STOCK if operators or term in shared else UNUSED
         upper, lower = {"flag": FLAG, "number": NUMBER}.get(feature.kind, NAME)
         if feature.kind == "flag" and not sample.timeline.schema.attributes:
             upper, lower = ONLY_FACTS
@@ -61,6 +66,14 @@ def weights_of(
         upper, lower = scale * upper, scale * lower
     kinds = np.array([feature.kind for feature in features], str)
     return Weights(upper, lower, kinds == "flag", np.isin(kinds, ("name", "entity")))
+
+
+def _inert(timeline: Timeline) -> set[str]:
+    """The types of which no entity has ever changed."""
+    changes = timeline.changes.take(timeline.in_step)
+    subjects = timeline.grounds.arguments[changes.grounds, 0]
+    types = timeline.lookup(keys(t.TYPE, [subjects], len(subjects)), changes.times)
+    return {kind for kind in timeline.types if timeline.codes[kind] not in types}
 
 
 def is_identity(term: t.Term) -> bool:

@@ -30,10 +30,11 @@ def operators_of(
     way: Way, presumed: Sequence[t.Term], world: Sequence[Operator], seen: Transitions
 ) -> Iterator[Operator]:
     """`seen` holds the executions as they ended, the world's events included."""
+    common = _common(way.effects)
     for case in way.cases:
         for selection, region in product(_selections(way, case), _regions(way.effects)):
             known = t.conjuncts(selection)
-            condition = simplified(t.conjunction((case.condition, region)), known)
+            condition = simplified(t.conjunction((case.condition, region, *common)), known)
             known = t.conjuncts(t.conjunction((selection, condition)))
             more = t.conjuncts(simplified(t.conjunction(presumed), known))
             effects = simplified_effects(way.effects, (*known, *t.conjuncts(region), region))
@@ -43,6 +44,21 @@ def operators_of(
             outcomes = [replace(plain, effects=each) for each in _outcomes(effects) if each]
             for operator in [plain] if outcomes == [plain] else weighed(outcomes, world, seen):
                 yield from _by_formula(operator)
+
+
+def _common(effects: Outcome) -> list[t.Term]:
+    """The conditions without which none of the effects occurs. They are the command's own."""
+
+    def needs(effect: t.Effect) -> list[t.Term]:
+        match effect:
+            case t.When(condition, inner):
+                return [*t.conjuncts(condition), *_common(inner)]
+            case t.Chance(branches):
+                return _common(tuple(each for branch in branches for each in branch.effects))
+        return []
+
+    first, *others = [*map(needs, effects)] or [[]]
+    return [need for need in first if all(need in own for own in others)]
 
 
 def _regions(effects: Outcome) -> list[t.Term]:

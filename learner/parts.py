@@ -17,6 +17,7 @@ from drillmaster.learner.conditions import EXACT_BONUS
 from drillmaster.learner.features import Feature
 from drillmaster.learner.results import results
 from drillmaster.learner.sites import Site
+from drillmaster.learner.slides import slides
 from drillmaster.learner.subjects import Part, Subject
 from drillmaster.learner.swarms import best_swarm
 from drillmaster.learner.targets import Target, target_sets
@@ -178,7 +179,7 @@ class _Reader:
             return found
 
         amounts = Amounts(subject.fluent, site.scope, subject.new, changed, subject.allows)
-        rivals = amounts.rivals(site.grammar.numbers, totals)
+        rivals = [*slides(subject, fired, changed), *amounts.rivals(site.grammar.numbers, totals)]
         best, least = subject.part(rivals[0], changed), np.inf
         for rival in rivals if len(rivals) > 1 else ():
             if rival.cost < least and (part := subject.part(rival, changed)).score < least:

@@ -38,3 +38,17 @@ def flooded(passable: Mask, start: Floats, goal: Floats) -> Mask:
             arrived: Mask = touched[end] & valid
             return arrived
         reached |= new
+
+
+def cleared(passable: Mask, start: Floats, step: tuple[int, int]) -> Floats:
+    """How many cells in a row can be passed, beyond the start."""
+    sides, rows = np.array(passable.shape[:2])[:, None], np.arange(start.shape[1])
+    is_known = ~np.isnan(start).any(axis=0)
+    cell, going = np.nan_to_num(start).astype(int), is_known
+    count = np.where(is_known, 0, np.nan)
+    while going.any():
+        cell = cell + np.array(step)[:, None]
+        going = going & ((cell >= 0) & (cell < sides)).all(axis=0)
+        going = going & passable[(*np.where(going, cell, 0), rows)]
+        count += going
+    return count

@@ -20,6 +20,18 @@ def protagonists(timeline: Timeline) -> list[str]:
     return _KNOWN[timeline]
 
 
+def avatar(timeline: Timeline) -> t.Term:
+    """The player; or, if it has no place and commands name no actor, the protagonist that has one."""
+    schema = timeline.schema
+    placed = timeline.holders(schema.position[0]) if schema.position else ()
+    bodies = [kind for kind in protagonists(timeline) if kind in placed]
+    player = t.Const(schema.player)
+    if len(bodies) != 1 or any(command.variable("actor") for command in schema.commands):
+        return player
+    own = Scope(timeline, timeline.times[:1], {}).value(t.Fluent(schema.position[0], (player,)))
+    return t.Fluent(THE, (t.Const(bodies[0]),)) if np.isnan(own).all() else player
+
+
 def _protagonists(timeline: Timeline) -> list[str]:
     found, changes = [], timeline.changes.take(timeline.in_step)
     subjects = timeline.grounds.arguments[changes.grounds, :1].ravel()

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import METRICS
+from drillmaster.learner.balances import balances
 from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.features import COORDINATE, Feature, Grammar, has_window
 from drillmaster.learner.routes import routes
@@ -24,7 +26,7 @@ MAX_CUTS = 10  # of one number
 MAX_FIRST = 150  # literals that a conjunction may start with
 MAX_LINKS = 30  # over which counts and sums are offered
 MAX_KINDS, MAX_COUNT = 10, 4
-MAX_SUMMED = 6  # attributes
+MAX_SUMMED, MAX_MULTIPLIED = 6, 4  # attributes
 MAX_INSTANCES, LEAST_ROWS = 6000, 200
 MAX_DEPTH = 4
 BEAM = 10
@@ -154,7 +156,9 @@ class Domain:
             if variables(f.term) == {self.variable} and f.cost < COORDINATE
         ]
         is_all = (kind, given) == (t.ANY, t.TRUE)
-        for term in (t.ONE, *own[:MAX_SUMMED], *outer[:MAX_SUMMED]):
+        pairs = combinations(own[:MAX_MULTIPLIED] if given == t.TRUE else (), 2)
+        products = (t.Arithmetic("*", pair) for pair in pairs)
+        for term in (t.ONE, *own[:MAX_SUMMED], *outer[:MAX_SUMMED], *products):
             total = t.Aggregate("total", self.variable, kind, given, term)
             yield Feature(
                 total,
@@ -260,6 +264,8 @@ class Quantifiers:
                 yield from routes(self._sample, *sides, self._gates)
         if not (self.scope.timeline.watched or is_local) and self.scope.size <= MAX_INSTANCES / 2:
             yield from self.aggregates
+            for sides in mixed.values():
+                yield from balances(self.grammar, self.aggregates, *sides)
 
     def _gates(self, variable: t.Var) -> Iterator[t.Term]:
         for domain in self._domains[:1]:
@@ -329,7 +335,7 @@ def _places(table: Table) -> Iterator[int]:
     """The literals worth trying. A difference is compared only with zero."""
     for column, feature in enumerate(table.features):
         [bins] = np.nonzero(table.column == column)
-        tests = [EQUAL, UNEQUAL]
+        tests, ends = [EQUAL, UNEQUAL], bins.tolist()
         if feature.kind == "number":
             tests, levels = [AT_LEAST, AT_LEAST + 1], table.level[bins]
             if getattr(feature.term, "op", "") == "-":
@@ -339,7 +345,10 @@ def _places(table: Table) -> Iterator[int]:
                 if len(variables(feature.term)) > 1
                 else np.union1d(bins[:MAX_CUTS], bins[:: len(bins) // MAX_CUTS + 1])
             )
-        places = (test * len(table.level) + int(at) for test in tests for at in bins)
+        # A bound that every value meets would only stand for the types that have the number.
+        idle = {(AT_LEAST, ends[0]), (AT_LEAST + 1, ends[-1])}
+        kept = (pair for pair in product(tests, bins.tolist()) if pair not in idle)
+        places = (test * len(table.level) + at for test, at in kept)
         yield from (place for place in places if np.isfinite(table.costs.ravel()[place]))
 
 

@@ -34,6 +34,7 @@ from drillmaster.learner.sorts import Arguments, Sorts
 from drillmaster.learner.timeline import MIXER, Floats, Ints, Mask
 
 UNEXPLAINED = -1  # stands for the way of a success where no rule applied
+REMEMBERED = 30  # rows
 
 
 class Shown(NamedTuple):
@@ -84,6 +85,7 @@ class Question:
         self._rut = self._ways  # the arguments of the executions since the last that did something
         self._worked, self._failed, self._unlikely = np.zeros((3, 0), bool)
         self._seen = self._rows(np.zeros((0, len(aspects.features))), self._ways)
+        self._likeliest = self._seen.values, np.zeros(0)  # for a first success, with their fitness
 
     def add(self, scope: Scope, played: Replay) -> None:
         """Takes executions in. One that could have shown nothing counts neither way."""
@@ -110,6 +112,11 @@ class Question:
     @property
     def has_worked(self) -> bool:
         return bool(self._worked.any())
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it has had its share of tries, and has never worked."""
+        return self.executions >= g.FAIR_SHARE and not (self.has_worked or self._only_facts)
 
     @property
     def is_open(self) -> bool:
@@ -163,7 +170,7 @@ class Question:
         gains = self._discoveries(options, game, fitness * is_new) * is_new
         if not (self.has_worked and self._only_facts):
             gains += self._persistence(options.rows, game) * ~options.applies
-        gains *= fitness
+        gains *= fitness * np.where(options.applies & ~options.shows, g.UNSHOWN, 1)
         if self.has_worked:
             gains *= 1 if self._only_facts else np.sqrt(self._share(1) / self._share(g.FORESEEN))
             weights = np.where(options.applies | self._only_facts, 1, fitness) * options.shows
@@ -201,11 +208,15 @@ class Question:
         return 1 + float(np.where(since, success, 1).sum()) / g.FAIR_SHARE
 
     def _echoes(self, options: Options, fitness: Floats) -> Floats:
-        """The rule for a few successes is a guess, so what is most like them is tried beyond it."""
+        """The rule for a few successes is a guess, so what is most like them is tried beyond it.
+
+        The more of those tries have failed, the more alike the next must be.
+        """
         gains, rows = np.zeros(options.scope.size), options.rows
+        unlike = g.UNLIKE * max(1, len(self._rut)) ** 2
         for hull in self._young:
             chances = hull.chance(rows.values) * ~options.applies * options.shows
-            gains = np.maximum(gains, _against_best(chances, fitness, g.UNLIKE) / hull.size)
+            gains = np.maximum(gains, _against_best(chances, fitness, unlike) / hull.size)
         return np.asarray(gains * fitness / (1 + counts(rows.marks, self._seen.marks)) ** 2)
 
     def _discoveries(self, options: Options, game: Shown, fitness: Floats) -> Floats:
@@ -217,9 +228,7 @@ class Question:
         couple = g.NEW_NAMES * fitness if self.signature.parameters else g.NEW_COUPLE
         gains += couple * self._has_new_couple(options)
         if not self.has_worked:
-            odds = self._openings(rows.values, fitness)
-            first = odds / (odds + 1) if self._only_facts else _against_best(odds, fitness)
-            gains += g.FIRST_SUCCESS * first * self._ease(game)
+            gains += g.FIRST_SUCCESS * self._first_chances(rows.values, fitness) * self._ease(game)
         elif not self._only_facts:
             gains += g.NEW_WAY * self._other_ways(rows, fitness * ~options.applies, options.shows)
             gains += g.NEW_NAME * self._strangeness(rows, weights.is_name, slice(None))
@@ -227,6 +236,18 @@ class Question:
             gains += g.NEW_FLAG * self._strangeness(rows, weights.is_flag, ~self._failed) * works
             gains += g.NEW_COUPLE * unseen[:, self._aspects.basic].any(axis=1) * (1 + works) / 2
         return np.asarray(gains)
+
+    def _first_chances(self, values: Floats, fitness: Floats) -> Floats:
+        """Against the likeliest rows of earlier surveys too, or a poor one at hand would do."""
+        if self._only_facts:
+            return np.asarray((odds := self._openings(values, fitness)) / (odds + 1))
+        size, (earlier, fits) = len(values), self._likeliest
+        values, fitness = np.vstack([values, earlier]), np.append(fitness, fits)
+        odds = self._openings(values, fitness)
+        best = np.unique(hashed(pairs(values)), return_index=True)[1]
+        best = best[np.argsort(-(odds * fitness)[best], kind="stable")[:REMEMBERED]]
+        self._likeliest = values[best], fitness[best]
+        return _against_best(odds, fitness)[:size]
 
     def _has_new_couple(self, options: Options) -> Mask:
         """Where a rule applies, one met only in failures is new: it may have been their cause."""

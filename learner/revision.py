@@ -19,6 +19,7 @@ from drillmaster.kb.operators import Operator
 from drillmaster.kb.schema import Signature
 from drillmaster.learner.features import Grammar
 from drillmaster.learner.formulas import number
+from drillmaster.learner.mixtures import mixtures
 from drillmaster.learner.outcomes import RARE
 from drillmaster.learner.replay import Replay, replay
 from drillmaster.learner.table import Table
@@ -117,12 +118,15 @@ def revised(
     seen: Mapping[str, Transitions],
 ) -> tuple[dict[str, list[Operator]], list[list[Operator]]]:
     """Each command's operators, and each law's."""
-    laws, budget = list(laws), _Budget()
+    laws, budget, tried = list(laws), _Budget(), set[Account]()
     world = [operator for law in laws for operator in law]
     accounts = [Account(commands[name], world, each, False) for name, each in seen.items()]
     for _ in range(MAX_ROUNDS):
         earlier = accounts
-        accounts = [each if each.is_exact else _better(each, budget) for each in accounts]
+        accounts = [
+            each if each.is_exact or each in tried else _better(each, budget) for each in accounts
+        ]
+        tried.update(earlier)
         if any(account.is_refuted for account in accounts):
             accounts, laws = _with_better_law(accounts, laws, budget)
         if accounts == earlier or budget.left < 0:
@@ -140,6 +144,7 @@ def _better(account: Account, budget: _Budget) -> Account:
     ]
     rivals = chain(
         _with_needs(account, grammar),
+        ((0.0, rival) for rival in mixtures(operators, account.world, seen)),
         ((0.0, edited(operators, edit)) for edit in list(dict.fromkeys(edits))[:MAX_EDITS]),
     )
     best, least = account, account.length - MARGIN

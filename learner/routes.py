@@ -12,6 +12,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.schema import SIDES
 from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.features import PLACE, Feature, Grammar, Place
+from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Mask, Timeline
 
 MAX_RELATIONS = 5  # that a chain may mix
@@ -33,16 +34,29 @@ def routes(grammar: Grammar, positives: Mask, negatives: Mask, gates: Gates) -> 
             )
         )
 
-    yield from _walks(grammar, score)
+    yield from _walks(grammar, positives, score)
     yield from _chains(grammar, positives, score, gates)
 
 
-def _walks(grammar: Grammar, score: Callable[[t.Term], float]) -> Iterator[Feature]:
+def has_cells(scope: Scope) -> bool:
+    return not (scope.values([t.Fluent(side) for side in SIDES]).prod(axis=0) > MAX_CELLS).any()
+
+
+def _walks(
+    grammar: Grammar, positives: Mask, score: Callable[[t.Term], float]
+) -> Iterator[Feature]:
     """Through as few kinds as explain as much; but an entity blocks only if that explains more."""
     timeline = grammar.scope.timeline
-    if (grammar.scope.values([t.Fluent(side) for side in SIDES]).prod(axis=0) > MAX_CELLS).any():
+    if not has_cells(grammar.scope):
         return
+    before, after = grammar.scope, grammar.scope.later()
+
+    def moves(place: Place) -> int:
+        shifts = np.abs(after.values(place[:2]) - before.values(place[:2]))
+        return int((shifts[:, positives] > 0).any(axis=0).sum())
+
     places = [place for place in grammar.places if place.cost < PLACE]
+    places.sort(key=moves, reverse=True)  # the walker comes first
     kinds = (*grammar.schema.terrain, *timeline.types)
     for start, goal in product(places[:1], places[1:]):
 
@@ -58,7 +72,8 @@ def _walks(grammar: Grammar, score: Callable[[t.Term], float]) -> Iterator[Featu
             closed = best
         for kind in timeline.types:
             closed -= {kind} if score(walk(closed - {kind})) < score(walk(closed)) + 1 else set()
-        if score(walk(closed)) < score(walk(set())) - 1:
+        is_open = not {*grammar.schema.terrain} <= closed or not grammar.schema.terrain
+        if is_open and score(walk(closed)) < score(walk(set())) - 1:
             yield Feature(walk(closed), "flag", ROUTE + len(closed) / 2)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.relations import HUGE
-from drillmaster.kb.schema import SIDES, TERRAIN
-from drillmaster.learner.paths import connected, flooded
+from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN
+from drillmaster.learner.paths import cleared, connected, flooded
 from drillmaster.learner.timeline import Floats, Ints, Mask, Timeline, cell_keys, keys, positions
 
 SLACK = 1e-6  # within which two numbers are equal
@@ -179,7 +179,10 @@ class Scope:
             case t.Reachable():
                 return self._reachable(term)
             case t.Walkable():
-                return self._walkable(term)
+                ends = self.values(term.start), self.values(term.goal)
+                return flooded(self._passable(term.through), *ends).astype(float)
+            case t.Clearance(start, heading, through):
+                return cleared(self._passable(through), self.values(start), HEADINGS[heading])
         raise NotImplementedError(term)
 
     def _reachable(self, term: t.Reachable) -> Floats:
@@ -190,12 +193,13 @@ class Scope:
         rows = sources.parents[pairs.parents[linked]]
         return connected(self.value(term.start), self.value(term.goal), rows, *links).astype(float)
 
-    def _walkable(self, term: t.Walkable) -> Floats:
+    def _passable(self, allowed: tuple[str, ...]) -> Mask:
+        """By x, y and row."""
         timeline = self.timeline
         sides = np.nan_to_num(self.values([t.Fluent(side) for side in SIDES]))
         x, y = np.indices(tuple(sides.max(axis=1, initial=1).astype(int) + 1))[..., None]
         passable = (x < sides[0]) & (y < sides[1])
-        through = [timeline.codes[kind] for kind in term.through]
+        through = [timeline.codes[kind] for kind in allowed]
         if timeline.schema.terrain:
             kinds = self.lookup(TERRAIN, keys(TERRAIN, (x, y), passable.shape))
             passable = np.isin(kinds, through)
@@ -206,7 +210,7 @@ class Scope:
         within = (np.array(place) >= 0) & (np.array(place) < sides[:, inner.parents])
         blocks = ~np.isin(kind, through) & within.all(axis=0)
         passable[(*np.array(place)[:, blocks].astype(int), inner.parents[blocks])] = False
-        return flooded(passable, self.values(term.start), self.values(term.goal)).astype(float)
+        return np.asarray(passable)
 
 
 class Inner(Scope):

@@ -63,13 +63,13 @@ def slips(seen: Mapping[str, Transitions], laws: Sequence[Law]) -> dict[str, lis
     if not movers:
         return {}
     rows, commands = pooled(movers)
-    shifts = (rows.after.values(place(schema)) - rows.before.values(place(schema))).T
+    shifts = (rows.after.values(place(rows.timeline)) - rows.before.values(place(rows.timeline))).T
     steps = np.unique(shifts[shifts.any(axis=1)], axis=0)
     made = (steps[:, None] == shifts).all(axis=2)
     counts = np.array([np.bincount(commands[each], minlength=len(movers)) for each in made]).T
     if len(steps) > MAX_STEPS or (counts > 0).sum(axis=1).max() < 2:
         return {}
-    effects = [_effects(place(schema), step) for step in steps]
+    effects = [_effects(place(rows.timeline), step) for step in steps]
     needs = _needs(rows, _Draws(made, commands), effects)
     world, found = [operator for law in laws for operator in law.operators], {}
     for (name, each), shown in zip(movers.items(), counts, strict=True):

@@ -22,7 +22,8 @@ UNSEEN = 0  # the sort of the types that no entity has had
 UNLIKE, UNLIKEST = 0.35, 0.04  # each attribute by which it differs from one that worked; all
 SAME_SORT = 0.4  # as another argument
 MISNAMED = 0.2  # the parameter has the name of another type
-TO_BE_MADE = 2.0  # it is the name of a type that no entity has had
+TO_BE_MADE = 6.0  # it is the name of a type that no entity has had
+NAMING = 0.4  # the power of its failures, for a name: what it makes may be hard to pay for
 FAMILY = 0.1  # it is the name of a type that has subtypes
 
 
@@ -82,7 +83,8 @@ class Arguments:
         if not (bound and rows.size):
             return np.ones(rows.size)
         sorts, failed = self._sorts.of(types), self._sorts.of(self._given[:, bound])
-        odds = 1 / (1 + counts(hashed(sorts), hashed(failed)))
+        is_name = any(self._open[at].kind == "type" for at in bound)
+        odds = (1.0 + counts(hashed(sorts), hashed(failed))) ** -(NAMING if is_name else 1)
         for first, second in combinations(sorts.T, 2):
             odds *= np.where(first == second, SAME_SORT, 1)
         for at, own in zip(bound, types.T, strict=True):

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from drillmaster.kb.schema import Schema
 
 # Raise this with any change to what the learner derives.
-LEARNER_VERSION = 11
+LEARNER_VERSION = 12
 
 
 def stamp(schema: Schema) -> str:

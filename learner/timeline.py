@@ -7,8 +7,8 @@ looked up for many states and arguments at once, so a million steps need no mill
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -59,7 +59,8 @@ def keys(symbol: str, arguments: Iterable[Floats], shape: int | tuple[int, ...])
     """A 64-bit hash of each ground fluent."""
     key = np.full(shape, _seed(symbol))
     for argument in arguments:
-        key = key * MIXER + np.fmax(argument, -(2.0**60)).astype(np.int64)  # unknown is no one
+        key *= MIXER
+        key += np.fmax(argument, -(2.0**60)).astype(np.int64)  # unknown is no one
     return key
 
 
@@ -137,6 +138,7 @@ class Timeline:
     casts: list[dict[float, set[str]]]  # the entities of a map, each with the types that it has had
     watched: bool  # recordings, whose steps were meant to work; else the practice of a live game
     partial: Mask  # for each state, whether a fact without a value is unknown there, and not false
+    peers: Mapping[float, float] = field(default_factory=dict)  # types, each with its stand-in
 
     def __post_init__(self) -> None:
         self.definitions: dict[str, Definition] = definitions(self.schema)

@@ -105,5 +105,5 @@ def types_seen(entity: t.Term, grammar: Grammar, rows: Mask) -> tuple[str, ...]:
 
 def is_one_of(entity: t.Term, kinds: tuple[str, ...]) -> t.Term:
     return t.disjunction(
-        t.Compare("=", t.Fluent(t.TYPE, (entity,)), t.Const(kind)) for kind in kinds
+        t.Compare("=", t.Fluent(t.TYPE, (entity,)), t.Const(kind)) for kind in sorted(kinds)
     )

@@ -7,10 +7,11 @@ learned from them, leaving out the commands that make such changes too.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import WORLD
@@ -22,7 +23,7 @@ from drillmaster.learner.parts import parts_of
 from drillmaster.learner.replay import replay
 from drillmaster.learner.scope import Overlay
 from drillmaster.learner.sites import Site
-from drillmaster.learner.timeline import Floats, Ints, Mask, Steps, keys
+from drillmaster.learner.timeline import Floats, Ints, Mask, Steps, Timeline, keys
 from drillmaster.learner.transitions import Cells, Transitions
 from drillmaster.learner.variants import changed_symbols
 from drillmaster.learner.writes import settled, writes
@@ -32,13 +33,17 @@ MOST = 0.7  # of the commands
 LEAST = 6  # changes
 ALONE = 0.2  # of its usual rate, at which a world event must occur where nothing else does
 ENOUGH = 0.3  # of the executions, to do without commands that meddle with other laws
+ASIDE = 0.4  # of a command's deeds, below which a change may be none of them
 STRIKING = 3.0  # standard errors
 SPARED = 12.0  # nats
 MAX_AMOUNTS = 8
+LEAST_QUIET = 20  # executions, for a law from them alone to judge the others
+
+Executions = Mapping[str, Mask]  # some of each command's
 
 
 class Kinds(NamedTuple):
-    """For each change: its symbol and its entity's type; and its amount, or its new value."""
+    """For each change: its symbol and its entity's type or peers; and its amount, or its new value."""
 
     kinds: Ints
     amounts: Floats
@@ -61,6 +66,8 @@ class Kinds(NamedTuple):
         given = (seen.steps.arguments[cells.rows] == cells.new[:, None]).any(axis=1)
         values = np.where(given & (kinds != "flag"), np.nan, cells.new)
         amounts = np.where(kinds == "number", np.nan_to_num(cells.new - cells.old), values)
+        for kind, peer in seen.timeline.peers.items():
+            types = np.where((types == kind) & ~is_new, peer, types)
         kinds = keys("", [np.where(is_new, -1.0, symbols), types], len(symbols))
         return cls(kinds, np.where(is_new, 0, amounts).round(6))
 
@@ -159,20 +166,24 @@ def _shared_kinds(seen: Mapping[str, Transitions]) -> Iterator[tuple[int, set[st
 
 
 def _seldom_kinds(seen: Mapping[str, Transitions], worldly: set[int]) -> Iterator[int]:
-    """One and the same change, made by itself under several commands, as in a death by hunger.
+    """One and the same change that at times comes by itself, as a death by hunger does.
 
-    Its cause may be too rare to have met most commands. It is the world's if a law fits exactly.
+    Its cause may be too rare to have met most commands, or any but one that mostly does something
+    else. It is the world's if a law fits exactly.
     """
     found: dict[int, list[tuple[str, float, bool]]] = {}
+    deeds = dict[str, int]()  # the executions with a change that is not the world's
     for name, each in seen.items():
         changes, rows = Kinds.of(each, each.changes), each.changes.rows
         own = ~np.isin(changes.kinds, list(worldly))
         is_alone = np.bincount(rows[own], minlength=each.size)[rows] == 1
+        deeds[name] = len(np.unique(rows[own]))
         for kind, amount, alone in zip(*(part[own] for part in (*changes, is_alone)), strict=True):
             found.setdefault(int(kind), []).append((name, amount, alone))
     for kind, cases in sorted(found.items()):
-        commands = {name for name, _, alone in cases if alone}
-        if len(commands) > 1 and np.ptp([amount for _, amount, _ in cases]) == 0:
+        names, amounts, are_alone = zip(*cases, strict=True)
+        is_stray = sum(are_alone) > 1 and len(cases) < ASIDE * deeds[names[0]]
+        if (len({*names}) > 1 or is_stray) and any(are_alone) and np.ptp(amounts) == 0:
             yield kind
 
 
@@ -242,6 +253,7 @@ class _Middle(NamedTuple):
     keys: Ints
     values: Floats
     is_known: Mask  # for each execution
+    is_quiet: Mask  # it made no change of a kind that is not the world's
 
     @classmethod
     def of(
@@ -275,7 +287,8 @@ class _Middle(NamedTuple):
                 is_known[result.rows[theirs & (result.likelihoods < 1)]] = False
                 found.append((result.rows[theirs], result.keys[theirs], result.values[theirs]))
         rows, fluents, values = map(np.concatenate, zip(*found, strict=True))
-        return cls(seen.steps.times[rows], fluents, values, is_known)
+        is_quiet = np.bincount(cells.rows, minlength=seen.size) == 0
+        return cls(seen.steps.times[rows], fluents, values, is_known, is_quiet)
 
 
 def _law(
@@ -287,23 +300,21 @@ def _law(
     middles: Mapping[str, _Middle],
 ) -> Law | None:
     """A command under which the law fails strikingly often is left out too."""
+
+    def rows_of(kept: Executions) -> Transitions:
+        return _rows(kinds, kept, seen, changes, middles)
+
     while True:
         kept = {name: middles[name].is_known | (name not in meddlers | others) for name in seen}
         if sum(rows.sum() for rows in kept.values()) < ENOUGH * sum(map(len, kept.values())):
             kept = {name: middles[name].is_known | (name not in meddlers) for name in seen}
-        rows = _rows(kinds, kept, seen, changes, middles)
-        site = Site(Grammar.of(rows.before, Signature(WORLD, ())))
-        everywhere = np.ones(rows.size, bool)
-        effects = explained(site, parts_of(site, rows, everywhere), everywhere)
-        amounts = Counter(Kinds.of(rows, rows.changes).amounts.tolist()).most_common(MAX_AMOUNTS)
-        law = Law(
-            kinds,
-            [amount for amount, _ in amounts],
-            list(_operators(effects.all)),
-            rows,
-            effects.score,
-        )
-        losses = -np.log(replay([], law.operators, rows).likelihoods + 0.02)
+        law = _fitted(kinds, rows_of(kept))
+        quiet = {name: middles[name].is_quiet & (name not in meddlers | others) for name in seen}
+        if sum(rows.sum() for rows in quiet.values()) < 2 * LEAST_QUIET:
+            quiet = {name: middles[name].is_quiet & (name not in meddlers) for name in seen}
+        if not law.is_exact and (clean := _unmixed(law, kept, quiet, seen, rows_of)):
+            law = _fitted(kinds, rows_of(clean))
+        rows, losses = law.rows, _losses(law, law.rows)
         names = [name for name in seen if name not in meddlers]
         owns = [np.isin(rows.steps.times, seen[name].steps.times) for name in names]
         excess = [_excess(losses, own) for own in owns]
@@ -316,6 +327,59 @@ def _law(
         meddlers = meddlers | {names[int(np.argmax(excess))]}
 
 
+def _fitted(kinds: tuple[int, ...], rows: Transitions) -> Law:
+    site = Site(Grammar.of(rows.before, Signature(WORLD, ())))
+    everywhere = np.ones(rows.size, bool)
+    effects = explained(site, parts_of(site, rows, everywhere), everywhere)
+    amounts = Counter(Kinds.of(rows, rows.changes).amounts.tolist()).most_common(MAX_AMOUNTS)
+    operators = [_floored(operator, rows.timeline) for operator in _operators(effects.all)]
+    return Law(kinds, [amount for amount, _ in amounts], operators, rows, effects.score)
+
+
+def _floored(operator: Operator, timeline: Timeline) -> Operator:
+    """What has never been below zero is presumed to stop there, unless a condition sees to that."""
+    nodes = list(t.nodes((operator.condition, operator.effects)))
+    compared = {node.left for node in nodes if isinstance(node, t.Compare)}
+    floors: dict[t.Node, Any] = {
+        node: replace(node, limit=t.ZERO)
+        for node in nodes
+        if isinstance(node, t.Increase) and node.sign < 0 and not node.limit
+        if node.fluent not in compared and not timeline.is_signed(node.fluent.symbol)
+        if node.fluent.symbol not in timeline.schema.position and node.amount != node.fluent
+    }
+    return replace(operator, effects=tuple(t.replaced(each, floors) for each in operator.effects))
+
+
+def _unmixed(
+    law: Law,
+    kept: Executions,
+    quiet: Executions,
+    seen: Mapping[str, Transitions],
+    rows_of: Callable[[Executions], Transitions],
+) -> Executions | None:
+    """Without the executions in which a command has had a hand, if there are such.
+
+    A law bends to fit those, and so cannot show them. One from the quiet executions can.
+    """
+    if not LEAST_QUIET <= sum(each.sum() for each in quiet.values()) < law.rows.size:
+        return None
+    if (rows := rows_of(quiet)).changed.sum() < LEAST:
+        return None
+    losses, times = _losses(_fitted(law.kinds, rows), law.rows), law.rows.steps.times
+    trusted = np.isin(times, rows.steps.times)
+
+    def is_striking(name: str) -> bool:
+        own = np.isin(times, seen[name].steps.times) & ~trusted
+        return _excess(losses[own | trusted], own[own | trusted]) >= STRIKING
+
+    mixed = {name: quiet[name] for name in seen if is_striking(name)}
+    return {**kept, **mixed} if mixed else None
+
+
+def _losses(law: Law, rows: Transitions) -> Floats:
+    return -np.log(replay([], law.operators, rows).likelihoods + 0.02)
+
+
 def _excess(losses: Floats, own: Mask) -> float:
     if own.all() or not own.any():
         return 0.0
@@ -325,7 +389,7 @@ def _excess(losses: Floats, own: Mask) -> float:
 
 def _rows(
     kinds: tuple[int, ...],
-    kept: Mapping[str, Mask],
+    kept: Executions,
     seen: Mapping[str, Transitions],
     changes: Mapping[str, Kinds],
     middles: Mapping[str, _Middle],

@@ -80,6 +80,8 @@ class Formulas:
                 return self.value(term.term, binding)
             case t.Aggregate():
                 return self._remembered(term, binding, partial(self._aggregate, term, binding))
+            case t.Clearance():
+                return self._remembered(term, binding, partial(self._clearance, term, binding))
         return self.truth(term, binding)
 
     def truth(self, term: t.Term, binding: Binding, holds: bool = True) -> int:
@@ -280,11 +282,7 @@ class Formulas:
     def _walkable(self, term: t.Walkable, binding: Binding) -> int:
         circuit = self.circuit
         start, goal = ([self.value(a, binding) for a in end] for end in (term.start, term.goal))
-        width, height = (int(self.universe.facts.get((side,), 0)) for side in SIDES)
-
-        def is_at(point: list[int], cell: tuple[int, int]) -> int:
-            pairs = zip(point, map(circuit.constant, cell), strict=True)
-            return circuit.all(circuit.compare(k.EQ, *pair) for pair in pairs)
+        (width, height), is_at = self._sides, self._is_at
 
         def entered(cell: tuple[int, int]) -> int:
             near = [(cell[0] + dx, cell[1] + dy) for dx, dy in HEADINGS.values()]
@@ -309,6 +307,26 @@ class Formulas:
             cells = [(x, y) for x, y in product(*axes)] if len(axes) == 2 else []
             self._known[key] = circuit.any(circuit.all((is_at(goal, c), entered(c))) for c in cells)
         return self._known[key]
+
+    def _clearance(self, term: t.Clearance, binding: Binding) -> int:
+        circuit, start = self.circuit, [self.value(axis, binding) for axis in term.start]
+        (dx, dy), (width, height) = HEADINGS[term.heading], self._sides
+        runs: dict[tuple[int, int], int] = {}  # the farthest cells first; one off the map may start
+        cells = product(range(-1, width + 1), range(-1, height + 1))
+        for x, y in sorted(cells, key=lambda cell: -dx * cell[0] - dy * cell[1]):
+            runs[x, y], beyond = ZERO, (x + dx, y + dy)
+            if 0 <= beyond[0] < width and 0 <= beyond[1] < height:
+                longer = circuit.operation(k.ADD, runs[beyond], ONE)
+                runs[x, y] = circuit.operation(k.MUL, self._passable(beyond, term.through), longer)
+        return circuit.select([(self._is_at(start, cell), run) for cell, run in runs.items()])
+
+    @property
+    def _sides(self) -> list[int]:
+        return [int(self.universe.facts.get((side,), 0)) for side in SIDES]
+
+    def _is_at(self, point: list[int], cell: tuple[int, int]) -> int:
+        pairs = zip(point, map(self.circuit.constant, cell), strict=True)
+        return self.circuit.all(self.circuit.compare(k.EQ, *pair) for pair in pairs)
 
     def _passable(self, cell: tuple[int, int], through: tuple[str, ...]) -> int:
         circuit, schema = self.circuit, self.universe.schema

@@ -18,6 +18,7 @@ TERMS = {
     "one": "(one (?v - TYPE) C TERM) is TERM for the only ?v for which C holds, or else nothing",
     "the": "(the TYPE) is the map's only entity of the type",
     "reachable": "(reachable A B (?p ?q - TYPE) C) says that steps ?p to ?q with C lead from A to B",
+    "clearance": "(clearance X Y WAY (through KIND...)) counts the cells in a row that way, over those",
     "walkable": "(walkable X Y X2 Y2 (through KIND...)) says that a path over only those joins them",
     "terrain": "(terrain X Y) is the kind of that cell",
     "faced": "the entity in the cell that an entity faces, or nothing",

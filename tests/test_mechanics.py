@@ -1,0 +1,208 @@
+"""Common mechanics, each learned from random commands and then played on another map."""
+
+from random import Random
+
+from random_games.serving import connected
+
+import drillmaster
+from drillmaster import Attribute, EntityType, Parameter, Scenario, Schema, Signature, TurnGame
+from drillmaster.curricula.match import Match
+from drillmaster.kb.schema import HEADINGS
+from drillmaster.learner.learning import learn
+from drillmaster.learner.replay import likelihoods
+
+ALIVE = Attribute("alive", "flag", "existence")
+
+
+class Toy(TurnGame):
+    def start(self, scenario, seed):
+        self.me, self.rng = {"id": "self", **scenario.resources}, Random(seed)
+        self.entities = {"self": self.me} | {unit["id"]: dict(unit) for unit in scenario.units}
+        self.terrain = scenario.terrain or ()
+
+    def step(self, command):
+        getattr(self, command[0])(*(self.entities.get(each, each) for each in command[1:]))
+        self.world()
+
+    def world(self):
+        pass
+
+    def all(self, *kinds):
+        return [each for each in self.entities.values() if each.get("type") in kinds]
+
+    def make(self, kind):
+        name = f"new{len(self.entities)}"
+        self.entities[name] = {"id": name, "type": kind}
+
+
+def practice(kind, maps, seed=0):
+    game, rng, traces = kind(), Random(seed), []
+    with connected(game) as client:
+        for number in range(maps):
+            match = Match(client, client.load(Scenario(**game.map(rng)), number))
+            traces += [match.perform(game.command(rng)) for _ in range(10)]
+    return traces
+
+
+def learned(kind, maps=20):
+    """With the least probability that the events give to a fresh step."""
+    knowledge = learn(kind.schema, enumerate(practice(kind, maps), 1))
+    return knowledge, likelihoods(knowledge, practice(kind, 10, seed=1)).min()
+
+
+def played(kind, knowledge, goal, **scenario):
+    document = {"game": kind.schema.game, **scenario}
+    return drillmaster.play(document, knowledge, goal=goal, connect=kind)[0]
+
+
+class Ice(Toy):
+    schema = Schema(
+        "ice",
+        (EntityType("puck"),),
+        (Attribute("x", role="x"), Attribute("y", role="y")),
+        (
+            Signature(
+                "slide",
+                (Parameter("puck", "actor"), Parameter("way", "choice", choices=(*HEADINGS,))),
+            ),
+        ),
+        terrain=("ice", "rock"),
+    )
+
+    def slide(self, puck, way):
+        free = {
+            (x, y) for y, row in enumerate(self.terrain) for x, k in enumerate(row) if k == "ice"
+        }
+        free -= {(other["x"], other["y"]) for other in self.all("puck")}
+        while (cell := (puck["x"] + HEADINGS[way][0], puck["y"] + HEADINGS[way][1])) in free:
+            puck["x"], puck["y"] = cell
+
+    def map(self, rng):
+        rows = [rng.choices(("ice", "rock"), (6, 1), k=6) for _ in range(5)]
+        rows[0][0] = rows[0][5] = "ice"
+        units = [{"id": f"p{x}", "type": "puck", "x": x, "y": 0} for x in (0, 5)]
+        return {"size": (6, 5), "terrain": rows, "units": units}
+
+    def command(self, rng):
+        return ("slide", rng.choice(("p0", "p5")), rng.choice([*HEADINGS]))
+
+
+def test_sliding_until_something_is_in_the_way(tmp_path):
+    knowledge, least = learned(Ice)
+    assert least == 1
+    units = [{"id": name, "type": "puck", "x": x, "y": 0} for name, x in (("a", 0), ("b", 3))]
+    ground = {"legend": {".": "ice"}, "terrain": "\n".join(["." * 9] * 2), "size": [9, 2]}
+    won = played(Ice, knowledge, "(and (= (x a) 7) (= (y a) 1))", units=units, **ground)
+    assert won.achieved and len(won.revisions) == 1  # only the other puck can stop it there
+    assert "slide" in " ".join(drillmaster.export(knowledge, tmp_path / "ice.pddl"))
+
+
+class Town(Toy):
+    schema = Schema(
+        "town",
+        (EntityType("settler"), EntityType("house")),
+        (ALIVE, Attribute("wood", role="stock")),
+        tuple(Signature(name, ()) for name in ("build", "settle")),
+    )
+
+    def build(self):
+        if self.me["wood"] >= 2:
+            self.me["wood"] -= 2
+            self.make("house")
+
+    def settle(self):
+        if len(self.all("settler")) < 3 * len(self.all("house")):
+            self.make("settler")
+
+    def map(self, rng):
+        houses = [{"id": f"h{n}", "type": "house"} for n in range(rng.randint(0, 2))]
+        return {"units": houses, "resources": {"wood": rng.randint(0, 4)}}
+
+    def command(self, rng):
+        return tuple(rng.choices(("build", "settle"), (1, 6)))
+
+
+def test_a_cap_that_goes_with_a_count():
+    knowledge, least = learned(Town)
+    assert least == 1
+    won = played(Town, knowledge, "(>= (count settler self) 7)", resources={"wood": 6})
+    assert won.achieved and won.commands.count("(build)") == 3
+
+
+class Venom(Toy):
+    schema = Schema(
+        "venom",
+        tuple(map(EntityType, ("bat", "rat", "ogre", "wall"))),
+        (
+            *(Attribute(name, settable=True) for name in ("hp", "poison")),
+            *(Attribute(name, role="stock") for name in ("darts", "rests")),
+        ),
+        (
+            *(Signature(name, (Parameter("foe", "entity"),)) for name in ("hit", "dart")),
+            Signature("rest", ()),
+        ),
+    )
+
+    def hit(self, foe):
+        if "hp" in foe:
+            foe["hp"] = max(0, foe["hp"] - 3)
+
+    def dart(self, foe):
+        if "hp" in foe and self.me["darts"]:
+            self.me["darts"] -= 1
+            foe["poison"] = 3
+
+    def rest(self):
+        self.me["rests"] += 1
+
+    def world(self):
+        for foe in (foe for foe in self.all("bat", "rat", "ogre") if foe["poison"]):
+            foe["poison"] -= 1
+            foe["hp"] = max(0, foe["hp"] - 1)
+
+    def map(self, rng):
+        foes = [
+            {"id": n, "type": rng.choice(("bat", "rat")), "hp": rng.randint(8, 20), "poison": 0}
+            for n in (1, 2)
+        ]
+        return {"units": [*foes, {"id": 3, "type": "wall"}], "resources": {"darts": 2, "rests": 0}}
+
+    def command(self, rng):
+        return rng.choice([("rest",), *((name, rng.randint(1, 3)) for name in ("hit", "dart"))])
+
+
+def test_a_world_event_that_reads_what_a_command_has_just_set():
+    knowledge, least = learned(Venom, 30)
+    assert least == 1 and len(knowledge.world) == 1  # for bats and rats together
+    ogre = {"id": 1, "type": "ogre", "hp": 6, "poison": 0}  # a type that it has never met
+    won = played(Venom, knowledge, "(<= (hp 1) 0)", units=[ogre], resources={"darts": 0})
+    assert won.commands == ("(hit 1)", "(hit 1)")
+
+
+class Pig(Toy):
+    schema = Schema(
+        "pig",
+        (),
+        tuple(Attribute(name, role="stock") for name in ("pot", "bank", "turns")),
+        tuple(Signature(name, ()) for name in ("roll", "hold")),
+    )
+
+    def roll(self):
+        pips = self.rng.randint(0, 2)
+        self.me["pot"] = self.me["pot"] + pips if pips else 0
+        self.me["turns"] -= not pips
+
+    def hold(self):
+        self.me |= {"bank": self.me["bank"] + self.me["pot"], "pot": 0}
+        self.me["turns"] -= 1
+
+    def map(self, rng):
+        return {"resources": {"pot": 0, "bank": 0, "turns": rng.randint(10, 20)}}
+
+    def command(self, rng):
+        return tuple(rng.choices(("roll", "hold"), (2, 1)))
+
+
+def test_what_one_command_does_and_the_other_at_times_is_not_the_worlds():
+    knowledge, least = learned(Pig)
+    assert least > 0.2 and not knowledge.world
