@@ -41,7 +41,7 @@ def compiled(function: F, **options: Any) -> F:
         numba.config.CACHE_DIR = str(cached("numba") or "")
     try:
         result: F = numba.njit(cache=True, **options)(function)
-        _load_directly(getattr(result, "_cache", None))
+        _load_directly(getattr(result, "_cache", None), options.get("_nrt", True))
     except RuntimeError:  # it found no folder to write to
         result = numba.njit(**options)(function)
     finally:
@@ -69,15 +69,16 @@ class Kernels:
         return compiled(function, **self._options)
 
 
-def _load_directly(cache: Any) -> None:
+def _load_directly(cache: Any, counts_references: bool) -> None:
     """Before it loads cached code, numba imports its whole compiler and scipy, for 0.3 s.
 
-    The code needs only the runtime. A numba that keeps its cache otherwise is left as it is.
+    The code needs at most the runtime. A numba that keeps its cache otherwise is left as it is.
     """
     from numba.core.runtime import rtsys
 
     def load(signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
+        if counts_references:
+            rtsys.initialize(context)
         return cache._load_overload(signature, context)
 
     if hasattr(cache, "_load_overload"):

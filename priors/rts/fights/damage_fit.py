@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 from statistics import median
 
@@ -86,17 +87,18 @@ def _fits(columns: Rows) -> Iterator[tuple[float, dict[int, float]]]:
         price = (math.log(len(columns)) + 3) * len({*some} - {0}) + (0 in some)
         return size / 2 * math.log(error) + price, dict(zip(some, weights.tolist(), strict=True))
 
-    def helper(some: list[int]) -> int:
-        basis = np.linalg.qr(columns[some].T)[0]
+    @cache
+    def helper(*some: int) -> int:
+        basis = np.linalg.qr(columns[list(some)].T)[0]
         rest = columns - columns @ basis @ basis.T
         spare = (rest**2).sum(axis=1) + 1e-9 * (columns**2).sum(axis=1) + 1e-12
         return int((rest.sum(axis=1) ** 2 / spare).round(7).argmax())
 
     yield fit(chosen)
     while len(chosen) < min(MAX_TERMS, size // 3):
-        chosen.append(helper(chosen))
+        chosen.append(helper(*chosen))
         for _ in range(2 * len(chosen)):  # each gives way in turn, if another does better
-            chosen = [*chosen[1:], helper(chosen[1:])]
+            chosen = [*chosen[1:], helper(*chosen[1:])]
         yield fit(chosen)
     while chosen:
         yield fit(chosen)

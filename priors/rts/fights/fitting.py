@@ -63,6 +63,7 @@ class _Clip:
         self.take, self._fit, self.stance = take, fit, WAITS
         self.opponent, self.kinds = opponent_in(take.start), frozenset(_kinds(take.start))
         self._units: dict[str, Rows] = {}  # by the actor's conduct
+        self._misfits: dict[object, float] = {}  # the same laws come up again and again
 
     def misfit(self, model: FightModel, stance: Stance, by_wounds: bool) -> float:
         (start, command, _), fit = self.take, self._fit
@@ -71,9 +72,16 @@ class _Clip:
             self._units[conduct] = bodies(start, list(row), fit.kinds)
             if (at := row.get(start.schema.actor(command))) is not None:
                 give(model.order(command, start), self._units[conduct], at, row)
-        units = model.fitted_out(self._units[conduct], fit.kinds)
         rules = model.rules(stance, start.size)
-        return kernel.misfit(units, fit.blows, rules, *self.stills, by_wounds)
+        key = conduct, by_wounds, rules.tobytes(), model.traits(fit.kinds)[self._rows].tobytes()
+        if key not in self._misfits:
+            units = model.fitted_out(self._units[conduct], fit.kinds)
+            self._misfits[key] = kernel.misfit(units, fit.blows, rules, *self.stills, by_wounds)
+        return self._misfits[key]
+
+    @cached_property
+    def _rows(self) -> Any:
+        return np.flatnonzero([kind in self.kinds for kind in self._fit.kinds])
 
     @cached_property
     def stills(self) -> tuple[Rows, Rows]:
