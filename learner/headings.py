@@ -44,12 +44,11 @@ def _shown(timeline: Timeline, signature: Signature) -> Headings:
 
 
 def _usual(shifts: Floats) -> Floats:
-    """The one step that they all are; or, if a fall may follow, that they all begin with."""
+    """The one step that they all are; or, if a slide along one axis may follow, that they begin with."""
     steps = np.unique(shifts, axis=1)
-    if steps.shape[1] > 1 and (np.ptp(steps, axis=1) == 0).any():
-        is_fixed = np.ptp(steps, axis=1) == 0
-        if (np.abs(steps[is_fixed]) == 1).all():
-            return np.where(is_fixed, steps[:, 0], steps.min(axis=1).clip(-1, 0))[:, None]
+    lows, highs = steps.min(axis=1), steps.max(axis=1)
+    if steps.shape[1] > 1 and ((lows == highs) & (np.abs(lows) == 1)).any():
+        return np.where(np.abs(lows) <= np.abs(highs), lows, highs).clip(-1, 1)[:, None]
     return steps
 
 

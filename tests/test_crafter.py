@@ -78,7 +78,7 @@ def test_an_impossible_world_is_refused(client, scenario):
 
 def test_the_missing_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "crafter", None)
-    with pytest.raises(GameError, match=r"drillmaster\[crafter\]"):
+    with pytest.raises(GameError, match=r"\.\[crafter\]"):
         Crafter()
 
 

@@ -152,7 +152,7 @@ def test_a_mistake_is_named_with_its_remedy(game, problem):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "minigrid", None)
-    with serving(MiniGrid) as address, pytest.raises(GameError, match=r"drillmaster\[minigrid\]"):
+    with serving(MiniGrid) as address, pytest.raises(GameError, match=r"\.\[minigrid\]"):
         Client(address)
 
 

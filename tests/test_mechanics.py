@@ -206,3 +206,48 @@ class Pig(Toy):
 def test_what_one_command_does_and_the_other_at_times_is_not_the_worlds():
     knowledge, least = learned(Pig)
     assert least > 0.2 and not knowledge.world
+
+
+class Ledges(Toy):
+    schema = Schema(
+        "ledges",
+        (EntityType("hero"),),
+        (Attribute("x", role="x"), Attribute("y", role="y")),
+        tuple(
+            Signature(name, (Parameter("way", "choice", choices=("back", "on")),))
+            for name in ("walk", "jump")
+        ),
+        terrain=("air", "rock"),
+    )
+
+    def is_free(self, x, y):
+        return 0 <= y < len(self.terrain) and [*self.terrain[y], "rock"][x] == "air"
+
+    def walk(self, way, rise=0):
+        [hero] = self.all("hero")
+        x, y = hero["x"] + (1 if way == "on" else -1), hero["y"] - rise
+        while self.is_free(x, y):
+            hero["x"], hero["y"], y = x, y, y + 1
+
+    def jump(self, way):
+        self.walk(way, 1)
+
+    def map(self, rng):
+        tops = [rng.randint(2, 5) for _ in range(7)]
+        rows = [["rock" if y >= top else "air" for top in tops] for y in range(6)]
+        x = rng.randrange(7)
+        hero = {"id": 1, "type": "hero", "x": x, "y": tops[x] - 1}
+        return {"size": (7, 6), "terrain": rows, "units": [hero]}
+
+    def command(self, rng):
+        return (rng.choice(("walk", "jump")), rng.choice(("back", "on")))
+
+
+def test_a_fall_after_a_step_or_a_jump():
+    knowledge, least = learned(Ledges, 30)
+    assert least == 1
+    rows = ["........", "........", "..#....#", ".##...##", "####.###"]
+    ground = {"legend": {".": "air", "#": "rock"}, "terrain": "\n".join(rows), "size": [8, 5]}
+    hero = {"id": 1, "type": "hero", "x": 0, "y": 3}
+    won = played(Ledges, knowledge, "(= (x 1) 7)", units=[hero], **ground)
+    assert won.achieved and len(won.revisions) == 1
