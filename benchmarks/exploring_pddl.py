@@ -27,7 +27,7 @@ from simulator import written
 import drillmaster
 
 DOMAINS = sorted(os.listdir(Path(benchmarks.__file__).parent / "trajectories" / "learning"))
-OLAM_SECONDS = 60  # of processor time, for one domain
+OLAM_SECONDS = 240  # of processor time, for one domain
 BUDGET = 1000
 
 
