@@ -197,7 +197,8 @@ def _unit(data: Any, schema: Schema, size: tuple[float, ...], place: Place) -> E
         if not 0 <= unit[name] <= limit:
             problem = f"unit {unit['id']} is off the map: {name} is {unit[name]}"
             raise InputError(f"{problem}; use 0 to {limit:g}", (*place, name))
-    return unit
+    references = (a.name for a in schema.attributes if a.kind == "entity")  # may lead to no one
+    return unit | {name: data[name] for name in references if data.get(name, "") is None}
 
 
 def _attribute(unit: dict[str, Any], name: str, schema: Schema, place: Place) -> Any:

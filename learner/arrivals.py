@@ -17,14 +17,14 @@ from drillmaster.learner.features import is_overhead
 from drillmaster.learner.protagonists import avatar
 from drillmaster.learner.timeline import Mask, Timeline
 from drillmaster.learner.transitions import Transitions
-from drillmaster.learner.world import Kinds, Law, laws_for
+from drillmaster.learner.world import Kinds, Law, laws_for, orders_of
 
 
 def arrival_laws(seen: Mapping[str, Transitions]) -> list[Law]:
     """Those that the player's cell explains without exception."""
     timeline = next(iter(seen.values())).timeline
     schema = timeline.schema
-    if not is_overhead(schema) or sum(are_steps(each).any() for each in seen.values()) < 2:
+    if not is_overhead(schema) or sum(map(_ways_to_step, seen.values())) < 2:
         return []
     kinds, excluded = set[int](), set[int]()
     for each in seen.values():
@@ -45,6 +45,10 @@ def are_steps(seen: Transitions) -> Mask:
     """Which changes are to the player's coordinates."""
     own = np.array([seen.before.key(axis) for axis in place(seen.timeline)]).reshape(-1, seen.size)
     return np.asarray((own[:, seen.changes.rows] == seen.changes.keys).any(axis=0))
+
+
+def _ways_to_step(seen: Transitions) -> int:
+    return int(orders_of(seen)[:, seen.changes.rows[are_steps(seen)]].any(axis=1).sum())
 
 
 def _is_local(law: Law, timeline: Timeline) -> bool:

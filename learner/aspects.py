@@ -68,7 +68,7 @@ class Aspects:
         self._couples = np.array(list(coupled), int).reshape(-1, 2).T
         self._identities = np.array([is_identity(feature.term) for feature in features], bool)
         self._kinds = np.array([f.kind == "name" and f.cost < FACT for f in features], bool)
-        self.names = self._kinds & [_is_named(feature, signature) for feature in features]
+        self.names = self._kinds & np.array([_is_named(f, signature) for f in features], bool)
         symbols = [getattr(feature.term, "symbol", "") for feature in features]
         self._stocks = np.array([symbol in self.schema.stocks for symbol in symbols], bool)
         about = np.array([[v in free for free in self._free] for v in bound], bool)

@@ -164,7 +164,21 @@ class Grammar:
                 and np.isin(self.scope.value(e.term), timeline.ids).any()
             )
             found += latest
-        return found[: len(self.roots) + MAX_ENTITIES]
+        return [*found, *self._through_cells()][: len(self.roots) + MAX_ENTITIES]
+
+    def _through_cells(self) -> Iterator[Entity]:
+        """What the occupant of the cell aimed at refers to, as a portal does to its exit."""
+        timeline = self.scope.timeline
+        if timeline.watched or self.focus or not is_overhead(self.schema):
+            return
+        player = avatar(timeline)
+        x, y = (t.Fluent(axis, (player,)) for axis in self.schema.position)
+        for cell, name in product(
+            self.points[:1] or _beside(Place(x, y, player)), timeline.references
+        ):
+            term = t.Fluent(name, (t.Fluent(OCCUPANT, cell[:2]),))
+            if term not in self.absent and np.isin(self.scope.value(term), timeline.ids).any():
+                yield Entity(term, t.ANY, cell.cost + REFERENCE)
 
     @cached_property
     def is_facing(self) -> bool:

@@ -11,6 +11,8 @@ from drillmaster.learner.protagonists import protagonists
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Floats, Timeline
 
+MOST = 0.6  # of a choice's moves; the others may have led through a portal
+
 Headings = dict[str, tuple[float, float]]
 
 _KNOWN: WeakKeyDictionary[Timeline, dict[str, Headings]] = WeakKeyDictionary()
@@ -44,12 +46,13 @@ def _shown(timeline: Timeline, signature: Signature) -> Headings:
 
 
 def _usual(shifts: Floats) -> Floats:
-    """The one step that they all are; or, if a slide along one axis may follow, that they begin with."""
-    steps = np.unique(shifts, axis=1)
+    """The one step that most are; or, if a slide along one axis may follow, that all begin with."""
+    steps, counts = np.unique(shifts, axis=1, return_counts=True)
     lows, highs = steps.min(axis=1), steps.max(axis=1)
-    if steps.shape[1] > 1 and ((lows == highs) & (np.abs(lows) == 1)).any():
-        return np.where(np.abs(lows) <= np.abs(highs), lows, highs).clip(-1, 1)[:, None]
-    return steps
+    starts = np.where(np.abs(lows) <= np.abs(highs), lows, highs)
+    if (starts[lows == highs] != 0).any() and (np.abs(starts) <= 1).all():
+        return np.asarray(starts[:, None])
+    return steps[:, [counts.argmax()]] if counts.max() > MOST * counts.sum() else steps
 
 
 def _place(rows: Scope, arguments: list[t.Var]) -> list[t.Term]:

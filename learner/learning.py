@@ -195,7 +195,8 @@ def _pruned(model: Model, timeline: Timeline) -> Model:
 def _may_mislead(law: Law, model: Model) -> bool:
     """Whether all commands but one make its changes too, or many of those are unexplained."""
     symbols = changed_symbols(law.operators)
-    if symbols and sum(not symbols <= changed_symbols(o) for o in model.operators.values()) < 2:
+    makers = sum(symbols <= changed_symbols(own) for own in model.operators.values())
+    if symbols and makers >= max(1, len(model.operators) - 1):
         return True
     for name, seen in model.seen.items():
         rows = seen.changes.rows[np.isin(Kinds.of(seen, seen.changes).kinds, law.kinds)]

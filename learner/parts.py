@@ -14,6 +14,7 @@ from drillmaster.kb.schema import Kind
 from drillmaster.learner.amounts import Amounts, Change, Rival
 from drillmaster.learner.bases import CONSTANT
 from drillmaster.learner.conditions import EXACT_BONUS
+from drillmaster.learner.copies import copies
 from drillmaster.learner.features import Feature
 from drillmaster.learner.results import results
 from drillmaster.learner.sites import Site
@@ -179,7 +180,8 @@ class _Reader:
             return found
 
         amounts = Amounts(subject.fluent, site.scope, subject.new, changed, subject.allows)
-        rivals = [*slides(subject, fired, changed), *amounts.rivals(site.grammar.numbers, totals)]
+        rivals = [*slides(subject, fired, changed), *copies(subject, fired, changed)]
+        rivals += amounts.rivals(site.grammar.numbers, totals)
         best, least = subject.part(rivals[0], changed), np.inf
         for rival in rivals if len(rivals) > 1 else ():
             if rival.cost < least and (part := subject.part(rival, changed)).score < least:

@@ -133,7 +133,7 @@ def laws_for(
 def _shared_kinds(seen: Mapping[str, Transitions]) -> Iterator[tuple[int, set[str]]]:
     """Each kind of change that the world makes, with the commands that seem to make it too."""
     changes = {name: Kinds.of(each, each.changes) for name, each in seen.items()}
-    orders = {name: _orders(each) for name, each in seen.items()}
+    orders = {name: orders_of(each) for name, each in seen.items()}
     sizes = np.concatenate([each.sum(axis=1) for each in orders.values()])
     spread = Counter(kind for each in changes.values() for kind in set(each.kinds.tolist()))
     rare = [kind for kind, commands in spread.items() if commands < MOST * len(seen)]
@@ -187,7 +187,7 @@ def _seldom_kinds(seen: Mapping[str, Transitions], worldly: set[int]) -> Iterato
             yield kind
 
 
-def _orders(seen: Transitions) -> Mask:
+def orders_of(seen: Transitions) -> Mask:
     """The executions with each of the command's choices, which count as commands of their own."""
     parameters = seen.timeline.schema.command[seen.command].parameters
     chosen = seen.steps.arguments[:, [parameter.kind == "choice" for parameter in parameters]]

@@ -251,3 +251,65 @@ def test_a_fall_after_a_step_or_a_jump():
     hero = {"id": 1, "type": "hero", "x": 0, "y": 3}
     won = played(Ledges, knowledge, "(= (x 1) 7)", units=[hero], **ground)
     assert won.achieved and len(won.revisions) == 1
+
+
+class Portals(Toy):
+    schema = Schema(
+        "portals",
+        (EntityType("hero"), EntityType("portal")),
+        (
+            *(Attribute(axis, role=axis) for axis in "xy"),
+            Attribute("twin", "entity", settable=True),
+        ),
+        (Signature("go", (Parameter("way", "choice", choices=(*HEADINGS,)),)),),
+        terrain=("floor", "wall"),
+    )
+
+    def go(self, way):
+        [hero] = self.all("hero")
+        x, y = hero["x"] + HEADINGS[way][0], hero["y"] + HEADINGS[way][1]
+        if 0 <= y < len(self.terrain) and [*self.terrain[y], "wall"][x] == "floor":
+            exits = {(p["x"], p["y"]): self.entities[p["twin"]] for p in self.all("portal")}
+            end = exits.get((x, y), {"x": x, "y": y})
+            hero["x"], hero["y"] = end["x"], end["y"]
+
+    def map(self, rng, cells=None):
+        cells = cells or rng.sample([(x, y) for x in range(4) for y in range(4)], 3)
+        cast = [("h", "hero", {}), ("p", "portal", {"twin": "q"}), ("q", "portal", {"twin": "p"})]
+        units = [
+            {"id": name, "type": kind, "x": x, "y": y, **more}
+            for (name, kind, more), (x, y) in zip(cast, cells, strict=True)
+        ]
+        return {"size": (5, 4), "terrain": [["floor"] * 4 + ["wall"]] * 4, "units": units}
+
+    def command(self, rng):
+        return ("go", rng.choice([*HEADINGS]))
+
+
+def test_a_step_into_a_portal_ends_at_its_twin():
+    knowledge, least = learned(Portals, 30)
+    assert least == 1
+    units = Portals().map(None, [(0, 0), (2, 1), (6, 0)])["units"]
+    ground = {"legend": {".": "floor", "#": "wall"}, "terrain": "....#....\n" * 2, "size": [9, 2]}
+    won = played(Portals, knowledge, "(= (x h) 8)", units=units, **ground)
+    assert won.achieved and len(won.commands) == 5
+
+
+class Ferry(Toy):
+    schema = Schema(
+        "ferry",
+        (EntityType("bank"),),
+        (Attribute("boat", "flag", settable=True), Attribute("guard", "entity", settable=True)),
+        (Signature("row", ()),),
+    )
+
+    def row(self):
+        for bank in self.all("bank"):
+            bank["boat"] = bank["guard"] is None and not bank["boat"]
+
+
+def test_a_command_that_nothing_can_bear_on_and_a_reference_given_as_none():
+    banks = [{"id": n, "type": "bank", "boat": n == 1, "guard": None} for n in (1, 2)]
+    river = {"game": "ferry", "units": banks, "goal": "(boat 2)"}
+    knowledge = drillmaster.explore(river, budget=10, connect=Ferry).knowledge
+    assert drillmaster.play(river, knowledge, connect=Ferry)[0].commands == ("(row)",)
