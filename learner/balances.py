@@ -1,9 +1,10 @@
-"""Features that set a count or a sum against what allows it, as with a capacity or a population cap."""
+"""Features that set a count or a sum against a limit that varies, such as a capacity."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
+from itertools import combinations
 from operator import itemgetter
 
 import numpy as np
@@ -15,7 +16,7 @@ from drillmaster.learner.formulas import combination, difference
 from drillmaster.learner.scope import variables
 from drillmaster.learner.timeline import Mask
 
-MAX_LOADS, MAX_NUMBERS = 60, 16
+MAX_LOADS, MAX_NUMBERS, MAX_UNITS = 60, 16, 8
 FACTORS = (1, 2, 3, 4, 5, 6, 8, 10)  # of a count, such as the places in each house
 SLACK = 1  # by which a load may stay under what allows it, since one more is to be added
 
@@ -41,6 +42,28 @@ def balances(
                 balance = Feature(difference(loads[at].term, room.term), "number", cost)
                 found.append(((gaps[negatives] > tops[at]).sum() / cost, balance))
     yield from (balance for gain, balance in nlargest(1, found, key=itemgetter(0)) if gain)
+
+
+def thresholds(grammar: Grammar, positives: Mask, negatives: Mask) -> Iterator[Feature]:
+    """A number or a sum against a multiple of another, as experience is against the level.
+
+    It is offered only if it tells the rows apart, at two or more values of that other.
+    """
+    units = [feature for feature in grammar.numbers if feature.cost < COORDINATE][:MAX_UNITS]
+    loads = units + [
+        Feature(t.Arithmetic("+", (a.term, b.term)), "number", a.cost + b.cost)
+        for a, b in combinations(units, 2)
+    ]
+    values, found = grammar.scope.values([load.term for load in loads]), list[Feature]()
+    for unit, sizes in zip(units, values, strict=False):
+        if not (sizes[positives] > 0).all() or len({*sizes[positives]}) < 2:
+            continue
+        factors = np.floor((values[:, positives] / sizes[positives]).min(axis=1))
+        is_met = values[:, negatives] >= factors[:, None] * sizes[negatives]
+        for at in np.flatnonzero((factors > 1) & ~is_met.any(axis=1)):
+            gap = combination([(1, loads[at].term), (-factors[at], unit.term)])
+            found.append(Feature(gap, "number", loads[at].cost + unit.cost + DIFFERENCE + SIFTED))
+    yield from sorted(found, key=lambda feature: feature.cost)[:1]
 
 
 def _with_one_more(totals: Sequence[Feature], numbers: Sequence[Feature]) -> Iterator[Feature]:

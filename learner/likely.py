@@ -18,11 +18,11 @@ STOCK = (0.02, 0.4)
 ONLY_FACTS = (0.05, 0.6)  # for a flag, in a game that has nothing else
 ARGUMENT = (1.2, 1.2)  # for the type of an argument, or the name that it is
 IDENTITY = (0.6, 0.05)  # two arguments are seldom the same
-WITNESS = (0.05, 1.2)  # some entity ties two arguments together
+WITNESS = (0.05, 1.2)  # some entity or reference ties two arguments together
 NEIGHBOUR = (0.02, 1.2)  # one argument's number is the next after another's
 SPENT = (0.0, 4.0)  # what the command ends
 SHARED = (0.02, 3.0)  # a fact or flag that another command needs, until this one has worked
-UNUSED = (0.02, 1.2)  # a stock that nothing needs, or nearness to a type that nothing changes
+UNUSED = (0.02, 1.2)  # what is gained and nothing needs, or nearness to a type that nothing changes
 NEEDS = 1.5  # the odds of all else, in a game with attributes, which has features without number
 RAREST = 0.03  # share of the rows, below which a fact counts as no rarer
 
@@ -32,6 +32,9 @@ def weights_of(
 ) -> Weights:
     """`shared` are the fluents in other commands' needs, of parameters with the same names."""
     inert = _inert(sample.timeline)
+    is_new = bool(sample.timeline.schema.attributes) and not operators
+    shapes = {_shape(term) for term in shared}
+    won = _raised(sample.timeline) - {getattr(term, "symbol", "") for term in shared}
     ended = {e for operator in operators for e in operator.effects}
     shares = (sample.values([f.term for f in features]) == 1).sum(axis=1) / max(1, sample.size)
 
@@ -49,6 +52,10 @@ def weights_of(
             return WITNESS
         if isinstance(term, t.Compare) and isinstance(term.left, t.Arithmetic) and not operators:
             return NEIGHBOUR
+        if is_new and feature.kind == "flag" and (_shape(term) in shapes or _is_won(feature, won)):
+            return UNUSED
+        if _is_pointing(term) and not operators:
+            return WITNESS
         if feature.kind == "name" and feature.cost < FACT:
             return ARGUMENT
         if getattr(term, "symbol", "") in sample.timeline.schema.stocks:
@@ -66,6 +73,29 @@ def weights_of(
         upper, lower = scale * upper, scale * lower
     kinds = np.array([feature.kind for feature in features], str)
     return Weights(upper, lower, kinds == "flag", np.isin(kinds, ("name", "entity")))
+
+
+def _shape(term: t.Term) -> t.Node:
+    return t.replaced(term, dict.fromkeys(variables(term), t.Var("?any")))
+
+
+def _raised(timeline: Timeline) -> set[str]:
+    """The symbols that a step has set to 1."""
+    changes = timeline.changes.take(timeline.in_step)
+    symbols = timeline.grounds.symbol[changes.grounds[changes.values == 1]]
+    return {timeline.grounds.symbols[at] for at in np.unique(symbols)}
+
+
+def _is_won(feature: Feature, won: Set[str]) -> bool:
+    return feature.cost <= FACT and getattr(feature.term, "symbol", "") in won
+
+
+def _is_pointing(term: t.Term) -> bool:
+    """That an attribute of one argument refers to another."""
+    match term:
+        case t.Compare("=", t.Var() as target, t.Fluent(_, (t.Var() as owner,))):
+            return target != owner
+    return False
 
 
 def _inert(timeline: Timeline) -> set[str]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import METRICS
-from drillmaster.learner.balances import balances
+from drillmaster.learner.balances import balances, thresholds
 from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.features import COORDINATE, Feature, Grammar, has_window
 from drillmaster.learner.routes import routes
@@ -266,6 +266,7 @@ class Quantifiers:
             yield from self.aggregates
             for sides in mixed.values():
                 yield from balances(self.grammar, self.aggregates, *sides)
+                yield from thresholds(self.grammar, *sides)
 
     def _gates(self, variable: t.Var) -> Iterator[t.Term]:
         for domain in self._domains[:1]:

@@ -194,7 +194,8 @@ class Question:
     def _last_resort(self, options: Options) -> Floats:
         """A rule may be too simple in ways that no odds foresee, and so hide its counterexamples."""
         peers = counts(options.rules, self._rules)  # where the same rules applied, or none did
-        return np.asarray(g.LAST_RESORT / (peers / g.PATIENCE).clip(1))
+        haystack = 1 if self.has_worked else (1 + len(self.signature.parameters)) ** 2
+        return np.asarray(g.LAST_RESORT / (peers / (g.PATIENCE * haystack)).clip(1))
 
     def _scarcity(self, options: Options) -> Floats:
         """For a rule that has seldom been used, however often the command has been given."""

@@ -25,6 +25,7 @@ CLEAR, ASSIGN, INCREASE, CAP, FLOOR = range(5)  # the kinds of change, in the or
 SURE, PROBE, PERHAPS = range(3)
 
 TOLERANCE = 1e-9
+EQUAL = 1e-6  # within which two numbers are; a learned bound has six decimals
 NEVER = 1e30
 SCATTER = 0x2545F4914F6CDD1D  # an odd number, for hashing
 MAX_PAIRS = 40_000  # of features, in one state
@@ -83,13 +84,13 @@ class Exploration(NamedTuple):
 def operate(op: int, a: float, b: float) -> float:
     """An unknown value is NaN, and every comparison of it is false."""
     if op == EQ:
-        return 1.0 if abs(a - b) <= TOLERANCE else 0.0
+        return 1.0 if abs(a - b) <= EQUAL else 0.0
     if op == NE:
-        return 1.0 if abs(a - b) > TOLERANCE else 0.0
+        return 1.0 if abs(a - b) > EQUAL else 0.0
     if op == LT:
-        return 1.0 if a - b < -TOLERANCE else 0.0
+        return 1.0 if a - b < -EQUAL else 0.0
     if op == LE:
-        return 1.0 if a - b <= TOLERANCE else 0.0
+        return 1.0 if a - b <= EQUAL else 0.0
     if op == VOID:
         return 1.0 if a != a or b != b else 0.0
     if op == NOT:

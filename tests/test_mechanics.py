@@ -313,3 +313,61 @@ def test_a_command_that_nothing_can_bear_on_and_a_reference_given_as_none():
     river = {"game": "ferry", "units": banks, "goal": "(boat 2)"}
     knowledge = drillmaster.explore(river, budget=10, connect=Ferry).knowledge
     assert drillmaster.play(river, knowledge, connect=Ferry)[0].commands == ("(row)",)
+
+
+class Arena(Toy):
+    schema = Schema(
+        "arena",
+        (EntityType("foe"),),
+        (
+            Attribute("worth", settable=True),
+            *(Attribute(name, role="stock") for name in ("xp", "level")),
+        ),
+        (Signature("beat", (Parameter("foe", "entity"),)),),
+    )
+
+    def beat(self, foe):
+        self.me["xp"] += foe["worth"]
+        if self.me["xp"] >= 5 * self.me["level"]:
+            self.me |= {"xp": 0, "level": self.me["level"] + 1}
+
+    def map(self, rng):
+        foes = [{"id": n, "type": "foe", "worth": rng.randint(1, 9)} for n in (1, 2, 3)]
+        return {"units": foes, "resources": {"xp": 0, "level": rng.randint(1, 2)}}
+
+    def command(self, rng):
+        return ("beat", rng.randint(1, 3))
+
+
+def test_a_threshold_that_rises_with_the_level():
+    knowledge, least = learned(Arena)
+    assert least == 1
+    far = {"units": [{"id": 1, "type": "foe", "worth": 10}], "resources": {"xp": 0, "level": 20}}
+    won = played(Arena, knowledge, "(>= (level self) 21)", **far)
+    assert won.achieved and len(won.commands) == 10 and len(won.revisions) == 1
+
+
+class Knight(Toy):
+    schema = Schema(
+        "knight",
+        (EntityType("knight"),),
+        tuple(Attribute(axis, role=axis) for axis in "xy"),
+        (Signature("leap", (Parameter("piece", "entity"), *(Parameter(a, a) for a in "xy"))),),
+    )
+
+    def step(self, command):
+        piece, (x, y) = self.entities[1], command[2:]
+        if abs((piece["x"] - x) * (piece["y"] - y)) == 2:
+            piece["x"], piece["y"] = x, y
+
+    def map(self, rng):
+        return {"size": (5, 5), "units": [{"id": 1, "type": "knight", "x": 0, "y": 0}]}
+
+    def command(self, rng):
+        return ("leap", 1, rng.randrange(5), rng.randrange(5))
+
+
+def test_the_planner_meets_a_learned_bound_that_is_rounded():
+    knowledge, least = learned(Knight)
+    won = played(Knight, knowledge, "(and (= (x 1) 4) (= (y 1) 4))", **Knight().map(None))
+    assert least == 1 and won.achieved and len(won.revisions) == 1
