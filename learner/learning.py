@@ -43,7 +43,7 @@ from drillmaster.learner.transitions import Transitions, each_command
 from drillmaster.learner.universals import universals
 from drillmaster.learner.variants import changed_symbols
 from drillmaster.learner.ways import ways_of
-from drillmaster.learner.world import Kinds, Law, laws_of
+from drillmaster.learner.world import LEAST, Kinds, Law, laws_of
 
 WINDOW = 1200  # executions of a command
 MAX_INSTANCES = 30_000  # executions times entities, which narrows the window on crowded maps
@@ -193,16 +193,21 @@ def _pruned(model: Model, timeline: Timeline) -> Model:
 
 
 def _may_mislead(law: Law, model: Model) -> bool:
-    """Whether all commands but one make its changes too, or many of those are unexplained."""
+    """Whether all commands but one make its changes too, or many of those are unexplained.
+
+    So may a law that rests on a few changes, which all came with one command.
+    """
     symbols = changed_symbols(law.operators)
     makers = sum(symbols <= changed_symbols(own) for own in model.operators.values())
     if symbols and makers >= max(1, len(model.operators) - 1):
         return True
+    met = list[int]()
     for name, seen in model.seen.items():
-        rows = seen.changes.rows[np.isin(Kinds.of(seen, seen.changes).kinds, law.kinds)]
-        if (model.replays[name].likelihoods[np.unique(rows)] == 0).sum() > MISLED * seen.size:
+        rows = np.unique(seen.changes.rows[np.isin(Kinds.of(seen, seen.changes).kinds, law.kinds)])
+        if (model.replays[name].likelihoods[rows] == 0).sum() > MISLED * seen.size:
             return True
-    return False
+        met += [rows.size] if rows.size else []
+    return len(met) == 1 and met[0] < LEAST
 
 
 def _in_turn(

@@ -32,7 +32,9 @@ def _only(knowledge: Knowledge, primitive: bool) -> Knowledge:
         return knowledge
     return replace(
         knowledge,
-        events=tuple(e for e in knowledge.events if (e.command in names) == primitive),
+        events=tuple(
+            e for e in knowledge.events if e.command and (e.command in names) == primitive
+        ),
         executions={n: v for n, v in knowledge.executions.items() if (n in names) == primitive},
         predicted={n: v for n, v in knowledge.predicted.items() if (n in names) == primitive},
     )
