@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from drillmaster.kb.formulas import Formulas
 from drillmaster.kb.notation import term_of
-from drillmaster.kb.schema import HEADINGS, TERRAIN, Schema
+from drillmaster.kb.schema import HEADINGS, SIDES, TERRAIN, Schema
 from drillmaster.kb.syntax import formula, parse
 from drillmaster.kb.terms import Fluent, Term, Var, disjunction, nodes, replaced
 
@@ -16,6 +16,7 @@ METRICS = {
     "chebyshev": "(max (abs {dx}) (abs {dy}))",
 }
 AHEAD = ("ahead_x", "ahead_y")  # of the cell that an entity faces
+WRAPPED = ("wrapped_x", "wrapped_y")  # a coordinate that comes back in at the opposite edge
 OCCUPANT = "occupant"  # the entity at an x and a y
 FACED = "faced"  # the occupant of the cell that an entity faces
 UNDERFOOT = "underfoot"  # the other entity in an entity's cell
@@ -72,6 +73,8 @@ def _formulas(schema: Schema) -> dict[str, Definition]:
     if schema.position:
         dx, dy = (f"(- ({axis} ?a) ({axis} ?b))" for axis in schema.position)
         sources |= {name: metric.format(dx=dx, dy=dy) for name, metric in METRICS.items()}
+        for name, side in zip(WRAPPED, SIDES, strict=True):
+            sources[name] = f"(+ ?a (* ({side}) (- (< ?a 0) (>= ?a ({side})))))"
     if facing := schema.role.get("facing"):
         for at, (name, axis) in enumerate(zip(AHEAD, schema.position, strict=False)):
             steps = (f"(* {step[at]} (= ({facing} ?a) {way}))" for way, step in HEADINGS.items())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from itertools import combinations
+from itertools import combinations, product
 from operator import itemgetter
 
 import numpy as np
@@ -24,7 +24,10 @@ SLACK = 1  # by which a load may stay under what allows it, since one more is to
 def balances(
     grammar: Grammar, totals: Sequence[Feature], positives: Mask, negatives: Mask
 ) -> Iterator[Feature]:
-    """The one that held at every occurrence, was just met at two different limits, and rules out most."""
+    """The one that held at every occurrence, was just met at two different limits, and rules out most.
+
+    The limit may be a ceiling, as a capacity is, or a floor, as the strength to overcome is.
+    """
     numbers = [feature for feature in grammar.numbers if feature.cost < COORDINATE][:MAX_NUMBERS]
     totals = sorted(totals, key=lambda feature: feature.cost)[:MAX_LOADS]
     loads = [*totals, *_with_one_more(totals, numbers)]
@@ -34,10 +37,10 @@ def balances(
     ours, theirs = (grammar.scope.values([f.term for f in each]) for each in (loads, rooms))
     costs = np.array([load.cost for load in loads]) + DIFFERENCE + SIFTED
     found: list[tuple[float, Feature]] = []
-    for room, allowed in zip(rooms, theirs, strict=True):
-        tops = (ours[:, positives] - allowed[positives]).max(axis=1)
+    for (room, allowed), sign in product(zip(rooms, theirs, strict=True), (1, -1)):
+        tops = (sign * (ours[:, positives] - allowed[positives])).max(axis=1)
         for at in np.flatnonzero((tops >= -SLACK) & (tops <= 0)):
-            gaps, cost = ours[at] - allowed, float(costs[at] + room.cost)
+            gaps, cost = sign * (ours[at] - allowed), float(costs[at] + room.cost)
             if len({*allowed[positives & (gaps == tops[at]) & (allowed > 0)]}) > 1:
                 balance = Feature(difference(loads[at].term, room.term), "number", cost)
                 found.append(((gaps[negatives] > tops[at]).sum() / cost, balance))

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import WRAPPED
 from drillmaster.kb.schema import Parameter, Signature
 from drillmaster.kb.state import THE
 from drillmaster.learner.protagonists import protagonists
@@ -29,10 +30,28 @@ def headings(timeline: Timeline, command: str, choice: Parameter) -> Headings:
     return found
 
 
+def wraps(timeline: Timeline, signature: Signature, own: t.Term, aim: t.Term, axis: int) -> bool:
+    """Whether steps off the map along this axis have come in at the opposite edge, and nowhere else."""
+    if signature.name not in timeline.steps:
+        return False
+    before = _before(timeline, signature)
+    old, aims, far = before.values([own, aim, t.Fluent(WRAPPED[axis], (aim,))])
+    new = before.later().value(own)
+    left = (np.abs(aims - far) > 0) & (np.abs(new - old) > 0)
+    return bool(left.any() and (new == far)[left].all())
+
+
+def _before(timeline: Timeline, signature: Signature) -> Scope:
+    steps, variables = (
+        timeline.steps[signature.name],
+        (t.Var(p.variable) for p in signature.parameters),
+    )
+    return Scope(timeline, steps.times, dict(zip(variables, steps.arguments.T, strict=True)))
+
+
 def _shown(timeline: Timeline, signature: Signature) -> Headings:
-    steps, found = timeline.steps[signature.name], Headings()
+    before, found = _before(timeline, signature), Headings()
     variables = [t.Var(parameter.variable) for parameter in signature.parameters]
-    before = Scope(timeline, steps.times, dict(zip(variables, steps.arguments.T, strict=True)))
     choices = [t.Var(p.variable) for p in signature.parameters if p.choices]
     if not (choices and (place := _place(before, variables))):
         return found

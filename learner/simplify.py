@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import astuple
 
 from drillmaster.kb import terms as t
+from drillmaster.kb.definitions import WRAPPED
 from drillmaster.learner.formulas import combination
 from drillmaster.learner.sites import guarded
 
@@ -121,6 +122,9 @@ def _value(tree: Any, known: Known) -> Any:
             return combination(zip((1, 1 if op == "+" else -1), sides, strict=True))
         case t.Arithmetic("*", (t.Const(int(weight) | float(weight)), t.Compare() as condition)):
             return combination([(weight, _number(condition, known))])
+        case t.Fluent(symbol, (aim,)) if symbol in WRAPPED:  # an entity is on the map already
+            aim = _value(aim, known)
+            return aim if isinstance(aim, t.Fluent) else t.Fluent(symbol, (aim,))
         case t.Exists(variable, kind, body):
             return t.Exists(variable, kind, simplified(body, known))
         case t.Node():

@@ -295,6 +295,95 @@ def test_a_step_into_a_portal_ends_at_its_twin():
     assert won.achieved and len(won.commands) == 5
 
 
+class Yard(Toy):
+    """One hero and one crate, on a map that wraps around."""
+
+    schema = Schema(
+        "yard",
+        (EntityType("crate"), EntityType("hero")),
+        tuple(Attribute(axis, role=axis) for axis in "xy"),
+        Portals.schema.commands,
+        terrain=("floor", "wall"),
+    )
+
+    def go(self, way):
+        def beyond(x, y):
+            width, height = len(self.terrain[0]), len(self.terrain)
+            return (x + HEADINGS[way][0]) % width, (y + HEADINGS[way][1]) % height
+
+        [hero], [crate] = self.all("hero"), self.all("crate")
+        moves = [(hero, cell := beyond(hero["x"], hero["y"]))]
+        moves += [(crate, beyond(*cell))] if cell == (crate["x"], crate["y"]) else []
+        if all(self.terrain[y][x] == "floor" for _, (x, y) in moves):
+            for mover, (x, y) in moves:
+                mover.update(x=x, y=y)
+
+    def map(self, rng):
+        width, height = rng.randint(4, 5), rng.randint(3, 4)
+        cells = rng.sample([(x, y) for x in range(width) for y in range(height)], 4)
+        rows = [
+            ["wall" if (x, y) in cells[2:] else "floor" for x in range(width)]
+            for y in range(height)
+        ]
+        return {"size": (width, height), "terrain": rows, "units": self.cast(*cells[:2])}
+
+    @staticmethod
+    def cast(*cells):
+        return [
+            {"id": kind[0], "type": kind, "x": x, "y": y}
+            for kind, (x, y) in zip(("crate", "hero"), cells, strict=True)
+        ]
+
+    command = Portals.command
+
+
+def test_the_only_crate_is_pushed_across_the_edge_of_a_map_that_wraps():
+    knowledge, least = learned(Yard, 80)
+    assert least == 1
+    ground = {"legend": {".": "floor", "#": "wall"}, "terrain": "...#...\n" * 2, "size": [7, 2]}
+    won = played(Yard, knowledge, "(= (x c) 5)", units=Yard.cast((1, 0), (2, 0)), **ground)
+    assert won.achieved and len(won.commands) == 3
+
+
+class Network(Toy):
+    schema = Schema(
+        "network",
+        (EntityType("host"),),
+        (
+            Attribute("ours", "flag", settable=True),
+            *(Attribute(n, settable=True) for n in ("power", "guard")),
+        ),
+        (Signature("take", (Parameter("host", "entity"),)),),
+    )
+
+    def take(self, host):
+        host["ours"] |= sum(h["power"] for h in self.all("host") if h["ours"]) >= host["guard"]
+
+    def map(self, rng):
+        return {"units": [self.host(n, rng.randint(1, 4), rng.randint(1, 10)) for n in range(6)]}
+
+    @staticmethod
+    def host(number, power, guard):
+        return {
+            "id": f"h{number}",
+            "type": "host",
+            "ours": not number,
+            "power": power,
+            "guard": guard,
+        }
+
+    def command(self, rng):
+        return ("take", f"h{rng.randrange(6)}")
+
+
+def test_a_sum_that_has_to_reach_a_floor():
+    knowledge, least = learned(Network, 30)
+    won = played(
+        Network, knowledge, "(ours h9)", units=[Network.host(n, 2, 2 * n) for n in range(10)]
+    )
+    assert least == 1 and won.achieved and len(won.commands) == 9
+
+
 class Ferry(Toy):
     schema = Schema(
         "ferry",

@@ -27,6 +27,8 @@ TERMS = {
     "nearby": "(nearby A KIND) holds if A's cell, or one of the eight around it, is of that kind",
     "ahead_x": "the x of the cell that the entity faces",
     "ahead_y": "the y of the cell that the entity faces",
+    "wrapped_x": "an x that comes back in at the opposite edge if it is off the map",
+    "wrapped_y": "a y that comes back in at the opposite edge if it is off the map",
     "distance": "in a straight line",
     "manhattan": "the distance along x plus that along y",
     "chebyshev": "the distance along x or that along y, whichever is greater",
