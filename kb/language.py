@@ -139,9 +139,11 @@ class Reader:
             node = Node(node.source, node.offset, None, node.parts[1:])
         name = self._terms()[self._head(node, self._terms(), "attribute")]
         if name == "count":
-            kind, owner = _operands(node, "type", "owner")
+            needs_owner = "owner" in self.schema.role or len(node.parts) > 2
+            kind, *owner = _operands(node, "type", *["owner"] * needs_owner)
             kinds = [*self.schema.type_values, ANY_TYPE]
-            return (name, self._pick(kind, kinds, "type"), self._owner(owner))
+            whose = self._owner(*owner) if owner else self.schema.player
+            return (name, self._pick(kind, kinds, "type"), whose)
         if name in self.schema.attribute:
             return (name, *map(self._entity, _operands(node, "unit")))
         if predicate := next((p for p in self.schema.predicates if p.name == name), None):

@@ -14,7 +14,18 @@ from drillmaster.kb.schema import Schema
 ARITHMETIC = ("+", "-", "*", "/", "min", "max", "abs", "sqrt")
 WORDS = (
     *ARITHMETIC,
-    *("about", "exists", "forall", "imply", "total", "minimum", "one", "reachable", "walkable"),
+    *(
+        "about",
+        "exists",
+        "forall",
+        "imply",
+        "total",
+        "minimum",
+        "maximum",
+        "one",
+        "reachable",
+        "walkable",
+    ),
     *("clearance", "when", "probabilistic", "assign", "increase", "decrease", "changes", "create"),
 )
 
@@ -111,7 +122,7 @@ def term_of(expr: Expr, schema: Schema) -> t.Term:
             return t.ForAll(t.Var(name), kind, read(given), read(body))
         case ("forall", (name, "-", kind), body):
             return t.ForAll(t.Var(name), kind, t.TRUE, read(body))
-        case ("total" | "minimum" | "one", (name, "-", kind), given, inner):
+        case ("total" | "minimum" | "maximum" | "one", (name, "-", kind), given, inner):
             return t.Aggregate(head, t.Var(name), kind, read(given), read(inner))
         case ("count", kind, owner):
             return _count(kind, owner, schema)

@@ -94,10 +94,11 @@ class ForAll(Node, frozen=True):
 class Aggregate(Node, frozen=True):
     """Over the entities for which `given` holds.
 
-    The minimum of none is HUGE. With `one` it is the term of the only such entity, or NOTHING.
+    A minimum is at most HUGE, and a maximum at least 0.
+    With `one` it is the term of the only such entity, or NOTHING.
     """
 
-    op: Literal["total", "minimum", "one"]
+    op: Literal["total", "minimum", "maximum", "one"]
     variable: Var
     type: str
     given: Term

@@ -85,6 +85,7 @@ class Model:
         return simple and sure and all(len(each) <= 1 for each in self.operators.values())
 
 
+@np.errstate(over="ignore")  # in a rival rule, which then loses
 def learn(schema: Schema, entries: Iterable[Entry]) -> Knowledge:
     timeline = timeline_of(schema, entries)
     if not timeline.steps:

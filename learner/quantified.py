@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +36,7 @@ EAGER, FEW_ROWS = 4, 100
 QUANTIFIER = -1.5  # nats, since a table charges for choosing any of its features once more
 REGION = 4.0  # more for a count over a part of the map, which mostly just tells where one is
 UNRELATED = 2.5  # more for a literal by which the entity is not in some relation
-AGGREGATE, SUM = 1.0, 1.5
+AGGREGATE, SUM, EXTREME = 1.0, 1.5, 5.0
 EVERYTHING = 4.0  # more for a total over all entities, which mostly just tells the maps apart
 
 # Of the positives and negatives in which something holds, and how many of each there are.
@@ -150,12 +150,7 @@ class Domain:
     def totals(
         self, kind: str, given: t.Term, cost: float, outer: Sequence[t.Term] = ()
     ) -> Iterator[Feature]:
-        own = [
-            f.term
-            for f in self.grammar.numbers
-            if variables(f.term) == {self.variable} and f.cost < COORDINATE
-        ]
-        is_all = (kind, given) == (t.ANY, t.TRUE)
+        own, is_all = self._numbers, (kind, given) == (t.ANY, t.TRUE)
         pairs = combinations(own[:MAX_MULTIPLIED] if given == t.TRUE else (), 2)
         products = (t.Arithmetic("*", pair) for pair in pairs)
         for term in (t.ONE, *own[:MAX_SUMMED], *outer[:MAX_SUMMED], *products):
@@ -165,6 +160,19 @@ class Domain:
                 "number",
                 round(2 * (AGGREGATE + SUM * (term != t.ONE) + EVERYTHING * is_all + cost)) / 2,
             )
+
+    def extremes(self) -> Iterator[Feature]:
+        """The least and the greatest of each number, among the entities that have it."""
+        for term in self._numbers[:MAX_SUMMED]:
+            for op in ("minimum", "maximum"):
+                yield Feature(
+                    t.Aggregate(op, self.variable, self.kind, t.TRUE, term), "number", EXTREME
+                )
+
+    @cached_property
+    def _numbers(self) -> list[t.Term]:
+        numbers = (f.term for f in self.grammar.numbers if f.cost < COORDINATE)
+        return [term for term in numbers if variables(term) == {self.variable}]
 
     @cached_property
     def _pairs(self) -> Any:
@@ -220,7 +228,7 @@ class Quantifiers:
         found = (
             self._domains[0].totals(f.term.type, f.term.body, f.cost / 6, outer) for f in findings
         )
-        return [*self.aggregates, *(feature for features in found for feature in features)]
+        return [*self.aggregates, *chain(*found), *self._domains[0].extremes()]
 
     def _sampled(self, positives: Mask, negatives: Mask) -> list[Domain]:
         """Every row costs as much as it has entities, so a large table is searched on a sample."""

@@ -173,9 +173,9 @@ class Scope:
                     found = inner.summed(inner.holds(given))
                     only = np.where(found == 1, inner.summed(np.nan_to_num(values)), np.nan)
                     return np.where(found, only, self.timeline.codes[t.NOTHING])
-                least = np.full(self.size, HUGE)
-                np.fmin.at(least, inner.parents, values)
-                return least
+                extreme = np.full(self.size, HUGE if op == "minimum" else 0.0)
+                (np.fmin if op == "minimum" else np.fmax).at(extreme, inner.parents, values)
+                return extreme
             case t.Reachable():
                 return self._reachable(term)
             case t.Walkable():

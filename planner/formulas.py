@@ -20,6 +20,7 @@ from drillmaster.planner.universe import MADE, TooLarge, Universe
 
 Binding: TypeAlias = Mapping[str, int]  # the node of each variable
 
+FOLDS = {"total": k.ADD, "minimum": k.MIN, "maximum": k.MAX}
 ARITHMETIC = {"+": k.ADD, "-": k.SUB, "*": k.MUL, "/": k.DIV, "min": k.MIN, "max": k.MAX}
 UNARY = {"abs": k.ABS, "sqrt": k.SQRT}
 MAX_CASES = 10_000_000  # of all quantifiers
@@ -244,20 +245,20 @@ class Formulas:
 
     def _aggregate(self, term: t.Aggregate, binding: Binding) -> int:
         """Unknown values are left out."""
-        circuit, is_total = self.circuit, term.op == "total"
+        circuit, is_least = self.circuit, term.op == "minimum"
         if term.op == "one":
             cases = [
                 (m, self.value(term.term, b)) for m, b in self._members(term, term.given, binding)
             ]
             none = circuit.negated(circuit.any(member for member, _ in cases))
             return circuit.select([*cases, (none, circuit.constant(t.NOTHING))])
-        result = none = circuit.constant(0 if is_total else HUGE)
+        result = none = circuit.constant(HUGE if is_least else 0)
         for member, inner in self._members(term, term.given, binding):
             value = self.value(term.term, inner)
             counts = circuit.all((member, circuit.negated(circuit.is_void(value, value))))
-            rest = ZERO if is_total else circuit.operation(k.MUL, circuit.negated(counts), none)
+            rest = circuit.operation(k.MUL, circuit.negated(counts), none) if is_least else ZERO
             share = circuit.operation(k.ADD, circuit.operation(k.MUL, counts, value), rest)
-            result = circuit.operation(k.ADD if is_total else k.MIN, result, share)
+            result = circuit.operation(FOLDS[term.op], result, share)
         return result
 
     def _reachable(self, term: t.Reachable, binding: Binding) -> int:

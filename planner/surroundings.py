@@ -79,6 +79,7 @@ class Surroundings:
 
         return self._best_first(state, most, rank) if self._amounts else []
 
+    @np.errstate(invalid="ignore")  # a wrong rule may drive a number to infinity
     def _best_first(
         self, state: State, most: int, rank: Callable[[Node, k.Array, int], Rank]
     ) -> list[Node]:

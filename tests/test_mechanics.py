@@ -384,6 +384,43 @@ def test_a_sum_that_has_to_reach_a_floor():
     assert least == 1 and won.achieved and len(won.commands) == 9
 
 
+class Siege(Toy):
+    """The strongest foe strikes after each command."""
+
+    schema = Schema(
+        "siege",
+        (EntityType("foe"),),
+        (ALIVE, Attribute("might", settable=True), Attribute("life", role="stock")),
+        (Signature("slay", (Parameter("foe", "entity"),)), Signature("pause", ())),
+    )
+
+    def slay(self, foe):
+        foe["alive"] = False
+
+    def pause(self):
+        pass
+
+    def world(self):
+        self.me["life"] -= max(
+            (f["might"] for f in self.all("foe") if f.get("alive", 1)), default=0
+        )
+
+    def map(self, rng, mights=None):
+        mights = mights or rng.choices(range(1, 9), k=4)
+        foes = [{"id": f"f{n}", "type": "foe", "might": might} for n, might in enumerate(mights)]
+        return {"units": foes, "resources": {"life": 100}}
+
+    def command(self, rng):
+        return rng.choice([("pause",), ("slay", f"f{rng.randrange(4)}")])
+
+
+def test_an_amount_that_is_the_greatest_of_a_number():
+    knowledge, least = learned(Siege)
+    goal = "(and (= (count foe) 0) (>= (life self) 88))"
+    won = played(Siege, knowledge, goal, **Siege().map(None, [11, 30, 1]))
+    assert least == 1 and won.commands == ("(slay f1)", "(slay f0)", "(slay f2)")
+
+
 class Ferry(Toy):
     schema = Schema(
         "ferry",

@@ -6,7 +6,15 @@ from drillmaster.kb.relations import Expr, text
 
 WIDTH = 81  # what the headings of `show` leave of 100 columns
 # The operands that stay beside a word, since the rest is their body.
-HEADERS = {"exists": 1, "forall": 1, "total": 1, "minimum": 1, "when": 1, "reachable": 3}
+HEADERS = {
+    "exists": 1,
+    "forall": 1,
+    "total": 1,
+    "minimum": 1,
+    "maximum": 1,
+    "when": 1,
+    "reachable": 3,
+}
 HEADERS |= {"=": 1, "assign": 1, "increase": 1, "decrease": 1}
 
 

@@ -15,6 +15,7 @@ TERMS = {
     "imply": "(imply A B) says that B holds if A does",
     "total": "(total (?v - TYPE) C TERM) adds TERM up over each ?v for which C holds",
     "minimum": "(minimum (?v - TYPE) C TERM) is the least TERM among the ?v for which C holds",
+    "maximum": "(maximum (?v - TYPE) C TERM) is the greatest such TERM, and at least 0",
     "one": "(one (?v - TYPE) C TERM) is TERM for the only ?v for which C holds, or else nothing",
     "the": "(the TYPE) is the map's only entity of the type",
     "reachable": "(reachable A B (?p ?q - TYPE) C) says that steps ?p to ?q with C lead from A to B",
