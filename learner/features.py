@@ -37,6 +37,7 @@ from drillmaster.learner.timeline import Mask
 MAX_FACTS = 20_000  # that a command's parameters can fill
 MAX_ENTITIES = 12
 MAX_PAIRED = 24  # numbers, among which all differences are offered
+MAX_RANGES = 6  # numbers, which are set against a distance
 MANY_STOCKS = 8  # from which on the player's numbers are not compared with each other
 
 # Costs in nats, before that of choosing among the features that have the same one.
@@ -283,6 +284,18 @@ class Grammar:
         )
 
     @cached_property
+    def spans(self) -> list[Feature]:
+        """The distances that a command bridges: between its first place and the others that it names."""
+        named = [p for p in self.places if isinstance(p.entity or p.x, t.Var)]
+        ends = [*(p for p in self.places if p.entity and p.cost < REFERENCE), *named][:1]
+        metrics = [name for name in METRICS if name in self.scope.timeline.definitions]
+        return [
+            Feature(self._distance(metric, a, b), "number", PLACE + DIFFERENCE + a.cost)
+            for a, b, metric in product(ends, named, metrics)
+            if a != b and a.entity and not self.focus
+        ]
+
+    @cached_property
     def relations(self) -> list[Feature]:
         """That two terms stand for one entity, or have one name for their value."""
         valued = [f for f in self.attributes if f.kind in ("name", "entity")]
@@ -375,6 +388,9 @@ class Grammar:
             yield Feature(
                 difference(a.term, b.term), "number", _pair_cost(DIFFERENCE, a, b, NUMBER)
             )
+
+        for span, number in product(self.spans, plain[:MAX_RANGES]):  # a range, or fuel
+            yield Feature(difference(number.term, span.term), "number", number.cost + span.cost)
 
     def _matches(self) -> Iterator[Feature]:
         """That two entities have the same value of one number, as in being on the same floor."""

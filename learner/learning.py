@@ -196,7 +196,7 @@ def _pruned(model: Model, timeline: Timeline) -> Model:
 def _may_mislead(law: Law, model: Model) -> bool:
     """Whether all commands but one make its changes too, or many of those are unexplained.
 
-    So may a law that rests on a few changes, which all came with one command.
+    So may a law whose changes all came with one command, if they are few or seem to come by chance.
     """
     symbols = changed_symbols(law.operators)
     makers = sum(symbols <= changed_symbols(own) for own in model.operators.values())
@@ -208,7 +208,7 @@ def _may_mislead(law: Law, model: Model) -> bool:
         if (model.replays[name].likelihoods[rows] == 0).sum() > MISLED * seen.size:
             return True
         met += [rows.size] if rows.size else []
-    return len(met) == 1 and met[0] < LEAST
+    return len(met) == 1 and (met[0] < LEAST or not law.is_sure)
 
 
 def _in_turn(

@@ -177,7 +177,7 @@ class _Reader:
             still = fired & subject.known & ~changed & (subject.old != np.nanmin(subject.new))
             found = site.quantifiers.totals(subject.fluent, changed, still)
             site.conditions.hint(found)
-            return found
+            return [*found, *site.grammar.spans]
 
         amounts = Amounts(subject.fluent, site.scope, subject.new, changed, subject.allows)
         rivals = [*slides(subject, fired, changed), *copies(subject, fired, changed)]

@@ -15,6 +15,7 @@ import numpy as np
 from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import METRICS
 from drillmaster.learner.balances import balances, thresholds
+from drillmaster.learner.charts import charts
 from drillmaster.learner.evidence import split_loss
 from drillmaster.learner.features import COORDINATE, Feature, Grammar, has_window
 from drillmaster.learner.routes import routes
@@ -257,6 +258,7 @@ class Quantifiers:
         is_local = is_blinkered or self.grammar.is_facing
         mixed = {p.tobytes() + n.tobytes(): (p, n) for p, n in questions if p.any() and n.any()}
         for positives, negatives in mixed.values():
+            yield from charts(self.grammar, positives, negatives)
             # Among few rows, what is exact may gain less than it costs, and yet be the rule.
             for weight in (1, EAGER) if (positives | negatives).sum() < FEW_ROWS else (1,):
                 for finding in self.search(positives, negatives, partial(_weighted, weight)):

@@ -2,6 +2,7 @@
 
 from random import Random
 
+from msgspec.structs import replace
 from random_games.serving import connected
 
 import drillmaster
@@ -419,6 +420,65 @@ def test_an_amount_that_is_the_greatest_of_a_number():
     goal = "(and (= (count foe) 0) (>= (life self) 88))"
     won = played(Siege, knowledge, goal, **Siege().map(None, [11, 30, 1]))
     assert least == 1 and won.commands == ("(slay f1)", "(slay f0)", "(slay f2)")
+
+
+class Voyage(Toy):
+    """Fuel goes with distance, and each cargo sells in one climate."""
+
+    WANTED = (("ice", "hot"), ("coal", "cold"), ("silk", "mild"))
+    schema = Schema(
+        "voyage",
+        (EntityType("ship"), EntityType("port")),
+        (
+            *Yard.schema.attributes,
+            Attribute("fuel", settable=True),
+            Attribute("gold", role="stock"),
+            *(Attribute(name, "name", settable=True) for name in ("cargo", "climate")),
+        ),
+        (Signature("sail", (Parameter("ship", "actor"), Parameter("port", "entity"))),),
+    )
+
+    def sail(self, ship, port):
+        if ship["fuel"] >= (way := abs(ship["x"] - port["x"]) + abs(ship["y"] - port["y"])):
+            ship.update(x=port["x"], y=port["y"], fuel=ship["fuel"] - way)
+            self.me["gold"] += (ship["cargo"], port["climate"]) in self.WANTED
+
+    def map(self, rng):
+        ships = [{"type": "ship", "cargo": c, "fuel": rng.randint(5, 20)} for c, _ in self.WANTED]
+        ports = [{"type": "port", "climate": climate} for _, climate in self.WANTED]
+        units = [
+            {"id": f"e{n}", "x": rng.randrange(9), "y": rng.randrange(9), **unit}
+            for n, unit in enumerate(ships + ports)
+        ]
+        return {"size": (9, 9), "units": units, "resources": {"gold": 0}}
+
+    def command(self, rng):
+        return ("sail", f"e{rng.randrange(3)}", f"e{rng.randrange(3, 6)}")
+
+
+def test_a_cost_that_goes_with_distance_and_a_chart_of_two_names():
+    assert learned(Voyage)[1] == 1
+
+
+class Crumble(Portals):
+    schema = replace(Portals.schema, game="crumble")
+
+    def go(self, way):
+        [hero] = self.all("hero")
+        x, y = hero["x"], hero["y"]
+        super().go(way)
+        if (x, y) != (hero["x"], hero["y"]):
+            self.terrain = [[*row] for row in self.terrain]
+            self.terrain[y][x] = "wall"
+
+    def map(self, rng):
+        found = super().map(rng)
+        return found | {"units": found["units"][:1]}
+
+
+def test_the_cell_that_a_step_leaves_is_the_commands_own_work():
+    knowledge, least = learned(Crumble, 30)
+    assert least == 1 and {event.command for event in knowledge.events} == {"go"}
 
 
 class Ferry(Toy):
