@@ -11,7 +11,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.relations import COMPARISONS, Expr, Relation, is_variable
 from drillmaster.kb.schema import Schema
 
-ARITHMETIC = ("+", "-", "*", "/", "min", "max", "abs", "sqrt")
+ARITHMETIC = ("+", "-", "*", "/", "min", "max", "abs", "sqrt", "round_down")
 WORDS = (
     *ARITHMETIC,
     *(

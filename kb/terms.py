@@ -47,7 +47,7 @@ class Fluent(Node, frozen=True):
 
 
 class Arithmetic(Node, frozen=True):
-    op: Literal["+", "-", "*", "/", "min", "max", "abs", "sqrt"]
+    op: Literal["+", "-", "*", "/", "min", "max", "abs", "sqrt", "round_down"]
     operands: tuple[Term, ...]
 
 

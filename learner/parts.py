@@ -17,6 +17,7 @@ from drillmaster.learner.conditions import EXACT_BONUS
 from drillmaster.learner.copies import copies
 from drillmaster.learner.features import Feature
 from drillmaster.learner.results import results
+from drillmaster.learner.shares import shares
 from drillmaster.learner.sites import Site
 from drillmaster.learner.slides import slides
 from drillmaster.learner.subjects import Part, Subject
@@ -177,7 +178,7 @@ class _Reader:
             still = fired & subject.known & ~changed & (subject.old != np.nanmin(subject.new))
             found = site.quantifiers.totals(subject.fluent, changed, still)
             site.conditions.hint(found)
-            return [*found, *site.grammar.spans]
+            return [*found, *site.grammar.spans, *shares(subject, changed)]
 
         amounts = Amounts(subject.fluent, site.scope, subject.new, changed, subject.allows)
         rivals = [*slides(subject, fired, changed), *copies(subject, fired, changed)]

@@ -25,6 +25,7 @@ ARITHMETIC: dict[str, Callable[..., Any]] = {
     "max": lambda *terms: reduce(np.maximum, terms),
     "abs": np.abs,
     "sqrt": lambda a: np.sqrt(np.abs(a)),
+    "round_down": lambda a: np.floor(a + SLACK),
     "ceil": lambda a: np.ceil(a - 1e-9),
 }
 COMPARISONS: dict[str, Callable[[Floats], Any]] = {

@@ -22,7 +22,7 @@ Binding: TypeAlias = Mapping[str, int]  # the node of each variable
 
 FOLDS = {"total": k.ADD, "minimum": k.MIN, "maximum": k.MAX}
 ARITHMETIC = {"+": k.ADD, "-": k.SUB, "*": k.MUL, "/": k.DIV, "min": k.MIN, "max": k.MAX}
-UNARY = {"abs": k.ABS, "sqrt": k.SQRT}
+UNARY = {"abs": k.ABS, "sqrt": k.SQRT, "round_down": k.ROUND}
 MAX_CASES = 10_000_000  # of all quantifiers
 MAX_COUNTER = 5000  # gates, for one bound on a count
 

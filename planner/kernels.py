@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 INPUT, CONSTANT, AND, OR, SELECT, AGAIN, NOT = range(7)
 EQ, NE, LT, LE, VOID = range(7, 12)  # the last holds where a side is unknown
-ADD, SUB, MUL, DIV, MIN, MAX, ABS, SQRT = range(12, 20)
+ADD, SUB, MUL, DIV, MIN, MAX, ABS, SQRT, ROUND = range(12, 21)
 CLEAR, ASSIGN, INCREASE, CAP, FLOOR = range(5)  # the kinds of change, in the order of applying
 # How a rule bears on a comparison: it makes it true; or it is tried in the state at hand, and
 # that settles it; or it may still help in another state.
@@ -103,6 +103,8 @@ def operate(op: int, a: float, b: float) -> float:
         return abs(a)
     if op == SQRT:
         return math.sqrt(a) if a >= 0 else math.nan
+    if op == ROUND:
+        return (a + EQUAL) // 1
     if op == ADD or b != b:
         return a + b
     if op == SUB:

@@ -481,6 +481,34 @@ def test_the_cell_that_a_step_leaves_is_the_commands_own_work():
     assert least == 1 and {event.command for event in knowledge.events} == {"go"}
 
 
+class Pawnshop(Toy):
+    schema = Schema(
+        "pawnshop",
+        (EntityType("item"),),
+        (ALIVE, Attribute("price", settable=True), Attribute("gold", role="stock")),
+        (Signature("sell", (Parameter("item", "entity"),)),),
+    )
+
+    def sell(self, item):
+        self.me["gold"] += item["price"] // 2 * item.get("alive", True)
+        item["alive"] = False
+
+    def map(self, rng, prices=None):
+        prices = prices or rng.choices(range(2, 20), k=8)
+        items = [{"id": f"i{n}", "type": "item", "price": price} for n, price in enumerate(prices)]
+        return {"units": items, "resources": {"gold": 0}}
+
+    def command(self, rng):
+        return ("sell", f"i{rng.randrange(8)}")
+
+
+def test_a_share_that_is_rounded_down(tmp_path):
+    knowledge, least = learned(Pawnshop)
+    won = played(Pawnshop, knowledge, "(= (gold self) 70)", **Pawnshop().map(None, [41, 60, 101]))
+    assert least == 1 and won.achieved and sorted(won.commands) == ["(sell i0)", "(sell i2)"]
+    assert "(gold self)" in " ".join(drillmaster.export(knowledge, tmp_path / "shop.pddl"))
+
+
 class Ferry(Toy):
     schema = Schema(
         "ferry",

@@ -33,6 +33,7 @@ TERMS = {
     "distance": "in a straight line",
     "manhattan": "the distance along x plus that along y",
     "chebyshev": "the distance along x or that along y, whichever is greater",
+    "round_down": "to a whole number",
     "up_to": "(up_to LIMIT) stops an increase at the limit",
     "down_to": "(down_to LIMIT) stops a decrease at the limit",
     "about": "(about TERM N) is a value within N of TERM",
