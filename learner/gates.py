@@ -9,6 +9,7 @@ import numpy as np
 
 from drillmaster.kb import terms as t
 from drillmaster.learner.conditions import STRAY, Case, Fit
+from drillmaster.learner.destinations import with_both_axes
 from drillmaster.learner.effects import Effects, explained
 from drillmaster.learner.formulas import number
 from drillmaster.learner.sites import Site
@@ -80,7 +81,7 @@ def way_of(
             fired,
             puzzling | (failed & lacking),
             puzzling,
-            effects.all,
+            with_both_axes(effects.all, site.grammar, fired),
             cases,
             score,
         )

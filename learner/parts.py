@@ -219,11 +219,13 @@ class _Reader:
         )
         options += [Feature(t.Const(timeline.codes.decoded(c)), kind, CONSTANT / 4) for c in names]
         agree = site.scope.values([option.term for option in options]) == subject.new
-        rivals = []
+        is_new, rivals = set(fluent.args) <= set(NEW), []
+        is_making = is_new and self.symbol == t.TYPE  # nothing is made without a type
+        limit = len(options) if is_making else MAX_NAMES
         for usable in (True, [isinstance(option.term, t.Const) for option in options]):
             covers = agree & np.array(usable).reshape(-1, 1)
             effects, left = list[Change](), changed
-            while left.any() and len(effects) < MAX_NAMES and (covers & left).any():
+            while left.any() and len(effects) < limit and (covers & left).any():
                 ranks = (
                     [f.cost for f in options],
                     -covers[:, self.fired[site.rows]].sum(axis=1),
@@ -240,11 +242,11 @@ class _Reader:
             found += self._singled_out(subject, changed)
         values = len(np.unique(subject.new[changed]))
         # What a new entity is like may have been hidden until it was made.
-        most = 1 if set(fluent.args) <= set(NEW) and self.symbol != t.TYPE else FEW_NAMES
+        most = 1 if is_new else FEW_NAMES
         each = min(CONSTANT, np.log(values)) if values > most else CONSTANT
         unmade = subject.known & np.isnan(subject.new)
         unknown = Part(site, (t.Vary(fluent),), changed, unmade, each * changed.sum())
-        return min([*found, unknown], key=lambda part: part.score)
+        return min(found if is_making else [*found, unknown], key=lambda part: part.score)
 
     def _singled_out(self, subject: Subject, changed: Mask) -> Iterator[Part]:
         """The new value is an entity that no term names, but that meets some condition."""

@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import combinations, permutations, product
 
+import numpy as np
+
 from drillmaster.kb import terms as t
 from drillmaster.learner.features import (
     DIFFERENCE,
@@ -33,7 +35,7 @@ def witnesses(grammar: Grammar) -> list[Feature]:
         for link in (*_links(grammar), *_neighbours(grammar))
         if grammar.scope.holds(link).any()
     )
-    found = (*links, *_held(grammar), *_near(grammar), *_prerequisites(grammar))
+    found = (*links, *_held(grammar), *_placed(grammar), *_near(grammar), *_prerequisites(grammar))
     return [Feature(term, "flag", FACT) for term in found]
 
 
@@ -123,6 +125,30 @@ def _held(grammar: Grammar) -> Iterator[t.Term]:
         yield from (t.Exists(SOME, kind, held) for kind in timeline.holders(reference))
         for name, other in product(names, arguments[1:]):
             yield t.Exists(SOME, t.ANY, t.And((held, _has(name, t.Fluent(name, (other,))))))
+
+
+def _placed(grammar: Grammar) -> Iterator[t.Term]:
+    """For a command that names nothing: something is at an entity of some type, perhaps in some state."""
+    timeline, scope = grammar.scope.timeline, grammar.scope
+    if any(isinstance(root.term, t.Var) for root in grammar.roots):
+        return
+    inner = scope.each(SOME, t.ANY)
+    names = [
+        a.name
+        for a in grammar.schema.attributes
+        if a.kind == "name" and a.name in timeline.changing
+    ]
+    states = [
+        _has(name, t.Const(timeline.codes.decoded(code)))
+        for name in names
+        for code in np.unique(inner.value(t.Fluent(name, (SOME,))))
+        if not np.isnan(code)
+    ]
+    changing = (name for name in timeline.references if name in timeline.changing)
+    for reference, kind in product(changing, timeline.types):
+        there = t.Compare("=", t.Fluent(t.TYPE, (t.Fluent(reference, (SOME,)),)), t.Const(kind))
+        for state in (t.TRUE, *states[:MAX_COUNTED]) if _ever(there, grammar) else ():
+            yield t.Exists(SOME, t.ANY, t.conjunction((there, state)))
 
 
 def _near(grammar: Grammar) -> Iterator[t.Term]:

@@ -509,6 +509,54 @@ def test_a_share_that_is_rounded_down(tmp_path):
     assert "(gold self)" in " ".join(drillmaster.export(knowledge, tmp_path / "shop.pddl"))
 
 
+class Lottery(Toy):
+    schema = Schema(
+        "lottery",
+        tuple(EntityType(f"prize{n}") for n in range(9)),
+        (ALIVE,),
+        (Signature("draw", ()),),
+    )
+
+    def draw(self):
+        self.make(f"prize{self.rng.randrange(9)}")
+
+    def map(self, rng):
+        return {"units": []}
+
+    def command(self, rng):
+        return ("draw",)
+
+
+def test_a_new_entity_of_any_of_many_types():
+    knowledge, least = learned(Lottery)
+    assert least > 0.05 and played(Lottery, knowledge, "(>= (count prize8) 1)", units=[]).achieved
+
+
+class Hop(Toy):
+    """It is only ever sent along its own row."""
+
+    point = (Parameter("frog", "actor"), Parameter("x", "x"), Parameter("y", "y"))
+    schema = Schema(
+        "hop", (EntityType("frog"),), Yard.schema.attributes, (Signature("hop", point),)
+    )
+
+    def hop(self, frog, x, y):
+        frog.update(x=x, y=y)
+
+    def map(self, rng):
+        return {
+            "size": (9, 9),
+            "units": [{"id": "f", "type": "frog", "x": 0, "y": rng.randrange(9)}],
+        }
+
+    def command(self, rng):
+        return ("hop", "f", rng.randrange(9), self.entities["f"]["y"])
+
+
+def test_a_move_to_a_place_sets_the_axis_that_never_changed():
+    assert "(= (y ?frog) ?y)" in str(learned(Hop, 5)[0])
+
+
 class Ferry(Toy):
     schema = Schema(
         "ferry",
