@@ -554,7 +554,7 @@ class Hop(Toy):
 
 
 def test_a_move_to_a_place_sets_the_axis_that_never_changed():
-    assert "(= (y ?frog) ?y)" in str(learned(Hop, 5)[0])
+    assert ("=", ("y", "?frog"), "?y") in learned(Hop, 5)[0].events[0].effects
 
 
 class Ferry(Toy):
