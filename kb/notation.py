@@ -14,19 +14,9 @@ from drillmaster.kb.schema import Schema
 ARITHMETIC = ("+", "-", "*", "/", "min", "max", "abs", "sqrt", "round_down")
 WORDS = (
     *ARITHMETIC,
-    *(
-        "about",
-        "exists",
-        "forall",
-        "imply",
-        "total",
-        "minimum",
-        "maximum",
-        "one",
-        "reachable",
-        "walkable",
-    ),
-    *("clearance", "when", "probabilistic", "assign", "increase", "decrease", "changes", "create"),
+    *("exists", "forall", "imply", "total", "minimum", "maximum", "one"),
+    *("about", "reachable", "walkable", "clearance"),
+    *("when", "probabilistic", "assign", "increase", "decrease", "changes", "create"),
 )
 
 

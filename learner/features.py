@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillmaster.kb import terms as t
-from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT, UNDERFOOT, WRAPPED
+from drillmaster.kb.definitions import AHEAD, FACED, METRICS, NEARBY, OCCUPANT, UNDERFOOT
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.schema import (
     HEADINGS,
@@ -29,7 +29,7 @@ from drillmaster.kb.schema import (
 )
 from drillmaster.kb.state import THE
 from drillmaster.learner.formulas import combination, difference
-from drillmaster.learner.headings import headings, wraps
+from drillmaster.learner.headings import aimed, headings
 from drillmaster.learner.protagonists import avatar, protagonists
 from drillmaster.learner.scope import Scope, variables
 from drillmaster.learner.timeline import Mask
@@ -107,30 +107,11 @@ class Grammar:
     def _pointed(self, signature: Signature) -> Iterator[Place]:
         """Where a choice says which way someone steps: the cell that way, and the one beyond."""
         for choice in (parameter for parameter in signature.parameters if parameter.choices):
-            ways = {
-                t.Compare("=", t.Var(choice.variable), t.Const(name)): step
-                for name, step in headings(self.scope.timeline, signature.name, choice).items()
-            }
+            ways = headings(self.scope.timeline, signature.name, choice)
             movers = [place for place in self.places if place.entity][:1] if ways else []
             for place, reach in product(movers, (1, 2)):
-                x, y = (self._along(signature, ways, place, at, reach) for at in (0, 1))
+                x, y = aimed(self.scope.timeline, signature, choice, place[:2], reach)
                 yield Place(x, y, None, (reach - 1) / 2)
-
-    def _along(
-        self,
-        signature: Signature,
-        ways: dict[t.Compare, tuple[float, float]],
-        place: Place,
-        axis: int,
-        reach: int,
-    ) -> t.Term:
-        own = (place.x, place.y)[axis]
-        first, aim = (
-            combination([(1, own), *((n * ways[way][axis], way) for way in ways)])
-            for n in (1, reach)
-        )
-        is_round = wraps(self.scope.timeline, signature, own, first, axis)
-        return t.Fluent(WRAPPED[axis], (aim,)) if is_round else aim
 
     def for_rows(self, rows: Mask) -> Grammar:
         """Without the references that lead to no one in these rows."""

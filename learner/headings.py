@@ -1,5 +1,6 @@
 """Which way each name of a choice points, as shown by the steps that any command has made with it."""
 
+from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,6 +9,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.definitions import WRAPPED
 from drillmaster.kb.schema import Parameter, Signature
 from drillmaster.kb.state import THE
+from drillmaster.learner.formulas import combination
 from drillmaster.learner.protagonists import protagonists
 from drillmaster.learner.scope import Scope
 from drillmaster.learner.timeline import Floats, Timeline
@@ -30,7 +32,27 @@ def headings(timeline: Timeline, command: str, choice: Parameter) -> Headings:
     return found
 
 
-def wraps(timeline: Timeline, signature: Signature, own: t.Term, aim: t.Term, axis: int) -> bool:
+def aimed(
+    timeline: Timeline, signature: Signature, choice: Parameter, start: Sequence[t.Term], reach: int
+) -> Iterator[t.Term]:
+    """The coordinates of the cell that is so many steps from the start, the way that is chosen."""
+    ways = [
+        (step, t.Compare("=", t.Var(choice.variable), t.Const(name)))
+        for name, step in headings(timeline, signature.name, choice).items()
+    ]
+    for axis, own in enumerate(start):
+        first, aim = (
+            combination([(1, own), *((n * step[axis], way) for step, way in ways)])
+            for n in (1, reach)
+        )
+        yield (
+            t.Fluent(WRAPPED[axis], (aim,))
+            if _wraps(timeline, signature, own, first, axis)
+            else aim
+        )
+
+
+def _wraps(timeline: Timeline, signature: Signature, own: t.Term, aim: t.Term, axis: int) -> bool:
     """Whether steps off the map along this axis have come in at the opposite edge, and nowhere else."""
     if signature.name not in timeline.steps:
         return False
