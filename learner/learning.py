@@ -199,7 +199,9 @@ def _may_mislead(law: Law, model: Model) -> bool:
     So may a law whose changes all came with one command, if they are few or seem to come by chance.
     """
     symbols = changed_symbols(law.operators)
-    makers = sum(symbols <= changed_symbols(own) for own in model.operators.values())
+    alike = [name for name, own in model.operators.items() if symbols <= changed_symbols(own)]
+    rests = (without_world(model.seen[name], model.laws) for name in alike)
+    makers = sum(np.isin(Kinds.of(rest, rest.changes).kinds, law.kinds).any() for rest in rests)
     if symbols and makers >= max(1, len(model.operators) - 1):
         return True
     met = list[int]()

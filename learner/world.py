@@ -198,17 +198,26 @@ def orders_of(seen: Transitions) -> Mask:
 def _together(
     kinds: list[int], seen: Mapping[str, Transitions], changes: Mapping[str, Kinds]
 ) -> list[tuple[int, ...]]:
-    """A kind that changes only when a commoner one does may hang on the same draw."""
-    rows = {
-        kind: np.concatenate(
-            [_rows_with(each, changes[name].kinds == kind) for name, each in seen.items()]
+    """A kind that changes only when a commoner one does, or runs out, may hang on the same draw."""
+
+    def rows_of(kind: int, to_zero: bool = False) -> Mask:
+        return np.concatenate(
+            [
+                _rows_with(
+                    each, (changes[name].kinds == kind) & ((each.changes.new == 0) | (not to_zero))
+                )
+                for name, each in seen.items()
+            ]
         )
-        for kind in kinds
-    }
+
+    rows = {kind: rows_of(kind) for kind in kinds}
     groups: list[tuple[int, ...]] = []
     for kind in sorted(kinds, key=lambda kind: -rows[kind].sum()):
         for at, (first, *_) in enumerate(groups):
-            if rows[first][rows[kind]].all() and rows[first].mean() ** rows[kind].sum() < 0.01:
+            causes = (
+                each for each in (rows[first], rows_of(first, True)) if each[rows[kind]].all()
+            )
+            if any(each.mean() ** rows[kind].sum() < 0.01 for each in causes):
                 groups[at] += (kind,)
                 break
         else:

@@ -557,6 +557,42 @@ def test_a_move_to_a_place_sets_the_axis_that_never_changed():
     assert ("=", ("y", "?frog"), "?y") in learned(Hop, 5)[0].events[0].effects
 
 
+class Swamp(Toy):
+    """Leeches bite by chance, and seldom for long enough to kill."""
+
+    schema = Schema(
+        "swamp",
+        (EntityType("wader"), EntityType("leech")),
+        (ALIVE, Attribute("hp", settable=True), Attribute("reeds", role="stock")),
+        tuple(Signature(name, ()) for name in ("cut", "pause")),
+    )
+
+    def cut(self):
+        self.me["reeds"] += 1
+
+    pause = Siege.pause
+
+    def world(self):
+        [wader] = self.all("wader")
+        for _ in self.all("leech"):
+            wader["hp"] = max(0, wader["hp"] - (self.rng.random() < 0.5))
+        wader["alive"] = wader["hp"] > 0
+
+    def map(self, rng):
+        leeches = [{"id": f"l{n}", "type": "leech"} for n in range(rng.randint(1, 3))]
+        wader = {"id": "w", "type": "wader", "hp": rng.randint(8, 30)}
+        return {"units": [wader, *leeches], "resources": {"reeds": 0}}
+
+    def command(self, rng):
+        return (rng.choice(("cut", "pause")),)
+
+
+def test_a_rare_death_belongs_to_the_draw_that_empties_the_number():
+    effects = [str(effect) for event in learned(Swamp)[0].events for effect in event.effects]
+    deaths = [effect for effect in effects if "alive" in effect]
+    assert deaths and all("probabilistic" in death and "decrease" in death for death in deaths)
+
+
 class Ferry(Toy):
     schema = Schema(
         "ferry",
