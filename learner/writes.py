@@ -114,7 +114,7 @@ def draws(
     Draws for each of many entities, and those for which there is no room, stay among the effects.
     """
     found: list[tuple[Floats, tuple[t.Effect, ...]]] = [(np.ones(scope.size), ())]
-    for effect in sorted(effects, key=_has_swarm):
+    for effect in sorted(effects, key=_has_swarm) if scope.size else ():
         options = [
             each for each in _options(effect, scope, room // len(found) - 1) if each[0].any()
         ]

@@ -593,6 +593,14 @@ def test_a_rare_death_belongs_to_the_draw_that_empties_the_number():
     assert deaths and all("probabilistic" in death and "decrease" in death for death in deaths)
 
 
+def test_a_draw_for_each_of_no_entities():
+    class Dry(Swamp):
+        def map(self, rng):
+            return {"units": [{"id": "w", "type": "wader", "hp": 5}], "resources": {"reeds": 0}}
+
+    assert likelihoods(learned(Swamp)[0], practice(Dry, 1)).min() > 0.5
+
+
 class Ferry(Toy):
     schema = Schema(
         "ferry",
