@@ -14,7 +14,7 @@ from drillmaster.kb.state import Fact, Trace
 from drillmaster.kb.store import Store
 from drillmaster.learner.memory import Memory
 from drillmaster.learner.stamp import stamp
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import is_rts
 
 # Events are derived anew each time their evidence grows by this factor, which keeps the cost of an
 # execution constant on average.

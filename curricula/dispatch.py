@@ -12,8 +12,9 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.relations import Relation
 from drillmaster.kb.state import State
 from drillmaster.planner.plan import MAX_STEPS, Plan
+from drillmaster.priors.genres import is_rts
 from drillmaster.priors.grid import is_grid
-from drillmaster.priors.rts import is_rts, orders_only
+from drillmaster.priors.rts import orders_only
 from drillmaster.priors.rts.matches import is_match, knows_primitives
 from drillmaster.priors.rts.planning.planner import Planner as RtsPlanner
 from drillmaster.priors.rts.planning.selectors import Selector

@@ -15,6 +15,7 @@ from drillmaster.kb.relations import Command, Relation, text
 from drillmaster.kb.scenario import Scenario, checked_scenario, scenario_keys, single
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.state import State
+from drillmaster.priors.genres import is_rts
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Map:
                 with document.blamed(key):
                     name = str(scenario.settings[key])
                     scenario.settings[key] = attached(name, document.folder, schema.game)
-        reader = Reader(schema, scenario.types() or None, scenario.size)
+        # The RTS prior's planner needs the entities of a goal by id.
+        reader = Reader(schema, scenario.types() or None, scenario.size, not is_rts(schema))
         found = cls(document, scenario, reader, _text(document, "name", Path(document.path).name))
         if goal is not None:
             return found.with_goal(goal)

@@ -11,10 +11,9 @@ from drillmaster.agent_bridge.protocol import Frames
 from drillmaster.curricula.film import Film, Span
 from drillmaster.kb.errors import GameError, InputError
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.genres import Unaided
 from drillmaster.kb.relations import MOST, Command, Id, Relation, atoms
 from drillmaster.kb.state import State, Trace, by_fluent
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import Unaided, is_rts
 from drillmaster.priors.rts.situation import METRICS, Situation
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ from itertools import zip_longest
 from typing import Any, NoReturn
 
 from drillmaster.kb.errors import InputError, pick
-from drillmaster.kb.genres import RTS
 from drillmaster.kb.relations import (
     COMPARISONS,
     MOST,
@@ -32,6 +31,7 @@ class Reader:
     schema: Schema
     units: Mapping[Id, Any] | None = None
     size: Collection[float] = ()
+    references: bool = True  # an entity may be named by a value, as in (at van)
     variables: tuple[str, ...] = ()  # of the quantifiers around
 
     def goal(self, source: str) -> Relation:
@@ -58,7 +58,7 @@ class Reader:
             head = self._head(node, known, "relation")
             if head in self.schema.goals:
                 _operands(node)
-                goal = Reader(self.schema).goal(self.schema.goals[head])
+                goal = Reader(self.schema, references=self.references).goal(self.schema.goals[head])
                 return goal if is_whole or goal[0] != MOST else _refuse_inner_most(node)
             if head == MOST and head in words and not is_whole:
                 _refuse_inner_most(node)
@@ -179,7 +179,7 @@ class Reader:
             if self.units and self.units.get(entity, kind) != kind:
                 raise node.error(f"unit {entity} is a {self.units[entity]}; correct the type or id")
             return entity
-        if node.parts and not RTS.covers(self.schema):  # a reference, such as (at van)
+        if node.parts and self.references:
             if self._kind(reference := self._term(node)) != "entity":
                 raise node.error("expected a unit's id, or a value that is one")
             return reference

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.genres import RTS, prior_words
 from drillmaster.kb.layout import layout_keys
 from drillmaster.kb.relations import ARITHMETIC, COMPARISONS, Expr
 from drillmaster.kb.schema import HEADINGS, TERRAIN, Parameter, Schema
@@ -51,7 +50,7 @@ def schema_problems(schema: Schema) -> Iterator[str]:
         f"{name!r} is a word of the relation language; rename it"
         for names, reserved in ((terms, RESERVED), (predicates, RESERVED_FOR_PREDICATES))
         for name in names
-        if name in reserved or name in prior_words(schema)
+        if name in reserved
     )
     if ("x" in schema.role) != ("y" in schema.role):
         yield "only one of the roles x and y is given; give both or neither"
@@ -59,9 +58,8 @@ def schema_problems(schema: Schema) -> Iterator[str]:
         kinds = [parameter.kind for parameter in command.parameters]
         if kinds.count("x") != kinds.count("y") or ("x" in kinds and "x" not in schema.role):
             yield f"{command.name} takes a coordinate; give it both x and y, in a game with positions"
-        taken = {"aim", "e"} if RTS.covers(schema) else set()
-        if len({p.name for p in command.parameters} - taken) < len(kinds):
-            yield f"{command.name} repeats a parameter's name, or uses aim or e; rename it"
+        if len({p.name for p in command.parameters}) < len(kinds):
+            yield f"{command.name} repeats a parameter's name; rename it"
     signatures = [(c.name, c.parameters) for c in schema.commands]
     for name, parameters in signatures + [(p.name, p.parameters) for p in schema.predicates]:
         yield from (problem for p in parameters for problem in _parameter_problems(name, p, schema))

@@ -31,10 +31,13 @@ def trace_lines(schema: Schema, traces: Iterable[Trace]) -> str:
     return msgspec.json.Encoder().encode_lines([Header(VERSION, schema), *traces]).decode()
 
 
-def read_schema(path: Path) -> Schema:
+def read_schema(path: Path, problems: Callable[[Schema], Iterable[str]]) -> Schema:
+    """`problems` is the caller's own check of it."""
     for place, line in _lines(path):
         with prefixed(f"{place}: "):
-            return _schema(_decoded(line))
+            for problem in problems(schema := _schema(_decoded(line))):
+                raise InputError(problem)
+            return schema
     raise InputError(f"{path}: the file is empty; start it with a header line")
 
 

@@ -6,18 +6,14 @@ from msgspec.structs import replace
 
 from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
 from drillmaster.kb.errors import InputError
-from drillmaster.kb.genres import RTS
 from drillmaster.kb.grammar import parse_relation
 from drillmaster.kb.language import Reader
 from drillmaster.kb.pddl.signature import read_signature
 from drillmaster.kb.relations import alternatives, text
-from drillmaster.kb.schema import TERRAIN, Attribute, Schema
+from drillmaster.kb.schema import TERRAIN
 from drillmaster.kb.situation import is_true
-from drillmaster.kb.soundness import schema_problems
 from drillmaster.kb.state import State
 from drillmaster.kb.syntax import parse
-from drillmaster.priors.rts.outlook import FORECASTS
-from drillmaster.priors.rts.situation import MEASURES
 
 READER = Reader(SCHEMA, dict.fromkeys((1, 2, 3), "Terran_Marine"), (1024, 512))
 STATE = State.of(
@@ -145,14 +141,6 @@ def test_any_text_is_a_goal_that_has_a_truth_or_an_input_error(words):
         assert "column" in str(fault)
     else:
         assert is_true(goal, STATE) in (True, False)
-
-
-def test_the_words_of_the_rts_prior_are_reserved_only_in_its_games():
-    assert RTS.words == {*MEASURES, *FORECASTS}
-    rts = replace(STATE.schema, attributes=(*STATE.schema.attributes, Attribute("frames")))
-    other = Schema(game="other", attributes=(Attribute("frames"),), types=(), commands=())
-    assert any("frames" in problem for problem in schema_problems(rts))
-    assert not list(schema_problems(other))
 
 
 def test_a_relation_may_speak_of_facts():

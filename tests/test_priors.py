@@ -5,9 +5,17 @@ import json
 import pytest
 import yaml
 from conftest import cli, unit
+from msgspec.structs import replace
 
 import drillmaster
-from drillmaster import InputError
+from drillmaster import Attribute, GameError, InputError, Parameter, Signature
+from drillmaster.agent_bridge.games.skirmish.game import Skirmish
+from drillmaster.agent_bridge.games.skirmish.schema import SCHEMA
+from drillmaster.api.opening import opened_maps
+from drillmaster.kb.trace_files import trace_lines
+from drillmaster.priors.rts.names import QUANTITIES, clashes
+from drillmaster.priors.rts.outlook import FORECASTS
+from drillmaster.priors.rts.situation import MEASURES
 
 WALKER = [unit(1, "Marine", "self", 10, 10)]
 GOAL = "(and (= (x 1) 25) (= (y 1) 20))"
@@ -68,3 +76,41 @@ def test_show_marks_what_came_from_the_prior(full_kb, walks, address):
     kb = walks.with_suffix(".kb")
     assert cli("learn", walks, "--kb", kb, "--no-priors", "--connect", address).returncode == 0
     assert "(prior)" not in cli("show", "--kb", kb, "--no-priors").stdout
+
+
+def with_more(attributes=(), commands=()):
+    more = {"attributes": SCHEMA.attributes + attributes, "commands": SCHEMA.commands + commands}
+    return replace(SCHEMA, **more)
+
+
+def test_all_the_quantities_of_the_prior_are_reserved():
+    assert {*MEASURES, *FORECASTS} == QUANTITIES
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        with_more(attributes=(Attribute("frames"),)),
+        with_more(commands=(Signature("wave", (Parameter("aim", "entity"),)),)),
+    ],
+)
+def test_the_words_of_the_prior_are_refused_only_in_its_games(schema, tmp_path):
+    game = Skirmish()
+    game.schema = schema
+    with pytest.raises(GameError, match="word of the RTS prior"):
+        drillmaster.check_agent(game)
+    (path := tmp_path / "seen.jsonl").write_text(trace_lines(schema, []))
+    with pytest.raises(InputError, match=r"seen\.jsonl:1: .*word of the RTS prior"):
+        drillmaster.watch([path])
+    still = tuple(each for each in schema.attributes if each.role != "speed")
+    assert not list(clashes(replace(schema, attributes=still)))
+
+
+def test_a_goal_follows_a_reference_only_without_the_prior(write_map):
+    game = Skirmish()
+    game.schema = with_more(attributes=(Attribute("leader", "entity"),))
+    path = write_map(WALKER, "(alive (leader 1))")
+    with pytest.raises(InputError, match="expected a unit's id"), opened_maps(path, None, game):
+        pass
+    with opened_maps(path, None, game, priors=False) as (_, [found]):
+        assert found.goal == ("alive", ("leader", 1))

@@ -7,6 +7,7 @@ import pytest
 import drillmaster
 from drillmaster import InputError
 from drillmaster.kb.trace_files import read_schema, read_traces
+from drillmaster.priors.rts.names import clashes
 
 FILE = """\
 {"drillmaster":1,"schema":{"game":"lamps","types":[{"name":"lamp"}],"attributes":[\
@@ -21,7 +22,7 @@ FILE = """\
 def read(tmp_path):
     def read(content):
         (path := tmp_path / "run.jsonl").write_text(content)
-        schema = read_schema(path)
+        schema = read_schema(path, clashes)
         return schema, [trace for _, trace in read_traces(path, schema)]
 
     return read

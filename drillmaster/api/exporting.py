@@ -13,7 +13,7 @@ from drillmaster.kb.events import Knowledge
 from drillmaster.kb.pddl.export import live
 from drillmaster.kb.pddl.export.watched import is_signature, watched_domain
 from drillmaster.kb.relations import text
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import is_rts
 from drillmaster.priors.rts import pddl as rts
 
 

@@ -13,12 +13,11 @@ from drillmaster.files.paths import File
 from drillmaster.kb.compatibility import check_same_game
 from drillmaster.kb.errors import InputError
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.genres import Unaided, without_priors
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.sources import renumber
 from drillmaster.kb.store import Store
 from drillmaster.learner.stamp import stamp
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import Unaided, is_rts, without_priors
 
 MAX_REMEMBERED = 50  # knowledge bases
 

@@ -14,9 +14,10 @@ from drillmaster.curricula.curriculum import find_curriculum
 from drillmaster.curricula.documents import Document
 from drillmaster.curricula.maps import Map, ProblemFile, game_of
 from drillmaster.files.paths import Data, File, is_pddl, is_same, listed
-from drillmaster.kb.errors import InputError, prefixed
-from drillmaster.kb.genres import without_priors
+from drillmaster.kb.errors import GameError, InputError, prefixed
 from drillmaster.kb.relations import Command
+from drillmaster.priors.genres import without_priors
+from drillmaster.priors.rts.names import clashes
 from drillmaster.priors.rts.tactics import with_tactics
 
 SUFFIXES = (".yaml", ".yml", ".pddl")
@@ -63,8 +64,15 @@ class Agent:
             client.schema = schema if self.priors else without_priors(schema)
             yield client
 
-    def connection(self) -> AbstractContextManager[Client]:
+    @contextmanager
+    def connection(self) -> Iterator[Client]:
         """With the schema just as the agent declares it."""
+        with self._started() as client:
+            for clash in clashes(client.schema):
+                raise GameError(f"in the schema of {client.schema.game}, {clash}")
+            yield client
+
+    def _started(self) -> AbstractContextManager[Client]:
         if self.simulate is not None:
             return open_simulation(self.simulate, self.timeout)
         if self.game is None:

@@ -10,7 +10,7 @@ from drillmaster.kb.language import Reader
 from drillmaster.kb.pddl.reading import Problem, read_problem
 from drillmaster.planner.plan import Plan
 from drillmaster.planner.planner import WORK, Planner
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import is_rts
 
 PATIENCE = 5  # times the work of a search in play, where the game is waiting
 

@@ -31,6 +31,7 @@ from drillmaster.kb.sources import located, remove, saved, storable
 from drillmaster.kb.state import Trace
 from drillmaster.kb.store import Store
 from drillmaster.learner.stamp import stamp
+from drillmaster.priors.rts.names import clashes
 from drillmaster.results import Progress, Viewing
 
 SAMPLE = 500  # stored traces, with which those that do not name their rules are compared
@@ -122,8 +123,10 @@ def _played(game: str | None, settings: Mapping[str, Any], kb: Path | None) -> S
 
 
 def _schema(file: Recorded, signature: Schema | None, kb: Path | None) -> Schema:
+    if file.kind == "traces":
+        return trace_files.read_schema(file.path, clashes)
     if file.kind != "trajectory":
-        return trace_files.read_schema(file.path) if file.kind == "traces" else replays.SCHEMA
+        return replays.SCHEMA
     if signature is None and kb and kb.exists():
         with Store(kb) as store:
             signature = store.schema

@@ -6,7 +6,7 @@ from drillmaster.kb.events import WORLD, Event, Knowledge
 from drillmaster.kb.relations import text
 from drillmaster.kb.schema import Schema
 from drillmaster.planner.plan import Plan, Prediction, Step
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import is_rts
 from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
 from drillmaster.results import Difference, Explanation, Exploration, Lesson, Outcome, Viewing
 

@@ -7,7 +7,7 @@ from drillmaster.kb.events import WORLD, Event, Knowledge, Precondition
 from drillmaster.kb.relations import text
 from drillmaster.kb.schema import Schema
 from drillmaster.planner.plan import Plan, Prediction
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import is_rts
 from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
 from drillmaster.render.english import laws
 from drillmaster.render.english.glossary import glossary_lines

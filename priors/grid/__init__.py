@@ -6,11 +6,11 @@ worth walking to all follow from the events.
 
 from drillmaster.kb import terms as t
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.genres import Unaided
 from drillmaster.kb.notation import term_of
 from drillmaster.kb.relations import MOST, Relation
 from drillmaster.kb.schema import TERRAIN
 from drillmaster.kb.state import State
+from drillmaster.priors.genres import Unaided
 
 
 def is_grid(state: State, goal: Relation, knowledge: Knowledge) -> bool:

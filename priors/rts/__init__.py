@@ -3,13 +3,8 @@
 from msgspec.structs import replace
 
 from drillmaster.kb.events import Knowledge
-from drillmaster.kb.genres import RTS
 from drillmaster.kb.schema import Schema
-
-
-def is_rts(schema: Schema) -> bool:
-    """Whether the game opts into this prior: its entities are owned, walk over time and die."""
-    return RTS.covers(schema)
+from drillmaster.priors.genres import is_rts
 
 
 def is_order(command: str, schema: Schema) -> bool:

@@ -1,12 +1,13 @@
 """Which parts of an event this prior offered. Whether they matter, and their numbers, are learned."""
 
 from drillmaster.kb.events import Event
-from drillmaster.kb.genres import RTS
 from drillmaster.kb.relations import Expr, Relation, atoms, subject
 from drillmaster.kb.schema import Schema
-from drillmaster.priors.rts import is_order, is_rts
+from drillmaster.priors.genres import is_rts
+from drillmaster.priors.rts import is_order
+from drillmaster.priors.rts.names import AIM, QUANTITIES
 
-WORDS = RTS.words | {"sum", "least", "?aim"}
+WORDS = QUANTITIES | {"sum", "least", AIM}
 EFFECTS = ("near", "yields")
 
 

@@ -12,11 +12,10 @@ from drillmaster.kb.relations import HUGE, Bindings, Command, Expr, Id, Relation
 from drillmaster.kb.schema import Signature
 from drillmaster.kb.state import Point, State
 from drillmaster.priors.rts.battlefield import gap_between, hostiles_in
+from drillmaster.priors.rts.names import AIM, EACH
 from drillmaster.priors.rts.quantifiers import QUANTIFIERS, instances
 from drillmaster.priors.rts.route import Leg
 
-AIM = "?aim"  # the enemy that stands at a command's point
-EACH = "?e"  # runs over the enemies of a sum
 METRICS = ("distance", "manhattan", "chebyshev")
 
 

@@ -8,7 +8,7 @@ from drillmaster.kb import terms as t
 from drillmaster.kb.events import OTHERWISE, Event, Knowledge, Precondition
 from drillmaster.kb.relations import Expr, Relation, atoms, is_variable, subject, text
 from drillmaster.kb.schema import Schema
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import is_rts
 from drillmaster.priors.rts.provenance import detects_effect, offers_quantity
 from drillmaster.render.english import phrases
 from drillmaster.render.english.glossary import meanings

@@ -17,7 +17,8 @@ from drillmaster.kb.relations import is_variable, subject, text
 from drillmaster.kb.schema import Schema
 from drillmaster.kb.store import Store
 from drillmaster.learner.checking import Starts
-from drillmaster.priors.rts import is_order, is_rts
+from drillmaster.priors.genres import is_rts
+from drillmaster.priors.rts import is_order
 from drillmaster.priors.rts.learning.features import quantities
 from drillmaster.priors.rts.matches.divided import orders_of
 from drillmaster.render.english import phrases, sentences

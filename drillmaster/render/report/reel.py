@@ -10,7 +10,7 @@ from drillmaster.curricula.film import Film, Span
 from drillmaster.kb.relations import Command, Id, Value, text
 from drillmaster.kb.schema import TERRAIN, Schema
 from drillmaster.kb.state import Ground, State, Trace
-from drillmaster.priors.rts import is_rts
+from drillmaster.priors.genres import is_rts
 from drillmaster.render.report.looks import Cast
 
 MAX_CHANGES = 1500  # in one replay; beyond that, some frames are merged

@@ -7,7 +7,8 @@ from drillmaster.kb.relations import Id
 from drillmaster.kb.state import Entity, Point, State
 from drillmaster.learner.edits import PLACEMENT_TRIES, Editor, Experiment
 from drillmaster.priors.rts.battlefield import onto_map
-from drillmaster.priors.rts.situation import AIM, Situation
+from drillmaster.priors.rts.names import AIM
+from drillmaster.priors.rts.situation import Situation
 
 MAX_EXTRA_UNITS = 3
 

@@ -10,7 +10,7 @@ from drillmaster.kb.relations import Expr
 from drillmaster.kb.schema import UNDER_WAY, Schema, Signature
 from drillmaster.priors.rts.fights.forecast import ARRIVING, KILLING
 from drillmaster.priors.rts.learning.measures import Measure
-from drillmaster.priors.rts.situation import AIM, EACH
+from drillmaster.priors.rts.names import AIM, EACH
 
 UNINFORMATIVE = (  # roles
     *("x", "y", "width", "height", "splash", "existence", "visible", "resting", "loaded", "load"),

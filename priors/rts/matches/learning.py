@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from drillmaster.kb.events import OTHERWISE, Event, Knowledge, Precondition
-from drillmaster.kb.genres import without_priors
 from drillmaster.kb.relations import atoms
 from drillmaster.kb.schema import TERRAIN, EntityType, Schema, Signature
 from drillmaster.kb.state import Trace
 from drillmaster.learner.memory import Entry, Memory
+from drillmaster.priors.genres import without_priors
 from drillmaster.priors.rts.situation import given_to
 
 SHOWN = ("x", "y", "owner", "life", "stock", "load", "existence")  # the roles that are kept

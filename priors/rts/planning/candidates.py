@@ -22,8 +22,9 @@ from drillmaster.kb.state import State
 from drillmaster.priors.rts.battlefield import gap_between, life_of
 from drillmaster.priors.rts.drafts import Candidate
 from drillmaster.priors.rts.fights.model import FightModel
+from drillmaster.priors.rts.names import AIM
 from drillmaster.priors.rts.planning.places import is_taken, nearest_place, on_place_of
-from drillmaster.priors.rts.situation import AIM, Situation
+from drillmaster.priors.rts.situation import Situation
 
 FEW_ACTORS, NEAREST = 4, 2
 

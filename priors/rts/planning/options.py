@@ -7,13 +7,14 @@ from drillmaster.kb.relations import Relation, alternatives, atoms, subject
 from drillmaster.planner.plan import Relations
 from drillmaster.priors.rts.drafts import SURE, Candidate, Draft, Option
 from drillmaster.priors.rts.fights.model import model_of
+from drillmaster.priors.rts.names import AIM
 from drillmaster.priors.rts.outlook import Outlook
 from drillmaster.priors.rts.planning.candidates import by_promise, candidates
 from drillmaster.priors.rts.planning.context import Context
 from drillmaster.priors.rts.planning.goals import is_restorable
 from drillmaster.priors.rts.planning.reasons import explained
 from drillmaster.priors.rts.planning.steps import ground, is_fact, step_for
-from drillmaster.priors.rts.situation import AIM, is_true
+from drillmaster.priors.rts.situation import is_true
 from drillmaster.priors.rts.tactics import is_for_parties
 
 LONGEST = 2000  # steps
