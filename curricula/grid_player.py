@@ -52,7 +52,7 @@ class GridPlayer(PlanSource):
             return None
         trace, self._running = self.match.stop(self._running), None
         progress = self._guide.observe(trace.command, self.match.state.copy())
-        self._keep(trace)
+        self.keep(trace)
         self._turns += 1
         if len(self.match.reached) > self._reached:
             self._turns = self._surprises = 0
@@ -69,7 +69,7 @@ class GridPlayer(PlanSource):
         )
 
     def explored(self, trace: Trace) -> None:
-        self._keep(trace)
+        self.keep(trace)
         if not self._refit():
             self._guide.learn(self.experience.knowledge, self.match.state.copy())
 
@@ -84,10 +84,6 @@ class GridPlayer(PlanSource):
     @property
     def is_stalled(self) -> bool:
         return self._surprises > MAX_SURPRISES or self._turns > MAX_TURNS
-
-    def _keep(self, trace: Trace) -> None:
-        self.match.traces.append(trace)
-        self.experience.add(trace, self.match.achieved)
 
     def _refit(self) -> bool:
         evidence = sum(self.experience.knowledge.executions.values())

@@ -60,6 +60,10 @@ class PlanSource(ABC):
     def explored(self, trace: Trace) -> None:
         self.match.keep(trace)
 
+    def keep(self, trace: Trace) -> None:
+        self.match.traces.append(trace)
+        self.experience.add(trace, self.match.achieved)
+
     @property
     def pace(self) -> int | None:
         """The most frames to run before the next look; None runs until something ends."""

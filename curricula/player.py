@@ -110,11 +110,11 @@ class Player(PlanSource):
         if not self.match.settled(self._running):
             return None
         trace, self._running = self.match.stop(self._running), None
-        self._keep(trace)
+        self.keep(trace)
         return self._judged(self._course, trace)
 
     def explored(self, trace: Trace) -> None:
-        self._keep(trace)
+        self.keep(trace)
         self.experience.refit()
 
     @property
@@ -217,10 +217,6 @@ class Player(PlanSource):
         if broken := [relation for relation in relations if relation not in intact]:
             return f"{text(broken[0])} did not hold after {text(command)}"
         return f"{text(command)} led to a state that the plan did not foresee"
-
-    def _keep(self, trace: Trace) -> None:
-        self.match.traces.append(trace)
-        self.experience.add(trace, self.match.achieved)
 
     def _why_not(self, plan: Plan) -> str:
         verdict = plan.verdict
