@@ -1,6 +1,6 @@
 """Times every command and its twin in the API, on a usual input and on one ten times as large.
 
-Run: python benchmarks/speed.py [COMMAND...]. `loops` and `jobs` name the two further parts.
+Run: python benchmarks/speed.py [COMMAND...]. `loops`, `million` and `jobs` name further parts.
 Times are processor time, the games' included, except under `jobs`.
 """
 
@@ -174,6 +174,14 @@ def inner_loops(folder, combat):
     print(f"adding to a bank of 10,000: {milliseconds_to_add(combat, folder / 'large.kb'):.1f} ms")
 
 
+def million(folder):
+    for steps in (100_000, 1_000_000):
+        domain, walk = write_walks(folder, 1, steps)
+        kb = folder / f"{steps}.kb"
+        seconds, megabytes = command_line("watch", walk, "--domain", domain, "--kb", kb)
+        print(f"watching {steps:,} steps: {seconds:.1f} s, {megabytes:.0f} MB")
+
+
 def jobs(folder, combat):
     maps = d.write_maps(folder / "many", count=10_000, seed=2)
     for words in (["play", *maps, "--kb", combat], ["evaluate", "--seeds", 4]):
@@ -188,7 +196,7 @@ def jobs(folder, combat):
 def main(folder, wanted):
     d.learn("combat", combat := folder / "combat.kb")
     print("| Command | Input | Command line, s | API, s | MB |\n|---|---|---|---|---|")
-    for scale in (1, 10) if wanted - {"loops", "jobs"} or not wanted else ():
+    for scale in (1, 10) if wanted - {"loops", "million", "jobs"} or not wanted else ():
         for name, size, *rest in cases(folder, combat, scale):
             if name in wanted or not wanted:
                 print(
@@ -197,6 +205,8 @@ def main(folder, wanted):
                 )
     if "loops" in wanted or not wanted:
         inner_loops(folder, combat)
+    if "million" in wanted or not wanted:
+        million(folder)
     if "jobs" in wanted or not wanted:
         jobs(folder, combat)
 
