@@ -104,6 +104,8 @@ def main():
     parser.add_argument("--show", action="store_true", help="list Drillmaster's errors")
     parser.add_argument("--only", nargs="+", choices=DOMAINS, default=DOMAINS, metavar="DOMAIN")
     options, whole, pairs = parser.parse_args(), [], []
+    if options.keep:
+        options.keep.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         for domain in options.only:
             truth = benchmarks.get_domain_path(domain)
