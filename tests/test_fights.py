@@ -67,6 +67,14 @@ def test_the_frames_overrule_the_schema(tmp_path):
     assert [model.damage(MARINE, MARINE), model.trait("period", MARINE)] == true != [6, 15]
 
 
+def test_laws_are_settled_again_once_a_rule_has_changed(address):
+    """Under the assumed rules, these idle enemies seem to hunt when alarmed."""
+    stages = yaml.safe_load((SHIPPED / "combat.yaml").read_text())["stages"][:7]
+    course = {"game": "skirmish", "stages": stages}
+    laws = drillmaster.learn(course, connect=address, experiments=False).knowledge.laws
+    assert [law.about for law in laws if law.name == "stance"] == [("", "never", "nearest")]
+
+
 @pytest.mark.parametrize(
     ("name", "first"),
     [

@@ -94,10 +94,10 @@ def laws_from(schema: Schema, takes: Sequence[Take]) -> tuple[Law, ...]:
     for _ in range(ROUNDS):
         fit.conducts()
         fit.stances()
-        before = fit.model
+        before = [fit.model.rule(name) for name in f.RULES]
         fit.rules()
         fit.traits()
-        if all(fit.model.rule(name) == before.rule(name) for name in f.RULES):
+        if before == [fit.model.rule(name) for name in f.RULES]:
             break
     fit.error()
     values = fit.values | shares(FightModel(schema, fit.values))
