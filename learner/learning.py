@@ -196,7 +196,8 @@ def _pruned(model: Model, timeline: Timeline) -> Model:
 def _may_mislead(law: Law, model: Model) -> bool:
     """Whether all commands but one make its changes too, or many of those are unexplained.
 
-    So may a law whose changes all came with one command, if they are few or seem to come by chance.
+    So may a law whose changes all came with one command, if they are few, seem to come by chance,
+    or leave an execution of that command unexplained.
     """
     symbols = changed_symbols(law.operators)
     alike = [name for name, own in model.operators.items() if symbols <= changed_symbols(own)]
@@ -204,13 +205,14 @@ def _may_mislead(law: Law, model: Model) -> bool:
     makers = sum(np.isin(Kinds.of(rest, rest.changes).kinds, law.kinds).any() for rest in rests)
     if symbols and makers >= max(1, len(model.operators) - 1):
         return True
-    met = list[int]()
+    doubts = list[bool]()  # for each command that it met
     for name, seen in model.seen.items():
         rows = np.unique(seen.changes.rows[np.isin(Kinds.of(seen, seen.changes).kinds, law.kinds)])
-        if (model.replays[name].likelihoods[rows] == 0).sum() > MISLED * seen.size:
+        unexplained = model.replays[name].likelihoods == 0
+        if unexplained[rows].sum() > MISLED * seen.size:
             return True
-        met += [rows.size] if rows.size else []
-    return len(met) == 1 and (met[0] < LEAST or not law.is_sure)
+        doubts += [rows.size < LEAST or unexplained.any()] if rows.size else []
+    return len(doubts) == 1 and (doubts[0] or not law.is_sure)
 
 
 def _in_turn(

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from drillmaster.kb.schema import Schema
 
 # Raise this with any change to what the learner derives.
-LEARNER_VERSION = 14
+LEARNER_VERSION = 15
 
 
 def stamp(schema: Schema) -> str:

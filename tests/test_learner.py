@@ -209,3 +209,24 @@ def test_a_command_that_fails_if_it_names_one_entity_twice():
         hero = trace.command[1]
         found.append(msgspec.structs.replace(trace, command=("use", hero, hero), changes=[]))
     assert min(likelihoods(learn(SCHEMA, enumerate(found)), found)) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_commands_rarer_outcome_is_not_taken_for_the_worlds(seed):
+    """Where a blow does not wound it kills, which is no law that every target dies by itself."""
+    rng, blows = Random(seed), []
+    damage, health = {"hero": 2, "pest": 1}, {"hero": 4, "pest": 1, "seed": 10}
+
+    def fighter(id, kinds, colour):
+        kind = rng.choice([*kinds])
+        life = {"alive": 1, "health": rng.randint(1, health[kind])}
+        return {"id": id, "type": kind, "colour": colour, **life}
+
+    for _ in range(400):
+        actor, target = fighter(1, damage, "red"), fighter(2, health, "blue")
+        left = target["health"] - damage[actor["type"]]
+        change = (1, 2, "health", left) if left > 0 else (1, 2, "alive", 0)
+        blows.append(Trace(("use", 1, 2), [actor, target], (), 0, [change], 1, 1))
+    knowledge = learn(SCHEMA, enumerate(blows))
+    assert {event.command for event in knowledge.events} == {"use"}
+    assert knowledge.predicted == knowledge.executions
